@@ -1,0 +1,38 @@
+"""Checks of the arrays that the statistics take."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+
+def checked_games(games: ArrayLike, name: str, *, allow_empty: bool = False) -> Floats:
+    """`games` as finite floats with a row for each deal and a column for each seating."""
+    try:
+        table = np.asarray(games, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be numbers in an array of shape (deals, 2): {error}") from None
+    if table.shape in ((0,), (0, 2)):
+        if not allow_empty:
+            raise ValueError(f"{name} are empty: play at least one deal")
+        return table.reshape(0, 2)
+    if table.ndim != 2 or table.shape[1] != 2:
+        raise ValueError(f"{name} must have shape (deals, 2), a column for each seating, not {table.shape}")
+    if not np.isfinite(table).all():
+        raise ValueError(f"{name} must be finite numbers, not {table[~np.isfinite(table)][0]}")
+    return table
+
+
+def checked_shares(shares: ArrayLike, name: str = "shares", *, allow_empty: bool = False) -> Floats:
+    """Like `checked_games`, for shares of a win."""
+    table = checked_games(shares, name, allow_empty=allow_empty)
+    # A sum of shares, such as three thirds in single precision, can round to just over 1.
+    outside = (table < 0) | (table > 1 + 1e-6)
+    if outside.any():
+        raise ValueError(f"{name} must lie between 0 (a loss) and 1 (a win), not {table[outside][0]}")
+    return np.minimum(table, 1.0)
+
+
+def deal_means(games: Floats) -> Floats:
+    """The mean of each deal's two games."""
+    return (games[:, 0] + games[:, 1]) / 2
