@@ -16,10 +16,12 @@ from numpy.typing import NDArray
 
 from cardzoo.benchmarks.statistics.checks import Floats
 
-CHI_SQUARE_95 = 3.841458820694124
 # The count that stands for an outcome which is possible but was not seen.
 UNSEEN = 1e-9
 
+_CHI_SQUARE_95 = 3.841458820694124
+# Pure Pearson covers over 97% with 30 deals of strong luck. Twice this share dips under 93% for all-or-nothing deals.
+_DEVIANCE_SHARE = 0.1
 _LOG_SLACK_RANGE = (-60.0, 20.0)
 _BISECTIONS = 36
 
@@ -50,15 +52,24 @@ def most_favourable(gaps: Floats, counts: Floats) -> Floats:
         ratio = observed / probabilities
         pearson = (counts * ratio).sum(axis=0) - total
         deviance = 2 * (counts * np.log(ratio)).sum(axis=0)
-        return np.minimum(pearson, deviance) > CHI_SQUARE_95
+        return np.minimum(pearson + _DEVIANCE_SHARE * (deviance - pearson), deviance) > _CHI_SQUARE_95
 
     return _reweight(gaps, counts, rejected)
+
+
+def score_limits(values: Floats, counts: Floats) -> Floats:
+    """The lower and upper 95% limits, as two rows, for each column of `counts` of the outcomes `values` in [0, 1]."""
+    values = np.append(values, [0.0, 1.0])
+    counts = np.vstack([counts, np.zeros((2, counts.shape[1]))]) + UNSEEN
+    # The lower limit is the upper limit of the opponent's score.
+    gaps = np.column_stack([values, 1 - values])
+    return np.tensordot(values, most_favourable(gaps[:, :, None], counts[:, None, :]), axes=1)
 
 
 def evidence_against(mean: float, values: Floats, counts: Floats) -> Floats:
     """The log-likelihood lost by holding the mean at `mean`, for each column of `counts`.
 
-    `values` is a vector of outcomes that includes 0 and 1, and both have a positive count.
+    `values` is a vector of outcomes that includes 0 and 1, and all counts are positive.
     """
     observed = counts / counts.sum(axis=0)
     outcomes = values[:, None]
@@ -67,6 +78,5 @@ def evidence_against(mean: float, values: Floats, counts: Floats) -> Floats:
     mean_gap = np.where(upwards, 1 - mean, mean)
     held = _reweight(gaps, counts, lambda probabilities: (probabilities * gaps).sum(axis=0) < mean_gap)
     # The dual form is flat at the solution, so what the bisection leaves over does not show in the result.
-    pull = (observed / held * (gaps == 0)).sum(axis=0)
-    pull = np.minimum(pull, 1.0)
-    return (counts * np.log(pull + (1 - pull) * gaps / mean_gap)).sum(axis=0)
+    ratio_at_top = np.minimum((observed / held * (gaps == 0)).sum(axis=0), 1.0)
+    return (counts * np.log(ratio_at_top + (1 - ratio_at_top) * gaps / mean_gap)).sum(axis=0)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cardzoo.benchmarks.statistics.checks import checked_games, checked_shares, deal_means
-from cardzoo.benchmarks.statistics.likelihood import UNSEEN, most_favourable
+from cardzoo.benchmarks.statistics.likelihood import score_limits
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,8 @@ class Margin:
 def pair_score(shares: ArrayLike) -> Estimate:
     """The mean of `shares`, an array (deals, 2) of shares of the win, with an interval that never has zero width."""
     scores = deal_means(checked_shares(shares))
-    seen, seen_counts = np.unique(scores, return_counts=True)
-    values = np.append(seen, [0.0, 1.0])
-    counts = np.append(seen_counts, [UNSEEN, UNSEEN])
-    # The lower limit is the upper limit of the opponent's score.
-    gaps = np.column_stack([values, 1 - values])
-    low, high = values @ most_favourable(gaps, counts[:, None])
+    values, counts = np.unique(scores, return_counts=True)
+    low, high = score_limits(values, counts[:, None].astype(np.float64))[:, 0]
     score = float(scores.mean())
     return Estimate(score, float(np.clip(low, 0, score)), float(np.clip(high, score, 1)))
 

@@ -65,8 +65,7 @@ class SequentialTest:
         outcomes = np.unique(np.concatenate([[0, _STEPS], np.flatnonzero(self._counts), steps]))
         # Column k holds the counts as they stand after deal k.
         seen = self._counts[outcomes, None] + np.cumsum(steps == outcomes[:, None], axis=1)
-        counts = seen.astype(np.float64)
-        counts[[0, -1]] += UNSEEN
+        counts = seen + UNSEEN
         values = outcomes / _STEPS
         deals = self.deals + np.arange(1, len(steps) + 1)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import TypeVar
 
 import numpy as np
@@ -52,7 +53,8 @@ def ratings(
     # Exponential weights (the Bayesian bootstrap) never drop a rare upset altogether, as drawing deals would.
     weights = np.random.default_rng(seed).standard_exponential((RESAMPLES, len(blocks.sizes)))
     resampled = schedule.fit(blocks.scores(weights), _TIES_FOR_LIMITS * one_tie, strengths)
-    limits = [strengths, *np.quantile(resampled, [0.025, 0.975], axis=0)]
+    tail = _tail(len(blocks.sizes))
+    limits = [strengths, *np.quantile(resampled, [tail, 1 - tail], axis=0)]
 
     # No resample holds a result that was never seen, so the bootstrap alone collapses on a sweep or on ties.
     sensitivity = schedule.sensitivity(strengths)
@@ -63,6 +65,16 @@ def ratings(
 
     table = ELO_PER_LOG_ODDS * np.column_stack([strengths, np.min(limits, axis=0), np.max(limits, axis=0)])
     return {name: Estimate(*row) for name, row in zip(entrants, table.tolist(), strict=True)}
+
+
+def _tail(blocks: int) -> float:
+    """A little under 2.5%, which makes the resamples' percentiles as wide as Student's interval."""
+    normal = NormalDist()
+    z, freedom = normal.inv_cdf(0.025), max(blocks - 1, 1)
+    # The first term of the series for Student's quantile: close enough, and spares the import of SciPy.
+    student = z + (z**3 + z) / (4 * freedom)
+    # The resamples hold only (blocks - 1) / (blocks + 1) of the true variance.
+    return normal.cdf(student * ((blocks + 1) / freedom) ** 0.5)
 
 
 def _most_favourable_scores(blocks: _Blocks, scores: Floats, gains: Floats) -> Floats:
