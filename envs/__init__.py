@@ -1,0 +1,38 @@
+"""The games, as PettingZoo environments and as batches."""
+
+from typing import Any
+
+from cardzoo.envs.actions import IllegalActionError
+from cardzoo.envs.aec import CardEnv
+from cardzoo.envs.batch import Batch, BatchStep
+from cardzoo.envs.registry import GAMES, register
+from cardzoo.envs.turns import Turn, Turns
+from cardzoo.envs.variant import make_variant
+
+__all__ = [
+    "GAMES",
+    "Batch",
+    "BatchStep",
+    "CardEnv",
+    "IllegalActionError",
+    "Turn",
+    "Turns",
+    "make",
+    "make_batch",
+    "register",
+]
+
+
+def make(game: str, *, on_illegal: str = "raise", render_mode: str | None = None, **options: Any) -> CardEnv:
+    """One game as a PettingZoo AEC environment. `cardzoo games` lists the games and their options.
+
+    An illegal action raises `IllegalActionError` or, with `on_illegal="forfeit"`, loses the game for its side.
+    """
+    return CardEnv(make_variant(game, options), on_illegal, render_mode)
+
+
+def make_batch(
+    game: str, num_envs: int, *, seed: int | None = None, autoreset: bool = True, threads: int = 1, **options: Any
+) -> Batch:
+    """Many games that step together. Without a seed one is drawn, and kept as `batch.seed`."""
+    return Batch(make_variant(game, options), num_envs, seed, autoreset, threads)

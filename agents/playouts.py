@@ -1,0 +1,41 @@
+"""Playing a copy of a game to its end."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cardzoo.agents import policies
+from cardzoo.agents.base import Bot, HeuristicAgent, RandomAgent, ask
+from cardzoo.agents.factory import as_bot
+from cardzoo.envs.engine import Engine
+from cardzoo.envs.seeds import derive_key, resolve_seed
+
+_COMPILED = {"random": RandomAgent(), "heuristic": HeuristicAgent()}
+
+
+def playout(env: Any, spec: str | Bot = "random", *, seed: int | None = None) -> NDArray[np.float64]:
+    """Play a copy of the game to its end with one agent in every seat, and return each seat's reward.
+
+    The reward is the whole game's, so a game that is already over gives its result. `random` and `heuristic` run in
+    one compiled call. Any other agent is asked move by move. The copy has the game's true hidden cards: a bot plays
+    out `turn.sample_world()`.
+    """
+    engine: Engine = env.unwrapped._started
+    bot = _COMPILED[spec] if isinstance(spec, str) and spec in _COMPILED else as_bot(spec)
+    seed, states, policy = resolve_seed(seed), engine.states, None
+    if isinstance(bot, RandomAgent):
+        policy = bot.policy_for(engine.game)
+    else:
+        states = _play_by_turns(engine, bot, seed)
+    rewards = np.empty(engine.variant.players)
+    policies.play_one_out(engine.game, policy=policy)(states, derive_key("playout", seed), rewards)
+    return rewards
+
+
+def _play_by_turns(original: Engine, bot: Bot, seed: int) -> NDArray[np.int64]:
+    engine = Engine(original.variant, 1, seed, "playout")
+    engine.begin_at(original.states)
+    while len(engine.playing()):
+        engine.play(engine.rows, ask(bot, engine, engine.rows))
+    return engine.states

@@ -1,0 +1,68 @@
+"""The `cardzoo` command. Results go to standard output, and progress and errors to standard error."""
+
+import importlib
+import logging
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from cardzoo.envs.kit.jit import compile_log
+from cardzoo.envs.text import printable
+
+# Each is a function in the module of its name. Only the one that is asked for is imported.
+COMMANDS = ("games", "tournament", "compare", "train", "exploit", "play", "replay", "speed")
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+class _SayOnce(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self.said:
+            self.said.add(message)
+            print(message, file=sys.stderr)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"cardzoo {version('cardzoo')}")
+        raise typer.Exit
+
+
+def _about(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version and exit.")] = False,
+) -> None:
+    """Train and benchmark agents on hidden-information games."""
+
+
+def _build(arguments: list[str]) -> typer.Typer:
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_about)
+    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
+        app.command(name)(getattr(importlib.import_module(f"cardzoo.cli.{name}"), name))
+    return app
+
+
+def main() -> None:
+    compile_log.setLevel(logging.INFO)
+    compile_log.addHandler(_SayOnce())
+    compile_log.propagate = False
+    arguments = sys.argv[1:] or ["--help"]
+    try:
+        _build(arguments)(arguments, prog_name="cardzoo")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except (ValueError, OSError, ImportError) as error:  # What the library raises for bad input or a missing extra.
+        if os.environ.get("CARDZOO_TRACEBACK"):
+            raise
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(BAD_INPUT)
+
+
+if __name__ == "__main__":
+    main()

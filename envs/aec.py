@@ -1,0 +1,290 @@
+"""One game as a PettingZoo AEC environment. The checks are built in: PettingZoo's wrappers cost more than the game."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from cardzoo.envs import drivers
+from cardzoo.envs.actions import IllegalActionError, action_number
+from cardzoo.envs.deals import clean_deal
+from cardzoo.envs.drivers import DEAL, ILLEGAL
+from cardzoo.envs.engine import MAX_DEAL_NUMBER, Engine
+from cardzoo.envs.history import Move
+from cardzoo.envs.kit import Choice, Floats, Integer, Words
+from cardzoo.envs.kit.options import is_integer
+from cardzoo.envs.kit.state import PLAYING, TRUNCATED
+from cardzoo.envs.names import unknown
+from cardzoo.envs.seeds import derive_key, derive_seed, resolve_seed
+from cardzoo.envs.turns import Turn
+from cardzoo.envs.variant import Variant
+
+ON_ILLEGAL = Choice("on_illegal", "raise", "What an illegal action does.", ("raise", "forfeit"))
+RENDER_MODES = ("ansi", "rgb_array", "human")
+
+_DEAL_NUMBER = Integer("deal_number", 0, "Which of the seed's deals to play.", 0, MAX_DEAL_NUMBER)
+_RESET_OPTIONS = ("deal", "deal_number")
+_ARRAY_INTEGERS = frozenset({np.int64, np.int32})
+
+
+class CardEnv(AECEnv[str, dict[str, Any], Any]):
+    """Made by `envs.make`. Wherever a method takes a player, its name or its seat number will do."""
+
+    def __init__(self, variant: Variant, on_illegal: str = "raise", render_mode: str | None = None) -> None:
+        if render_mode is not None and render_mode not in RENDER_MODES:
+            raise unknown("render_mode", render_mode, RENDER_MODES)
+        game = variant.game
+        self.metadata = {
+            "name": game.id,
+            "render_modes": list(RENDER_MODES),
+            "render_fps": 2,
+            "is_parallelizable": False,
+        }
+        self.render_mode = render_mode
+        self.possible_agents = list(variant.player_names)
+        self.agents = []
+        self.action_names = game.actions
+        self.sides = variant.sides
+        self._variant = variant
+        self._forfeits = ON_ILLEGAL.clean(on_illegal) == "forfeit"
+        self._seats = {name: seat for seat, name in enumerate(variant.player_names)}
+        self._observation_size, self._action_count = game.observation.size, len(game.actions)
+        self._step_rewards = np.zeros(variant.players)
+        self._spaces: dict[str, Any] = {}  # Built on demand, since they cost more than all the rest.
+        self._engine: Engine | None = None
+        self._playing = self._just_paid = False
+        self._step_one: Any = None
+        self._observe_one: Any = None
+        self._window: Any = None
+
+    def observation_space(self, agent: str) -> spaces.Space[dict[str, Any]]:
+        key = f"observation {self._seat(agent)}"
+        if key not in self._spaces:
+            parts: dict[str, spaces.Space[Any]] = {
+                "observation": spaces.Box(0, 1, (self._observation_size,), np.float32),
+                "action_mask": spaces.Box(0, 1, (self._action_count,), np.int8),
+            }
+            self._spaces[key] = spaces.Dict(parts)
+        return self._spaces[key]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        key = f"action {self._seat(agent)}"
+        if key not in self._spaces:
+            self._spaces[key] = spaces.Discrete(self._action_count)
+        return self._spaces[key]
+
+    @property
+    def state_space(self) -> spaces.Box:
+        if "state" not in self._spaces:
+            size = self._observation_size + self._variant.game.hidden.size
+            self._spaces["state"] = spaces.Box(0, 1, (size,), np.float32)
+        return self._spaces["state"]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start the seed's first deal or, without a seed, the next deal of the seed in use.
+
+        `options` may hold `deal`, to stack the first hand, and `deal_number`, to pick one of the seed's deals.
+        """
+        options = {} if options is None else options
+        if not isinstance(options, Mapping):
+            raise ValueError(f"The options of reset are a dict, such as {{'deal': ...}}, not {options!r:.60}.")
+        for key in options:
+            if key not in _RESET_OPTIONS:  # PettingZoo's own test passes a stray key, so this cannot be an error.
+                warnings.warn(f"{unknown('reset option', key, _RESET_OPTIONS)} It is ignored.", stacklevel=2)
+        deal = None if options.get("deal") is None else clean_deal(self._variant, options["deal"])
+        engine = self._engine
+        if seed is not None or engine is None:
+            engine, deal_number = Engine(self._variant, 1, resolve_seed(seed)), 0
+        else:
+            deal_number = int(engine.ledger[0, DEAL]) + 1
+        if "deal_number" in options:
+            deal_number = _DEAL_NUMBER.clean(options["deal_number"]) or 0
+        if deal is None:
+            engine.deal(engine.rows, deal_number)
+        else:
+            engine.deal_stacked(deal_number, deal)
+        self._begin(engine)
+
+    def _begin(self, engine: Engine) -> None:
+        self._engine = engine
+        self._bind()
+        self.agents = list(self._variant.player_names)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = self.rewards.copy()
+        self._just_paid = False
+        self._read_state(engine)
+        if self.render_mode == "human":
+            self.render()
+
+    def _bind(self) -> None:
+        self._step_one = drivers.step_one(self._variant.game)
+        self._observe_one = drivers.observe_one(self._variant.game)
+
+    def _read_state(self, engine: Engine) -> None:
+        status = int(engine.field("status")[0])
+        self._playing = status == PLAYING
+        self.agent_selection = self.agents[engine.field("player")[0]]
+        self.terminations = dict.fromkeys(self.agents, status not in (PLAYING, TRUNCATED))
+        self.truncations = dict.fromkeys(self.agents, status == TRUNCATED)
+        scores = engine.field("scores")[0].tolist()
+        self.infos = {agent: {"score": score} for agent, score in zip(self.agents, scores, strict=False)}
+
+    def step(self, action: Any) -> None:
+        """Play an action, by number or by name, for the selected agent. Once the game is over, that is None."""
+        engine = self._engine
+        if not self._playing or engine is None:
+            self._retire(action)
+            return
+        is_plain = (type(action) is int and 0 <= action < self._action_count) or type(action) in _ARRAY_INTEGERS
+        number = int(action) if is_plain else action_number(self._variant.game, action)
+        if engine.room:
+            engine.room -= 1
+        else:
+            engine.make_room()
+        outcome = self._step_one(engine.states, engine.ledger, engine.moves, number, self._step_rewards)
+        if outcome >= 0:
+            if self._just_paid:
+                self.rewards, self._just_paid = dict.fromkeys(self.agents, 0.0), False
+            self._cumulative_rewards[self.agent_selection] = 0.0
+            self.agent_selection = self.agents[outcome]
+        elif outcome != ILLEGAL:
+            self._pay(engine, self._step_rewards.tolist())
+        elif self._forfeits:
+            self._forfeit()
+        else:
+            raise engine.refusal(0, action)
+        if self.render_mode == "human":
+            self.render()
+
+    def _forfeit(self) -> None:
+        self._pay(self._started, self._started.forfeit(0))
+
+    def _pay(self, engine: Engine, rewards: list[float]) -> None:
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        self.rewards, self._just_paid = dict(zip(self.agents, rewards, strict=True)), True
+        self._accumulate_rewards()
+        self._read_state(engine)
+
+    def _retire(self, action: Any) -> None:
+        if self._started and not self.agents:
+            raise RuntimeError("The game is over and every agent has left it. Call reset() to start another.")
+        if action is not None:
+            raise IllegalActionError(f"The game is over: {self.agent_selection} can only step with None.")
+        # PettingZoo's `_was_dead_step`, for games that end for everybody at once.
+        self.agents.remove(self.agent_selection)
+        for table in (self.terminations, self.truncations, self._cumulative_rewards, self.infos):
+            del table[self.agent_selection]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        if self.agents:
+            self.agent_selection = self.agents[0]
+
+    def observe(self, agent: str | int) -> dict[str, Any]:
+        return self._observe(self._seat(agent))
+
+    def _observe(self, seat: int) -> dict[str, Any]:
+        engine = self._engine or self._started
+        observation, mask = np.zeros(self._observation_size, np.float32), np.zeros(self._action_count, np.int8)
+        self._observe_one(engine.states, seat, observation, mask)
+        return {"observation": observation, "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            self._retire(None)  # Raises, and says why nobody is here.
+        agent = self.agent_selection
+        return (
+            self._observe(self._seats[agent]) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:  # type: ignore[override]
+        while max_iter > 0 and (self.agents or not self._started):
+            max_iter -= 1
+            yield self.agent_selection
+
+    def state(self) -> Floats:
+        """The whole position, for centralised critics: seat 0's observation, then the game's hidden segments."""
+        return self._started.whole_positions()[0]
+
+    def view(self, player: str | int) -> dict[str, Any]:
+        """What the player knows, as JSON-ready data. Seats in it are absolute."""
+        return self._variant.view(self._started.states[0], self._seat(player))
+
+    def history(self, player: str | int) -> tuple[Move, ...]:
+        """The moves so far, each with the cards that it showed to the player."""
+        return self._started.history(0, self._seat(player))
+
+    def turn(self) -> Turn:
+        """All that the bot to move may know."""
+        engine = self._started
+        if not self._playing:
+            raise RuntimeError("The game is over, so it is nobody's turn. Step with None, or call reset().")
+        return engine.turns(engine.rows)[0]
+
+    def record(self) -> dict[str, Any]:
+        """The game so far as JSON-ready data, for `envs.replay`."""
+        return self._started.record(0)
+
+    def sample_world(self, player: str | int, seed: int | None = None) -> "CardEnv":
+        """A playable game in which all that the player cannot know is drawn anew."""
+        return sampled_world(self._variant, self._started.states, self._seat(player), seed)
+
+    def clone(self) -> "CardEnv":
+        """An independent copy, with the same future deals."""
+        twin = CardEnv.__new__(type(self))
+        twin.__dict__ = self.__dict__.copy()
+        twin.metadata, twin.possible_agents, twin.agents = self.metadata.copy(), self.possible_agents[:], self.agents[:]
+        twin._step_rewards, twin._spaces, twin._window = self._step_rewards.copy(), {}, None
+        if self._engine is not None:
+            twin._engine = self._engine.copy()
+            twin.rewards, twin._cumulative_rewards = self.rewards.copy(), self._cumulative_rewards.copy()
+            twin.terminations, twin.truncations = self.terminations.copy(), self.truncations.copy()
+            twin.infos = {agent: info.copy() for agent, info in self.infos.items()}
+        return twin
+
+    __copy__ = clone
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_step_one": None, "_observe_one": None, "_window": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._bind()
+
+    def render(self) -> Any:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        if self._window is not None:
+            self._window.close()
+            self._window = None
+
+    @property
+    def _started(self) -> Engine:
+        if self._engine is None:
+            raise RuntimeError("The game has not started: call reset() first.")
+        return self._engine
+
+    def _seat(self, player: str | int) -> int:
+        if isinstance(player, str) and player in self._seats:
+            return self._seats[player]
+        if is_integer(player) and 0 <= int(player) < len(self._seats):
+            return int(player)
+        raise unknown("player", player, self._seats)
+
+
+def sampled_world(variant: Variant, state: Words, seat: int, seed: int | None) -> CardEnv:
+    seed = resolve_seed(seed)
+    position = state.copy()
+    drivers.redraw_rows(variant.game)(position, np.array([seat]), derive_key("world", seed))
+    # Hashed, so that sampling with the real game's seed does not bring back its deals.
+    engine = Engine(variant, 1, derive_seed("after world", seed))
+    engine.begin_at(position)
+    world = CardEnv(variant)
+    world._begin(engine)
+    return world

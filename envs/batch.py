@@ -1,0 +1,172 @@
+"""Many games, stepped in one compiled call."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cardzoo.envs import drivers
+from cardzoo.envs.actions import action_numbers
+from cardzoo.envs.drivers import DEAL, Flags, Mask
+from cardzoo.envs.engine import Engine
+from cardzoo.envs.kit import Flag, Floats, Integer, Words
+from cardzoo.envs.kit.state import PLAYING, TRUNCATED
+from cardzoo.envs.seeds import resolve_seed
+from cardzoo.envs.turns import Turns
+from cardzoo.envs.variant import Variant
+
+NUM_ENVS = Integer("num_envs", 1, "Games in the batch.", 1, 1_000_000)
+THREADS = Integer("threads", 1, "Threads that share the work.", 1, 256)
+_AUTORESET = Flag("autoreset", True, "Whether a finished game restarts at once.")
+
+
+@dataclass(frozen=True, slots=True)
+class BatchStep:
+    """One row for each game. The arrays are the caller's to keep: later steps never write to them.
+
+    When a game ends and restarts, `rewards`, `scores`, `terminated` and `truncated` are the old game's last, and
+    `observation`, `action_mask` and `player` are the new game's first.
+    """
+
+    observation: Floats  # Of the seat to move.
+    action_mask: Mask
+    player: Words  # The seat to move.
+    rewards: Floats  # By seat.
+    scores: NDArray[np.int32]  # By seat.
+    terminated: Flags
+    truncated: Flags
+
+
+class Batch:
+    """Made by `envs.make_batch`. Row i plays the seed's deals i, i + num_envs, i + 2 * num_envs and so on."""
+
+    def __init__(self, variant: Variant, num_envs: int, seed: int | None, autoreset: bool, threads: int) -> None:
+        self.num_envs: int = NUM_ENVS.clean(num_envs) or 1
+        self.seed = resolve_seed(seed)
+        self.action_names = variant.game.actions
+        self.sides = variant.sides
+        self._variant = variant
+        self._autoreset = _AUTORESET.clean(autoreset)
+        bounds = np.linspace(0, self.num_envs, min(THREADS.clean(threads) or 1, self.num_envs) + 1).astype(int)
+        self._shares = list(pairwise(bounds.tolist()))
+        self._engine: Engine | None = None
+
+    def reset(self, rows: Any = None, *, seed: int | None = None) -> BatchStep:
+        """Start the next deal in the given rows, or in all. A `seed` starts the whole batch over."""
+        if rows is not None and (seed is not None or self._engine is None):
+            raise ValueError("The first reset(), and one with a seed, start every row: leave out `rows`.")
+        if seed is not None or self._engine is None:
+            self.seed = self.seed if seed is None else resolve_seed(seed)
+            engine = self._engine = Engine(self._variant, self.num_envs, self.seed)
+            engine.deal(engine.rows, engine.rows)
+        else:
+            engine, chosen = self._engine, np.unique(self._rows(rows))
+            engine.deal(chosen, engine.ledger[chosen, DEAL] + self.num_envs)
+        player, status, players = engine.field("player").copy(), engine.field("status"), self._variant.players
+        return BatchStep(
+            observation=engine.observation(engine.rows, player),
+            action_mask=engine.mask(engine.rows, player),
+            player=player,
+            rewards=np.zeros((self.num_envs, players), np.float32),
+            scores=engine.field("scores")[:, :players].copy(),
+            terminated=(status != PLAYING) & (status != TRUNCATED),
+            truncated=status == TRUNCATED,
+        )
+
+    def step(self, actions: Any) -> BatchStep:
+        """Make one move in each game, by number or by name. If any is illegal, no game moves.
+
+        With `autoreset=False` a finished row ignores its action, and stays terminated or truncated until its reset.
+        """
+        engine, size = self._started, self.num_envs
+        game, players = engine.game, self._variant.players
+        numbers = action_numbers(game, actions, size)
+        if (row := engine.find_illegal(engine.rows, numbers)) >= 0:
+            raise engine.refusal(row, actions[row], f"In row {row}, ")
+        engine.make_room()
+        results = (
+            np.empty((size, game.observation.size), np.float32),
+            np.empty((size, len(game.actions)), np.int8),
+            np.empty(size, np.int64),
+            np.zeros((size, players), np.float32),
+            np.empty((size, players), np.int32),
+            np.empty(size, np.bool_),
+            np.empty(size, np.bool_),
+        )
+        games = (engine.states, engine.ledger, engine.moves, self._variant.blank, engine.keys, self._autoreset)
+        self._share_out(drivers.step_and_observe(game), *games, numbers, *results)
+        return BatchStep(*results)
+
+    def _share_out(self, loop: Any, *arguments: Any) -> None:
+        own, *others = self._shares
+        pending = [_pool(os.getpid(), len(others)).submit(loop, *share, *arguments) for share in others]
+        loop(*own, *arguments)
+        for work in pending:
+            work.result()
+
+    def sample(self) -> Words:
+        """A random legal action for each row; 0 for a finished one."""
+        actions = np.empty(self.num_envs, np.int64)
+        drivers.sample_rows(self._variant.game)(self._started.ledger, actions)
+        return actions
+
+    def observe(self, seats: Any) -> dict[str, Any]:
+        """The `observation` and `action_mask` of one seat in every row, or of a seat for each row."""
+        engine, chosen = self._started, np.asarray(seats)
+        is_seat = chosen.dtype.kind in "iu" and ((chosen >= 0) & (chosen < self._variant.players)).all()
+        if not is_seat or chosen.shape not in ((), (self.num_envs,)):
+            raise ValueError(
+                f"Give a seat from 0 to {self._variant.players - 1}, or one for each row: not {seats!r:.60}."
+            )
+        chosen = np.broadcast_to(chosen, self.num_envs).astype(np.int64)
+        return {"observation": engine.observation(engine.rows, chosen), "action_mask": engine.mask(engine.rows, chosen)}
+
+    def state(self) -> Floats:
+        """Each row's whole position, as `env.state()` gives it."""
+        return self._started.whole_positions()
+
+    def record(self, row: int) -> dict[str, Any]:
+        """The record of the game now in a row. To keep finished games, make the batch with `autoreset=False`."""
+        return self._started.record(int(self._rows([row])[0]))
+
+    def turns(self, rows: Any = None) -> Turns:
+        """What the bots to move may know, in the given rows or in all, ready for `act_batch`."""
+        return self._started.turns(self._rows(rows))
+
+    def clone(self) -> "Batch":
+        """An independent copy, with the same future deals."""
+        twin = Batch.__new__(type(self))
+        twin.__dict__ = {**self.__dict__, "_engine": self._engine and self._engine.copy()}
+        return twin
+
+    __copy__ = clone
+
+    @property
+    def _started(self) -> Engine:
+        if self._engine is None:
+            raise RuntimeError("The batch has not started: call reset() first.")
+        return self._engine
+
+    def _rows(self, rows: Any) -> Words:
+        if rows is None:
+            return self._started.rows
+        chosen = np.atleast_1d(rows)
+        if chosen.dtype == np.bool_ and chosen.shape == (self.num_envs,):
+            return np.flatnonzero(chosen)
+        is_row = chosen.dtype.kind in "iu" and ((chosen >= 0) & (chosen < self.num_envs)).all()
+        if chosen.ndim != 1 or (chosen.size and not is_row):
+            raise ValueError(
+                f"Rows are numbers from 0 to {self.num_envs - 1}, or a flag for each row: not {rows!r:.60}."
+            )
+        return chosen.astype(np.int64)
+
+
+@cache
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+    """Keyed by process, because a forked child inherits a pool without its threads."""
+    return ThreadPoolExecutor(threads, thread_name_prefix="cardzoo")

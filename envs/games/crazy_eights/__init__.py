@@ -1,0 +1,21 @@
+"""Crazy Eights: match the top card by rank or suit, or play a wild eight, and be the first with an empty hand."""
+
+from cardzoo.envs.games.crazy_eights.knowledge import HIDDEN, OBSERVATION, observe, resample, reveal, shown, view
+from cardzoo.envs.games.crazy_eights.rules import ACTIONS, CARDS, OPTIONS, STATE, apply, legal, reset, setup
+from cardzoo.envs.kit import Game
+
+GAME = Game(
+    module=__name__,
+    name="crazy_eights",
+    title="Crazy Eights",
+    players=range(2, 7),
+    default_players=4,
+    options=OPTIONS,
+    cards=CARDS,
+    actions=ACTIONS,
+    state=STATE,
+    observation=OBSERVATION,
+    hidden=HIDDEN,
+)
+
+__all__ = ["GAME", "apply", "legal", "observe", "resample", "reset", "reveal", "setup", "shown", "view"]

@@ -1,0 +1,228 @@
+"""What a seat knows in Crazy Eights: as an encoding, as plain data, and as a limit on sampled worlds."""
+
+from typing import Any
+
+from cardzoo.envs.games.crazy_eights.rules import (
+    CARDS,
+    DECK,
+    DRAW,
+    EIGHT,
+    RANKS,
+    SUIT_TRAIT,
+    SUITS,
+    TRAITS,
+    cards_of_rank,
+    cards_of_suit,
+    rank_of,
+    stock_size,
+)
+from cardzoo.envs.kit import (
+    MAX_PLAYERS,
+    Floats,
+    Layout,
+    State,
+    Words,
+    bit,
+    count,
+    deal_hidden,
+    has,
+    inline_kernel,
+    kernel,
+    lowest,
+    names_in,
+    scratch,
+    seat_after,
+    seats_from,
+    shuffle,
+    without_lowest,
+    write_bits,
+)
+
+OTHERS = MAX_PLAYERS - 1
+
+OBSERVATION = Layout()
+HAND = OBSERVATION.add("hand", 52, "The viewer's cards.")
+PILE = OBSERVATION.add("pile", 52, "The cards in the pile, its top included.")
+TOP_RANK = OBSERVATION.add("top_rank", 13, "The top card's rank, ace first.")
+TOP_SUIT = OBSERVATION.add("top_suit", 4, "The top card's own suit.")
+SUIT = OBSERVATION.add("suit", 4, "The current suit.")
+NAMING = OBSERVATION.add("naming", 1, "An eight is down and its suit is still to be named.")
+TO_MOVE = OBSERVATION.add("to_move", MAX_PLAYERS, "The seat to move.")
+HAND_SIZES = OBSERVATION.add("hand_sizes", MAX_PLAYERS, "Each seat's cards / 52; 0 for an absent seat.")
+SHORTNESS = OBSERVATION.add("shortness", MAX_PLAYERS, "1 / each seat's cards, which tells short hands apart.")
+STOCK = OBSERVATION.add("stock", 2, "Cards in the stock / 52, and whether it is empty.")
+PASSES = OBSERVATION.add("passes", 1, "Passes in a row / 6.")
+RULES = OBSERVATION.add("options", 3, "`players` / 6, `voluntary_draw` and `reshuffle`.")
+DREW_ON = OBSERVATION.add("drew_on", OTHERS * 4, "For each other seat, the suits it drew on and has not played since.")
+LACKS = OBSERVATION.add(
+    "lacks", OTHERS * TRAITS, "For each other seat, the share of its hand that cannot be each rank, then each suit."
+)
+BURIED = OBSERVATION.add(
+    "buried", MAX_PLAYERS * 4, "By suit, the turned-up eights that are under the stock, then with each other seat."
+)
+HELD = OBSERVATION.add("held", 52, "After a reshuffle, the unseen cards that missed it and so are in other hands.")
+REDRAWN = OBSERVATION.add("redrawn", OTHERS, "For each other seat, its cards from the latest reshuffle / 52.")
+
+HIDDEN = Layout()
+ALL_HANDS = HIDDEN.add("hands", MAX_PLAYERS * 52, "Each seat's cards.")
+STOCK_ORDER = HIDDEN.add("stock", 52, "For each card in the stock, 1 - its depth / 52.")
+
+
+@inline_kernel
+def held_elsewhere(s: State, seat: int) -> int:
+    return DECK & ~(s.reshuffled | s.pile | s.hands[seat]) if s.reshuffled else 0
+
+
+@inline_kernel
+def observe(s: State, seat: int, out: Floats) -> None:
+    write_bits(out, HAND, s.hands[seat], 52)
+    write_bits(out, PILE, s.pile, 52)
+    out[TOP_RANK + rank_of(s.top)] = 1
+    out[TOP_SUIT + s.top // 13] = 1
+    out[SUIT + s.suit] = 1
+    out[NAMING] = s.naming
+    out[TO_MOVE + seats_from(s, seat, s.player)] = 1
+    out[STOCK] = stock_size(s) * (1 / 52)
+    out[STOCK + 1] = stock_size(s) == 0
+    out[PASSES] = s.passes * (1 / MAX_PLAYERS)
+    out[RULES] = s.players * (1 / MAX_PLAYERS)
+    out[RULES + 1] = s.voluntary_draw
+    out[RULES + 2] = s.reshuffle
+    for offset in range(s.players):
+        other = seat_after(s, seat, offset)
+        held = count(s.hands[other])
+        shortness = min(held, 1) / max(held, 1)
+        out[HAND_SIZES + offset] = held * (1 / 52)
+        out[SHORTNESS + offset] = shortness
+        if offset:
+            write_bits(out, DREW_ON + 4 * (offset - 1), s.drew_on[other], 4)
+            if has(s.exposed, other):
+                for trait in range(TRAITS):
+                    out[LACKS + TRAITS * (offset - 1) + trait] = s.lacks[other, trait] * shortness
+    if s.buried | s.reshuffled:
+        _observe_lots(s, seat, out)
+
+
+@kernel
+def _observe_lots(s: State, seat: int, out: Floats) -> None:
+    write_bits(out, HELD, held_elsewhere(s, seat), 52)
+    for offset in range(s.players):
+        hand = s.hands[seat_after(s, seat, offset)]
+        buried = s.buried & hand if offset else buried_in_stock(s)
+        for suit in range(4):
+            out[BURIED + 4 * offset + suit] = has(buried, 13 * suit + EIGHT)
+        if offset:
+            out[REDRAWN + offset - 1] = count(hand & s.reshuffled) / 52
+
+
+@kernel
+def buried_in_stock(s: State) -> int:
+    cards = s.buried
+    for seat in range(s.players):
+        cards &= ~s.hands[seat]
+    return cards
+
+
+@kernel
+def reveal(s: State, out: Floats) -> None:
+    for seat in range(s.players):
+        write_bits(out, ALL_HANDS + 52 * seat, s.hands[seat], 52)
+    for depth in range(stock_size(s)):
+        out[STOCK_ORDER + s.deck[s.drawn + depth]] = 1 - depth / 52
+
+
+@kernel
+def shown(before: State, action: int, after: State, seat: int, cards: Words) -> int:
+    if action != DRAW or seat != before.player:
+        return 0
+    cards[0] = lowest(after.hands[seat] & ~before.hands[seat])
+    return 1
+
+
+def view(s: State, seat: int) -> dict[str, Any]:
+    hands = s.hands.tolist()[: s.players]
+    return {
+        "hand": names_in(hands[seat], CARDS),
+        "hand_sizes": [count(hand) for hand in hands],
+        "top": CARDS[s.top],
+        "suit": SUITS[s.suit],
+        "naming": bool(s.naming),
+        "pile": names_in(s.pile, CARDS),
+        "stock": stock_size(s),
+        "passes": s.passes,
+        "drew_on": [names_in(suits, SUITS) for suits in s.drew_on.tolist()[: s.players]],
+        "lacks": [
+            {trait: cards for trait, cards in zip(RANKS + SUITS, lacks, strict=True) if cards}
+            for lacks in s.lacks.tolist()[: s.players]
+        ],
+        "buried_in_stock": names_in(buried_in_stock(s), CARDS),
+        "buried_in_hands": [names_in(s.buried & hand, CARDS) for hand in hands],
+        "held": names_in(held_elsewhere(s, seat), CARDS),
+        "redrawn": [count(hand & s.reshuffled) for hand in hands],
+    }
+
+
+@kernel
+def resample(s: State, seat: int, seed: int) -> None:
+    unseen = DECK & ~s.pile & ~s.hands[seat]
+    places = count(unseen)
+    cards = scratch(52)
+    if s.lots or s.exposed & ~bit(seat):
+        possible = scratch(52)
+        _list_possible_cards(s, seat, unseen, possible)
+        deal_hidden(possible, places, seed, cards)
+    else:
+        for place in range(places):
+            cards[place] = lowest(unseen)
+            unseen = without_lowest(unseen)
+        shuffle(cards, places, seed)
+    place = 0
+    for other in range(s.players):
+        if other != seat:
+            held, s.hands[other] = count(s.hands[other]), 0
+            for _ in range(held):
+                s.hands[other] |= bit(cards[place])
+                place += 1
+    for depth in range(52):  # The cards already drawn are wiped: they would tell who holds what.
+        s.deck[depth] = cards[place + depth - s.drawn] if s.drawn <= depth < s.deck_size else 0
+
+
+@kernel
+def _list_possible_cards(s: State, seat: int, unseen: int, possible: Words) -> None:
+    """The cards that could be at each hidden place: the other hands, oldest card first, and then the stock."""
+    place = 0
+    for other in range(s.players):
+        if other == seat:
+            continue
+        first, rest = place, s.hands[other]
+        while rest:
+            lot = _oldest_lot(s, rest, unseen)
+            for _ in range(count(rest & lot)):
+                possible[place] = lot
+                place += 1
+            rest &= ~lot
+        for trait in range(TRAITS):
+            lacked = cards_of_rank(trait) if trait < SUIT_TRAIT else cards_of_suit(trait - SUIT_TRAIT)
+            for age in range(s.lacks[other, trait]):
+                possible[first + age] &= ~lacked
+    lot = 0
+    for depth in range(s.drawn, s.deck_size):
+        if not has(lot, s.deck[depth]):
+            lot = _oldest_lot(s, bit(s.deck[depth]), unseen)
+        possible[place] = lot
+        place += 1
+
+
+@kernel
+def _oldest_lot(s: State, cards: int, unseen: int) -> int:
+    """The unseen cards of the oldest lot that one of `cards` belongs to."""
+    if not s.lots:
+        return unseen
+    oldest, members = s.lots, 0
+    while cards:
+        oldest = min(oldest, s.lot[lowest(cards)])
+        cards = without_lowest(cards)
+    for card in range(52):
+        if s.lot[card] == oldest:
+            members |= bit(card)
+    return members & unseen

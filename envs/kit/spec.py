@@ -1,0 +1,92 @@
+"""What a game declares about itself. Spaces, checks and the tables in the docs derive from this."""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cardzoo.envs.kit.options import Option
+
+
+class Segment(NamedTuple):
+    name: str
+    start: int
+    size: int
+    meaning: str
+
+
+class Layout(Mapping[str, slice]):
+    """The named parts of an encoding: `observation[layout["hand"]]`."""
+
+    def __init__(self) -> None:
+        self.segments: list[Segment] = []
+        self.size = 0
+
+    def add(self, name: str, size: int, meaning: str) -> int:
+        """Append a segment and return where it starts."""
+        self.segments.append(Segment(name, self.size, size, meaning))
+        self.size += size
+        return self.size - size
+
+    def __getitem__(self, name: str) -> slice:
+        return {part.name: slice(part.start, part.start + part.size) for part in self.segments}[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return (part.name for part in self.segments)
+
+    def __len__(self) -> int:
+        return len(self.segments)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a set of options means for a new game.
+
+    `deck` lists the card numbers in a fixed order. The game deals the shuffled deck in the order of `piles`, which
+    says how many cards each seat gets of each: `{"hands": 5}` is five cards to seat 0, then five to seat 1, and so on.
+    The rest is the stock, top card first, or is set aside if `stock` is false. `fields` are written into the state.
+    """
+
+    deck: Sequence[int]
+    piles: Mapping[str, int]
+    stock: bool = True
+    fields: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Game:
+    """A game's spec. Its module holds it as `GAME`, beside the functions that docs/adding-a-game.md lists."""
+
+    module: str  # The `__name__` of that module.
+    name: str
+    title: str
+    version: int = 0
+    players: range
+    default_players: int
+    teams: int | None = None  # Seat k plays for team k % teams. With None, each seat plays alone.
+    options: tuple[Option, ...] = ()
+    cards: tuple[str, ...]
+    actions: tuple[str, ...]
+    state: np.dtype[Any]
+    observation: Layout
+    hidden: Layout  # What `env.state()` adds to seat 0's observation.
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}-v{self.version}"
+
+    @property
+    def rules(self) -> ModuleType:
+        return sys.modules[self.module]
+
+    def __repr__(self) -> str:
+        return f"<Game {self.id}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle as the way to find the game, which registers a user's game in the process that unpickles it."""
+        from cardzoo.envs.registry import register, source_of  # The registry imports this module.
+
+        return register, (source_of(self),)

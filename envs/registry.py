@@ -1,0 +1,112 @@
+"""The table of games, and loading users' own modules."""
+
+import hashlib
+import importlib
+import importlib.util
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from types import ModuleType
+
+import pettingzoo
+
+from cardzoo.envs.kit import MAX_PLAYERS, Game
+from cardzoo.envs.names import unknown
+
+_BUILT_IN = ("belote", "crazy_eights", "dominoes", "pec", "three_up_three_down")
+_CONTRACT = ("GAME", "setup", "reset", "legal", "apply", "observe", "reveal", "shown", "resample", "view")
+# Moves and cards are logged in a byte each, and the deck holds signed ones.
+_MAX_ACTIONS, _MAX_CARDS = 256, 128
+
+
+class _Games(Mapping[str, Game]):
+    """The games by name. A game's module is imported when the game is first asked for."""
+
+    def __init__(self) -> None:
+        self.modules: dict[str, str] = {}
+
+    def add(self, name: str, version: int, module: str) -> None:
+        self.modules[name] = module
+        pettingzoo.register("aec", f"cardzoo/{name}-v{version}", "cardzoo.envs:make", kwargs={"game": name})
+
+    def __getitem__(self, name: str) -> Game:
+        module = self.modules[name]
+        return (sys.modules.get(module) or importlib.import_module(module)).GAME
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.modules)
+
+    def __len__(self) -> int:
+        return len(self.modules)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+_games = _Games()
+GAMES: Mapping[str, Game] = _games
+for _name in _BUILT_IN:
+    _games.add(_name, 0, f"cardzoo.envs.games.{_name}")
+
+
+def find_game(name: str | Game) -> Game:
+    """A registered game, by name or id. Never imports a user's code, so it is safe for a name out of a file."""
+    if isinstance(name, Game):
+        return name
+    typed = str(name).strip().lower().removeprefix("cardzoo/")
+    versioned = re.fullmatch(r"(.*)-v(\d{1,9})", typed)
+    key = re.sub(r"[\s-]+", "_", versioned[1] if versioned else typed)
+    if key not in GAMES:
+        raise unknown("game", name, GAMES)
+    game = GAMES[key]
+    if versioned and int(versioned[2]) != game.version:
+        raise ValueError(f"This cardzoo has {game.id}, not {typed}. A newer release may have it.")
+    return game
+
+
+def register(source: str | os.PathLike[str] | ModuleType) -> Game:
+    """Add a game of your own, given its module, the module's name or the path of its file."""
+    module = source if isinstance(source, ModuleType) else load_module(os.fspath(source))
+    if missing := [part for part in _CONTRACT if not hasattr(module, part)]:
+        raise ValueError(f"{module.__file__} is not a game: it lacks {', '.join(missing)}.")
+    game: Game = module.GAME
+    if len(game.actions) > _MAX_ACTIONS or len(game.cards) > _MAX_CARDS:
+        raise ValueError(f"A game has at most {_MAX_ACTIONS} actions and {_MAX_CARDS} different cards.")
+    if not 2 <= game.players[0] <= game.players[-1] <= MAX_PLAYERS:
+        raise ValueError(f"A game has from 2 to {MAX_PLAYERS} players.")
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", game.name):
+        raise ValueError(f"A game's name has small letters, digits and underscores only, not {game.name!r}.")
+    if game.name not in GAMES:
+        _games.add(game.name, game.version, game.module)
+    elif Path(str(GAMES[game.name].rules.__file__)).read_bytes() != Path(str(module.__file__)).read_bytes():
+        raise ValueError(f"Another game is already called {game.name!r}. Give yours a name of its own.")
+    return GAMES[game.name]
+
+
+def source_of(game: Game) -> str:
+    """What `register` needs to find the game in another process: a module's name, or a file's path."""
+    return game.module if game.rules.__package__ else str(Path(str(game.rules.__file__)).resolve())
+
+
+def load_module(source: str) -> ModuleType:
+    """Import `package.module`, or the file `path/name.py` once, under a name that clashes with nothing."""
+    if not source.endswith(".py"):
+        return importlib.import_module(source)
+    path = Path(source).expanduser().resolve()
+    if not path.is_file():
+        raise ValueError(f"There is no file {source}.")
+    name = re.sub(r"\W", "_", f"{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}")
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec is not None and spec.loader is not None
+        if str(path.parent) not in sys.path:
+            sys.path.append(str(path.parent))  # Like a script, the file may import its neighbours.
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(module)
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]

@@ -1,0 +1,87 @@
+"""What many tests share."""
+
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from cardzoo.envs.deals import stack_deck
+from cardzoo.envs.kit import roll, shuffle, split
+
+ROOT = Path(__file__).parent.parent
+GAMES = ["belote", "crazy_eights", "dominoes", "pec", "three_up_three_down"]
+
+# Every game with every player count, and every option away from its default.
+VARIANTS = [
+    ("belote", {}),
+    ("belote", {"rules": "french", "reward": "points"}),
+    ("belote", {"target": 0}),
+    ("belote", {"rules": "french", "target": 0}),
+    *[("crazy_eights", {"players": players}) for players in range(2, 7)],
+    ("crazy_eights", {"players": 6, "hand_size": 7, "voluntary_draw": False, "reward": "points"}),
+    ("crazy_eights", {"players": 2, "hand_size": 1, "voluntary_draw": False}),
+    ("crazy_eights", {"players": 3, "reshuffle": True, "max_steps": 400}),
+    ("crazy_eights", {"players": 6, "hand_size": 7, "reshuffle": True, "voluntary_draw": False}),
+    ("dominoes", {}),
+    ("dominoes", {"table": None, "reward": "points"}),
+    ("dominoes", {"table": (12, 8), "reserve": 0, "target": 0}),
+    ("dominoes", {"reserve": 14, "target": 50}),
+    *[("pec", {"players": players}) for players in range(2, 7)],
+    ("pec", {"players": 2, "decks": 4, "mistakes": False}),
+    ("pec", {"players": 5, "decks": 3, "mistakes": False, "target": 3, "reward": "points"}),
+    *[("three_up_three_down", {"players": players}) for players in range(2, 7)],
+    ("three_up_three_down", {"cards": 74, "reward": "points"}),
+    ("three_up_three_down", {"players": 6, "cards": 74}),
+]
+
+
+def variant_id(variant):
+    game, options = variant
+    return "-".join([game, *(f"{name}={value}" for name, value in options.items())]).replace(" ", "")
+
+
+def legal_names(env):
+    mask = env.observe(env.agent_selection)["action_mask"]
+    return [env.action_names[action] for action in np.flatnonzero(mask)]
+
+
+def is_over(env):
+    return not env.agents or env.terminations[env.agent_selection] or env.truncations[env.agent_selection]
+
+
+def play_randomly(env, seed, moves=10**9):
+    """Make random moves, and yield before each of them and once at the end."""
+    rng = random.Random(seed)
+    for _ in range(moves):
+        yield
+        if is_over(env):
+            return
+        env.step(rng.choice(legal_names(env)))
+    yield
+
+
+def dealt(env, k):
+    """The k-th deal of cards of the game in progress, in the form of a stacked deal."""
+    engine, record = env._started, env.record()
+    variant, setup = engine.variant, engine.variant.setup
+    seed = split(engine.keys[0], record["deal_number"])
+    deck, deal = list(setup.deck), {}
+    shuffle(deck, len(deck), split(seed, k))
+    if k == 0:
+        stacked = record["deal"] or {}
+        deck = stack_deck(variant, stacked, deck)
+        deal["dealer"] = stacked.get("dealer", roll(seed, -2, variant.players))
+    names = iter(variant.game.cards[card] for card in deck)
+    for key, size in setup.piles.items():
+        deal[key] = [[next(names) for _ in range(size)] for _ in range(variant.players)]
+    if setup.stock:
+        deal["stock"] = list(names)
+    return deal
+
+
+def run_cardzoo(*arguments, timeout=600, **keywords):
+    """Run the command as a user would."""
+    command = [sys.executable, "-P", "-m", "cardzoo.cli.main", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=timeout, check=False, **keywords)
