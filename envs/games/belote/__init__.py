@@ -1,0 +1,24 @@
+"""Belote: two teams bid for the trump suit, then play eight tricks for the points in the cards."""
+
+from cardzoo.envs.games.belote.encoding import HIDDEN, OBSERVATION, observe, reveal
+from cardzoo.envs.games.belote.knowledge import resample, shown, view
+from cardzoo.envs.games.belote.rules import ACTIONS, OPTIONS, STATE, apply, legal, reset, setup
+from cardzoo.envs.games.belote.tricks import CARDS
+from cardzoo.envs.kit import Game
+
+GAME = Game(
+    module=__name__,
+    name="belote",
+    title="Belote",
+    players=range(4, 5),
+    default_players=4,
+    teams=2,
+    options=OPTIONS,
+    cards=CARDS,
+    actions=ACTIONS,
+    state=STATE,
+    observation=OBSERVATION,
+    hidden=HIDDEN,
+)
+
+__all__ = ["GAME", "apply", "legal", "observe", "resample", "reset", "reveal", "setup", "shown", "view"]

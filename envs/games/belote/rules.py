@@ -1,0 +1,257 @@
+"""The rules of Belote.
+
+Seats 0 and 2 are partners against 1 and 3. Everybody gets five of the 32 cards, and one more is turned up. Starting
+after the dealer, you may take its suit as trump; if nobody does, a second round offers the other three suits. The
+taker picks up the turned card, and all hands are filled to eight. Eight passes call for a new deal.
+
+The dealer leads, and then whoever won the last trick. You must follow suit. While an opponent is winning the trick you
+must also trump if you cannot follow, and any trump that you play must beat the best one if your hand allows. The best
+trump wins the trick, or else the best card of the suit led. From the top, with their points:
+
+    trumps   J 20, 9 14, A 11, 10 10, K 4, Q 3, 8, 7
+    others   A 11, 10 10, K 4, Q 3, J 2, 9, 8, 7
+
+The last trick is worth 10 more. Winning every trick adds 252, or 350 if one player does it alone. The king and queen of
+trump in one hand are a Belote, worth 20, and called for you when you play the first. Takers who end with less than the
+defenders keep only their Belote, and the defenders get the rest. The match goes to the team that is ahead once the
+target is reached.
+
+Under the French rules the seat after the dealer leads, a trump lead must be beaten even when it is your partner who is
+winning, and every trick is worth 252 in all. When the teams finish level, the takers' card points wait for the winners
+of the next hand.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from cardzoo.envs.games.belote.tricks import (
+    CARDS,
+    DECK,
+    LAST_TRICK,
+    NOBODY,
+    SUITS,
+    TEAM_0,
+    TEAM_1,
+    beaters_of,
+    belote_cards,
+    cards_of_suit,
+    duties,
+    either,
+    only_if,
+    playable,
+    points_of,
+    ruled_out_by,
+    score_hand,
+    seat_on,
+    suit_of,
+    team_of,
+)
+from cardzoo.envs.kit import (
+    Choice,
+    Integer,
+    Setup,
+    State,
+    bit,
+    finish,
+    has,
+    inline_kernel,
+    kernel,
+    lowest,
+    shuffle_deck,
+    state_record,
+)
+
+ACTIONS = (*CARDS, *(f"take {suit}" for suit in SUITS), "pass")
+TAKE, PASS = 32, 36
+
+FIRST_CARDS = 5
+TURNED_AT = 4 * FIRST_CARDS  # The turned card's place in the deck. The stock lies behind it.
+
+OPTIONS = (
+    Integer("target", 501, "The score that ends the match; 0 plays one hand.", 0, 100_000),
+    Choice("rules", "classic", "The published rules, or those usual at French tables.", ("classic", "french")),
+)
+
+STATE = state_record(
+    deck=32,
+    hands=(np.int64, 4),
+    # All that follows is public.
+    played=(np.int64, 4),  # By seat, the current trick included.
+    lacks=(np.int64, 4),  # The cards that a seat cannot hold. Where one seat must hold a card, the others lack it.
+    trick=np.int64,  # As a set.
+    trick_size=np.int64,
+    trick_points=np.int64,
+    led=np.int64,  # All the cards of the suit led; none before the lead.
+    beaters=np.int64,  # The cards that would now win the trick; all before the lead.
+    winner=np.int64,  # The seat that is winning the trick; before the lead, the leader.
+    trump=np.int64,  # During the bidding, the turned card's suit.
+    taker=np.int64,  # NOBODY during the bidding.
+    belote=np.int64,  # The seat that has called it, or NOBODY.
+    turned=np.int64,
+    passes=np.int64,
+    held=np.int64,  # Points held over from level hands.
+    trick_winners=np.int64,  # The seats that have won a trick in this hand.
+    points=(np.int32, 2),  # By team, from this hand's finished tricks.
+    tricks=(np.int8, 4),  # By seat.
+    french=np.bool_,
+    # These outlast their hand, so that a view can show how it ended although the next is dealt at once.
+    last_trick=(np.int8, 4),  # By seat.
+    last_leader=np.int8,
+    last_winner=np.int8,  # NOBODY before the match's first trick.
+    last_gains=(np.int32, 2),  # By team, from the last played hand.
+)
+
+
+def setup(options: dict[str, Any]) -> Setup:
+    fields = {"target": options["target"], "french": options["rules"] == "french", "last_winner": NOBODY}
+    return Setup(deck=range(32), piles={"hands": FIRST_CARDS}, fields=fields)
+
+
+@inline_kernel
+def bidding(s: State) -> bool:
+    return s.taker == NOBODY
+
+
+@inline_kernel
+def opponents_winning(s: State, seat: int) -> bool:
+    return team_of(s.winner) != team_of(seat)
+
+
+@inline_kernel
+def played_cards(s: State) -> int:
+    return s.played[0] | s.played[1] | s.played[2] | s.played[3]
+
+
+@inline_kernel
+def _duties(s: State) -> tuple[int, int]:
+    return duties(s.trump, s.led, s.beaters, opponents_winning(s, s.player), s.french)
+
+
+@kernel
+def reset(s: State) -> None:
+    for seat in range(4):
+        hand = 0
+        for place in range(FIRST_CARDS):
+            hand |= bit(s.deck[FIRST_CARDS * seat + place])
+        s.hands[seat] = hand
+        s.played[seat] = s.lacks[seat] = s.tricks[seat] = 0
+    s.turned = s.deck[TURNED_AT]
+    s.trump = suit_of(s.turned)
+    s.taker = s.belote = NOBODY
+    s.passes = s.trick_winners = s.points[0] = s.points[1] = 0
+    s.player = seat_on(s.dealer, 1)
+
+
+@kernel
+def _deal_again(s: State, dealer: int) -> None:
+    s.dealer = dealer
+    for card in range(32):
+        s.deck[card] = card
+    shuffle_deck(s)
+    reset(s)
+
+
+@inline_kernel
+def legal(s: State) -> tuple[int]:
+    if bidding(s):
+        suits = bit(s.trump) if s.passes < 4 else 0b1111 & ~bit(s.trump)
+        return (suits << TAKE | bit(PASS),)
+    ruffs, overtrumps = _duties(s)
+    return (playable(s.hands[s.player], s.led, ruffs, overtrumps),)
+
+
+@inline_kernel
+def apply(s: State, action: int) -> None:
+    if action < TAKE:
+        _play(s, action)
+    elif action < PASS:
+        _take(s, action - TAKE)
+    else:
+        s.passes += 1
+        s.player = seat_on(s.player, 1)
+        if s.passes == 8:
+            _deal_again(s, seat_on(s.dealer, 1 if s.french else -1))
+
+
+@kernel
+def _take(s: State, trump: int) -> None:
+    s.taker, s.trump = s.player, trump
+    s.hands[s.taker] |= bit(s.turned)
+    _show_holding(s, s.taker, bit(s.turned))
+    top = TURNED_AT + 1
+    for steps in range(1, 5):
+        seat = seat_on(s.dealer, steps)
+        for _ in range(2 if seat == s.taker else 3):
+            s.hands[seat] |= bit(s.deck[top])
+            top += 1
+    _open_trick(s, seat_on(s.dealer, 1) if s.french else s.dealer)
+
+
+@inline_kernel
+def _show_holding(s: State, holder: int, cards: int) -> None:
+    for steps in range(1, 4):
+        s.lacks[seat_on(holder, steps)] |= cards
+
+
+@inline_kernel
+def _open_trick(s: State, leader: int) -> None:
+    s.player = s.winner = leader
+    s.trick = s.trick_size = s.trick_points = s.led = 0
+    s.beaters = DECK
+
+
+@inline_kernel
+def _play(s: State, card: int) -> None:
+    seat, trump = s.player, s.trump
+    ruffs, overtrumps = _duties(s)
+    pair = belote_cards(trump)
+    s.lacks[seat] |= ruled_out_by(card, trump, s.led, ruffs, overtrumps)
+    if only_if(has(pair, card), s.hands[seat] & pair) == pair:
+        s.belote = seat
+        _show_holding(s, seat, pair)
+    else:  # Playing one of the pair without a call denies the other.
+        s.lacks[seat] |= only_if(has(pair, card), pair)
+    s.hands[seat] &= ~bit(card)
+    s.played[seat] |= bit(card)
+    s.trick |= bit(card)
+    s.trick_points += points_of(card, trump)
+    s.led |= only_if(s.trick_size == 0, cards_of_suit(suit_of(card)))
+    wins = has(s.beaters, card)
+    s.winner = either(wins, seat, s.winner)
+    s.beaters = either(wins, beaters_of(card, trump), s.beaters)
+    s.trick_size += 1
+    s.player = seat_on(seat, 1)
+    if s.trick_size == 4:
+        _collect_trick(s)
+
+
+@inline_kernel
+def _collect_trick(s: State) -> None:
+    winner = s.winner
+    s.points[team_of(winner)] += s.trick_points
+    s.tricks[winner] += 1
+    s.trick_winners |= bit(winner)
+    s.last_leader, s.last_winner = s.player, winner
+    for seat in range(4):
+        s.last_trick[seat] = lowest(s.trick & s.played[seat])
+    _open_trick(s, winner)
+    if not s.hands[winner]:
+        s.points[team_of(winner)] += LAST_TRICK
+        _end_hand(s)
+
+
+@kernel
+def _end_hand(s: State) -> None:
+    takers = team_of(s.taker)
+    s.last_gains[takers], s.last_gains[1 - takers], s.held = score_hand(
+        s.points[takers], s.trick_winners, s.taker, s.belote, s.french, s.held
+    )
+    for seat in range(4):
+        s.scores[seat] += s.last_gains[team_of(seat)]
+    ours, theirs = s.scores[0], s.scores[1]
+    if s.target == 0 or (max(ours, theirs) >= s.target and ours != theirs):
+        s.held = 0
+        finish(s, only_if(ours >= theirs, TEAM_0) | only_if(theirs >= ours, TEAM_1))
+    else:
+        _deal_again(s, seat_on(s.dealer, 1))
