@@ -1,0 +1,21 @@
+"""PEC!: flip your cards one by one, never miss a place where one fits, and be the first to have none."""
+
+from cardzoo.envs.games.pec.knowledge import HIDDEN, OBSERVATION, observe, resample, reveal, shown, view
+from cardzoo.envs.games.pec.rules import ACTIONS, CARDS, OPTIONS, STATE, apply, legal, reset, setup
+from cardzoo.envs.kit import Game
+
+GAME = Game(
+    module=__name__,
+    name="pec",
+    title="PEC!",
+    players=range(2, 7),
+    default_players=3,
+    options=OPTIONS,
+    cards=CARDS,
+    actions=ACTIONS,
+    state=STATE,
+    observation=OBSERVATION,
+    hidden=HIDDEN,
+)
+
+__all__ = ["GAME", "apply", "legal", "observe", "resample", "reset", "reveal", "setup", "shown", "view"]

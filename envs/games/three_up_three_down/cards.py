@@ -1,0 +1,86 @@
+"""The cards of 3UP 3DOWN, and bags of them.
+
+A *bag* is a word that counts each kind of card in four bits, lowest kind first. No kind has more than seven copies,
+so bags add and subtract like numbers.
+"""
+
+import numpy as np
+
+from cardzoo.envs.kit import Floats, count, highest, inline_kernel, lowest, write_bits
+
+CARDS = (*map(str, range(1, 11)), "clear", "clear+1", "clear+2")
+KINDS, NUMBERS = 13, 10
+CLEAR, CLEAR_1, CLEAR_2 = 10, 11, 12
+MOST_COPIES = 7
+
+ONE_OF_EACH = sum(1 << 4 * kind for kind in range(KINDS))
+# For each byte of a bag, its two counts as shares of the most.
+_SHARES = np.array([(byte & 7, byte >> 4 & 7) for byte in range(256)], np.float32) / np.float32(MOST_COPIES)
+
+
+@inline_kernel
+def one(kind: int) -> int:
+    return 1 << 4 * kind
+
+
+@inline_kernel
+def copies(bag: int, kind: int) -> int:
+    return bag >> 4 * kind & 15
+
+
+@inline_kernel
+def size(bag: int) -> int:
+    return count(bag & ONE_OF_EACH) + 2 * count(bag & ONE_OF_EACH << 1) + 4 * count(bag & ONE_OF_EACH << 2)
+
+
+@inline_kernel
+def below(bag: int, kind: int) -> int:
+    return bag & one(kind) - 1
+
+
+@inline_kernel
+def at_least(bag: int, kind: int) -> int:
+    return bag & -one(kind)
+
+
+@inline_kernel
+def lowest_kind(bag: int) -> int:
+    """16 for an empty bag."""
+    return lowest(bag) >> 2
+
+
+@inline_kernel
+def highest_kind(bag: int) -> int:
+    """-1 for an empty bag."""
+    return highest(bag) >> 2
+
+
+@inline_kernel
+def without_lowest_card(bag: int) -> int:
+    return bag - one(lowest_kind(bag)) if bag else 0
+
+
+@inline_kernel
+def write_shares(out: Floats, start: int, bag: int) -> None:
+    """Write each kind's copies / 7. Two kinds at a time make one wide store."""
+    for pair in range(KINDS // 2):
+        byte = bag >> 8 * pair & 255
+        out[start + 2 * pair], out[start + 2 * pair + 1] = _SHARES[byte, 0], _SHARES[byte, 1]
+    out[start + CLEAR_2] = _SHARES[copies(bag, CLEAR_2), 0]
+
+
+@inline_kernel
+def write_sets(out: Floats, start: int, bag: int) -> None:
+    """Write for each kind whether there are at least 1, 2, 3 and 4 copies."""
+    ones, twos, fours = bag & ONE_OF_EACH, bag >> 1 & ONE_OF_EACH, bag >> 2 & ONE_OF_EACH
+    write_bits(out, start, ones | twos | fours | (twos | fours) << 1 | (ones & twos | fours) << 2 | fours << 3, 52)
+
+
+def names(bag: int) -> list[str]:
+    """A bag's cards, lowest first. For views: this is no kernel."""
+    found: list[str] = []
+    while bag:
+        kind = (bag & -bag).bit_length() - 1 >> 2
+        found += [CARDS[kind]] * (bag >> 4 * kind & 15)
+        bag &= -16 << 4 * kind
+    return found

@@ -1,0 +1,279 @@
+"""The rules of 3UP 3DOWN.
+
+The cards are the numbers 1 to 10 and three kinds of Clear. You get three cards face down, which nobody may see, and
+six in hand, three of which you lay face up. The first player with no card left anywhere wins, and everybody scores
+minus the cards that they still have.
+
+On your turn, play any number of cards of one value, no lower than the top of the pile, or a single Clear. If you have
+no such card, you pick up the pile and your turn is over. Three or more equal numbers on top take the pile out of the
+game, and so does every Clear, which goes with it. When your turn ends, your hand is made up to three from the stock.
+
+After clear+1 you must play once more, and after clear+2 twice. A Clear used for such a play leaves you owing what it
+asks or what you still owed, whichever is more. Straight after clear+1 or clear+2 you may draw up to three cards in
+hand, and with none you must. If your hand runs out at any other point while there is a stock, your turn is over.
+
+Once the stock and your hand are gone, you play your face-up cards, and after those you flip the face-down ones, one
+at a time. A flipped card that is too low goes into your hand with the pile. Cards in hand always go first.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from cardzoo.envs.games.three_up_three_down.cards import (
+    CARDS,
+    CLEAR,
+    CLEAR_1,
+    CLEAR_2,
+    KINDS,
+    MOST_COPIES,
+    NUMBERS,
+    at_least,
+    below,
+    copies,
+    highest_kind,
+    lowest_kind,
+    one,
+    size,
+)
+from cardzoo.envs.kit import (
+    MAX_PLAYERS,
+    Choice,
+    Setup,
+    State,
+    bit,
+    finish,
+    inline_kernel,
+    kernel,
+    seat_after,
+    state_record,
+)
+
+ACTIONS = (
+    *(f"up {card}" for card in CARDS),
+    *(f"play {card}" + (f"x{n}" if n > 1 else "") for card in CARDS[:NUMBERS] for n in range(1, MOST_COPIES + 1)),
+    *(f"play {card}" for card in CARDS[NUMBERS:]),
+    "flip",
+    "pick up",
+    "draw",
+)
+UP, PLAY, PLAY_CLEAR, FLIP, PICK_UP, DRAW = 0, 13, 83, 86, 87, 88
+
+DEALT, FULL_HAND, ON_TABLE = 6, 3, 3
+CLEARING_SET = 3
+ANY_CARD = CLEAR_2  # As an upper limit, the highest kind rules nothing out.
+
+# For each byte of a bag, the plays of its two numbers.
+_PLAYS = np.array([2 ** (byte & 7) - 1 | 2 ** (byte >> 4 & 7) - 1 << MOST_COPIES for byte in range(256)], np.int16)
+
+OPTIONS = (Choice("cards", 84, "The size of the deck: seven or six of each number, and 14 Clears.", (84, 74)),)
+
+# `hands`, `up`, `pile`, `removed`, `unseen`, `known` and `limits` are bags. All but `hands` and the deck is public.
+STATE = state_record(
+    deck=84,
+    pile=np.int64,  # It never falls in value, so a bag keeps its order too.
+    removed=np.int64,
+    unseen=np.int64,  # The cards that have never been shown to the table.
+    drawn=np.int64,  # The stock is deck[drawn:deck_size].
+    to_lay=np.int8,  # The `up` moves that all seats together have still to make.
+    owed=np.int8,  # The extra plays that the player has still to make.
+    may_draw=np.int8,
+    down=(np.int8, MAX_PLAYERS),  # How many are left. The cards themselves stay in the deck.
+    hands=(np.int64, MAX_PLAYERS),
+    up=(np.int64, MAX_PLAYERS),
+    known=(np.int64, MAX_PLAYERS),  # The part of a hand that was picked up.
+    limits=(np.int64, MAX_PLAYERS),  # For each other card of a hand, the highest kind that it can be.
+)
+
+
+def setup(options: dict[str, Any]) -> Setup:
+    each_number = (options["cards"] - 14) // NUMBERS
+    deck = [*range(NUMBERS)] * each_number + [CLEAR, CLEAR_1] * 6 + [CLEAR_2] * 2
+    return Setup(deck=deck, piles={"hands": DEALT, "down": ON_TABLE}, fields={"unseen": sum(map(one, deck))})
+
+
+@inline_kernel
+def stock_size(s: State) -> int:
+    return s.deck_size - s.drawn
+
+
+@inline_kernel
+def next_down(s: State, seat: int) -> int:
+    """Where in the deck the seat's face-down cards start."""
+    return DEALT * s.players + ON_TABLE * (seat + 1) - s.down[seat]
+
+
+@inline_kernel
+def lowest_playable(s: State) -> int:
+    return max(highest_kind(s.pile), 0)
+
+
+@inline_kernel
+def playable(s: State) -> int:
+    hand = s.hands[s.player]
+    return at_least(hand if hand | stock_size(s) else s.up[s.player], lowest_playable(s))
+
+
+@inline_kernel
+def play_action(kind: int, cards: int) -> int:
+    return PLAY + MOST_COPIES * kind + cards - 1 if kind < CLEAR else PLAY_CLEAR + kind - CLEAR
+
+
+@inline_kernel
+def cards_left(s: State, seat: int) -> int:
+    return size(s.hands[seat] + s.up[seat]) + s.down[seat]
+
+
+@kernel
+def reset(s: State) -> None:
+    for seat in range(s.players):
+        for place in range(DEALT * seat, DEALT * (seat + 1)):
+            s.hands[seat] += one(s.deck[place])
+        s.limits[seat] = DEALT * one(ANY_CARD)
+        s.down[seat] = ON_TABLE
+    s.drawn = (DEALT + ON_TABLE) * s.players
+    s.to_lay = ON_TABLE * s.players
+    s.player = seat_after(s, s.dealer, 1)
+
+
+@inline_kernel
+def legal(s: State) -> tuple[int, int]:
+    hand = s.hands[s.player]
+    if s.to_lay:
+        return _kinds_in(hand) << UP, 0
+    cards = playable(s)
+    first, second = _plays_of(cards)
+    must_flip = hand | s.up[s.player] == 0
+    must_pick_up = (cards == 0) & (s.may_draw == 0) & (not must_flip)
+    return first, second | must_flip << FLIP - 64 | must_pick_up << PICK_UP - 64 | s.may_draw << DRAW - 64
+
+
+@kernel
+def _kinds_in(bag: int) -> int:
+    kinds = 0
+    for kind in range(KINDS):
+        kinds |= (copies(bag, kind) > 0) << kind
+    return kinds
+
+
+@inline_kernel
+def _plays_of(bag: int) -> tuple[int, int]:
+    """Every way to play from a bag, as two words of moves. The plays of 7 and 8 straddle the words."""
+    up_to_six = _PLAYS[bag & 255] | _PLAYS[bag >> 8 & 255] << 14 | _PLAYS[bag >> 16 & 255] << 28
+    from_seven = _PLAYS[bag >> 24 & 255] | _PLAYS[bag >> 32 & 255] << 14
+    clears = (copies(bag, CLEAR) > 0) | (copies(bag, CLEAR_1) > 0) << 1 | (copies(bag, CLEAR_2) > 0) << 2
+    seven = PLAY + 6 * MOST_COPIES
+    return up_to_six << PLAY | from_seven << seven, from_seven >> 64 - seven | clears << PLAY_CLEAR - 64
+
+
+@inline_kernel
+def apply(s: State, action: int) -> None:
+    s.may_draw = False
+    if action < PLAY:
+        _lay_face_up(s, action - UP)
+    elif action < FLIP:
+        is_number = action < PLAY_CLEAR
+        kind = (action - PLAY) // MOST_COPIES if is_number else CLEAR + action - PLAY_CLEAR
+        cards = action - play_action(kind, 1) + 1
+        if s.hands[s.player]:
+            _take_from_hand(s, kind, cards)
+        else:
+            s.up[s.player] -= cards * one(kind)
+        _play(s, kind, cards)
+    elif action == PICK_UP:
+        _note_nothing_playable(s)
+        _pick_up(s)
+    elif action == FLIP:
+        _flip(s)
+    else:
+        _refill(s)
+
+
+@kernel
+def _lay_face_up(s: State, kind: int) -> None:
+    _take_from_hand(s, kind, 1)
+    s.up[s.player] += one(kind)
+    s.to_lay -= 1
+    if s.to_lay % ON_TABLE == 0:
+        s.player = seat_after(s, s.player, 1)
+
+
+@inline_kernel
+def _play(s: State, kind: int, cards: int) -> None:
+    seat = s.player
+    pile = s.pile + cards * one(kind)
+    gone = pile * ((kind >= CLEAR) | (copies(pile, kind) >= CLEARING_SET))
+    s.pile = pile - gone
+    s.removed += gone
+    s.owed = max(s.owed - 1, kind - CLEAR, 0)
+    if not s.hands[seat] | s.up[seat] | s.down[seat]:
+        _end(s)
+    elif kind > CLEAR:
+        s.may_draw = (size(s.hands[seat]) < FULL_HAND) & (stock_size(s) > 0)
+    elif not s.owed or (not s.hands[seat] and stock_size(s)):
+        _end_turn(s)
+
+
+@kernel
+def _flip(s: State) -> None:
+    kind = s.deck[next_down(s, s.player)]
+    s.down[s.player] -= 1
+    s.unseen -= one(kind)
+    if kind >= lowest_playable(s):
+        _play(s, kind, 1)
+    else:
+        s.pile += one(kind)
+        _pick_up(s)
+
+
+@inline_kernel
+def _pick_up(s: State) -> None:
+    s.hands[s.player] += s.pile
+    s.known[s.player] += s.pile
+    s.pile = 0
+    _end_turn(s)
+
+
+@inline_kernel
+def _end_turn(s: State) -> None:
+    _refill(s)
+    s.owed = 0
+    s.player = seat_after(s, s.player, 1)
+
+
+@inline_kernel
+def _refill(s: State) -> None:
+    for _ in range(min(FULL_HAND - size(s.hands[s.player]), stock_size(s))):
+        s.hands[s.player] += one(s.deck[s.drawn])
+        s.limits[s.player] += one(ANY_CARD)
+        s.drawn += 1
+
+
+@kernel
+def _end(s: State) -> None:
+    s.owed = 0
+    for seat in range(s.players):
+        s.scores[seat] = -cards_left(s, seat)
+    finish(s, bit(s.player))
+
+
+@inline_kernel
+def _take_from_hand(s: State, kind: int, cards: int) -> None:
+    """The table takes each card for the most constrained one that it could be: a known copy, else the lowest limit.
+
+    Any hand that another choice would leave possible is then still possible.
+    """
+    seat = s.player
+    s.hands[seat] -= cards * one(kind)
+    known = min(cards, copies(s.known[seat], kind))
+    s.known[seat] -= known * one(kind)
+    s.unseen -= (cards - known) * one(kind)
+    for _ in range(cards - known):
+        s.limits[seat] -= one(lowest_kind(at_least(s.limits[seat], kind)))
+
+
+@inline_kernel
+def _note_nothing_playable(s: State) -> None:
+    """Every card now in the hand is under the pile's top, which is no 1, or any card would go."""
+    limits, top = s.limits[s.player], lowest_playable(s)
+    s.limits[s.player] = below(limits, top) + size(at_least(limits, top)) * one(top - 1)
