@@ -1,0 +1,59 @@
+"""Dominoes by rule of thumb: shed doubles and heavy tiles, keep a tile to follow with, and leave the other hand stuck."""
+
+from cardzoo.envs.games.dominoes.outlook import chance_of_none, fits_after, prospect, suspects
+from cardzoo.envs.games.dominoes.rules import DRAW, PASS, STEER, drawable, laying_moves, tile_and_end
+from cardzoo.envs.games.dominoes.table import DIRECTIONS
+from cardzoo.envs.games.dominoes.tiles import DOUBLES, PIPS, WITH_NUMBER
+from cardzoo.envs.kit import State, bit, count, has, inline_kernel, kernel, lowest, without_lowest
+
+# What each feature of a move is worth, in pips shed.
+DOUBLE, NUMBER_KEPT, FOLLOW_UP, NO_FOLLOW_UP, NO_ANSWER = 8, 2, 2, -6, 20
+
+
+@kernel
+def heuristic(s: State, noise: int) -> int:
+    if s.steering:
+        return STEER + _best_direction(s)
+    moves = laying_moves(s, s.hands[s.player])
+    if not moves:
+        return DRAW if drawable(s) else PASS
+    return _best_move(s, moves) if without_lowest(moves) else lowest(moves)
+
+
+@inline_kernel
+def _worth_of_ends(s: State, hand: int, pool: int, fits: int) -> float:
+    """How good it is to leave ends that take the tiles `fits`, holding `hand` against tiles from the pool."""
+    follow_ups = count(hand & fits)
+    stuck = chance_of_none(fits, pool, count(s.hands[1 - s.player]))
+    return NO_ANSWER * stuck + (FOLLOW_UP * follow_ups if follow_ups else NO_FOLLOW_UP)
+
+
+@inline_kernel
+def _best_move(s: State, moves: int) -> int:
+    pool = suspects(s, s.player)
+    best, best_worth = 0, -1000.0
+    while moves:
+        move = lowest(moves)
+        tile, _ = tile_and_end(move)
+        rest = s.hands[s.player] & ~bit(tile)
+        worth = PIPS[tile] + DOUBLE * has(DOUBLES, tile) + _worth_of_ends(s, rest, pool, fits_after(s, move))
+        for number in range(7):
+            worth += NUMBER_KEPT * (rest & WITH_NUMBER[number] != 0)
+        if worth > best_worth:
+            best, best_worth = move, worth
+        moves = without_lowest(moves)
+    return best
+
+
+@inline_kernel
+def _best_direction(s: State) -> int:
+    _, end = tile_and_end(s.chain[s.laid])
+    directions, pool = s.room[end] & DIRECTIONS, suspects(s, s.player)
+    best, best_worth = 0, -1000.0
+    while directions:
+        _, _, _, fits = prospect(s, lowest(directions))
+        worth = _worth_of_ends(s, s.hands[s.player], pool, fits)
+        if worth > best_worth:
+            best, best_worth = lowest(directions), worth
+        directions = without_lowest(directions)
+    return best

@@ -1,0 +1,23 @@
+"""Dominoes: the draw game for two, on a table whose edges, like the chain itself, can block an end."""
+
+from cardzoo.envs.games.dominoes.knowledge import HIDDEN, resample, reveal, shown, view
+from cardzoo.envs.games.dominoes.observation import OBSERVATION, observe
+from cardzoo.envs.games.dominoes.rules import ACTIONS, OPTIONS, STATE, apply, legal, reset, setup
+from cardzoo.envs.games.dominoes.tiles import TILES
+from cardzoo.envs.kit import Game
+
+GAME = Game(
+    module=__name__,
+    name="dominoes",
+    title="Dominoes",
+    players=range(2, 3),
+    default_players=2,
+    options=OPTIONS,
+    cards=TILES,
+    actions=ACTIONS,
+    state=STATE,
+    observation=OBSERVATION,
+    hidden=HIDDEN,
+)
+
+__all__ = ["GAME", "apply", "legal", "observe", "resample", "reset", "reveal", "setup", "shown", "view"]

@@ -1,0 +1,239 @@
+"""The rules of Dominoes.
+
+Each of the two players gets seven tiles. The highest double that was dealt is laid for its owner, or failing that the
+tile with the most pips, and the other player moves first. A move adds a tile with a matching number to end a or end b
+of the chain. If you have no such move you draw, a tile at a time, and once only the reserve is left you pass.
+
+A tile needs room: it may not cover another or stick out over the table's edge. A plain tile goes straight on, left or
+right, and you are asked which when there is a choice. A double lies across the chain, straight ahead, and the tile
+after it goes straight on too.
+
+Lay your last tile and you score the pips in the other hand. After two passes in a row, the hand with fewer pips scores
+the difference. Rounds are played until somebody has reached the target.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from cardzoo.envs.games.dominoes.table import (
+    ACROSS,
+    DIRECTIONS,
+    STRAIGHT,
+    TABLE_FIELDS,
+    WAYS,
+    TableSize,
+    clear_table,
+    extend,
+    note_room,
+)
+from cardzoo.envs.games.dominoes.tiles import (
+    DOUBLES,
+    LOW_NUMBER,
+    OUTRANKING,
+    SLOTS,
+    TILES,
+    WITH_NUMBER,
+    other_number,
+    pips,
+)
+from cardzoo.envs.kit import (
+    Integer,
+    Setup,
+    State,
+    bit,
+    count,
+    finish,
+    has,
+    highest,
+    inline_kernel,
+    kernel,
+    lowest,
+    shuffle_deck,
+    state_record,
+)
+
+ENDS = ("a", "b")
+ACTIONS = (*(f"{tile} {end}" for end in ENDS for tile in TILES), *WAYS[:3], "draw", "pass")
+AT_END_B, STEER, DRAW, PASS = 28, 56, 59, 60
+HAND_SIZE, STOCK_SIZE = 7, 14
+BOTH_SEATS = 0b11
+
+OPTIONS = (
+    Integer("target", 100, "The score that wins the match; 0 plays one round.", 0, 10_000),
+    TableSize("table", (28, 16), "The table's size in squares, two to a tile. With None there is always room."),
+    Integer("reserve", 2, "Tiles of the stock that are never drawn; 14 is the block game.", 0, STOCK_SIZE),
+)
+
+STATE = state_record(
+    deck=28,
+    hands=(np.int64, 2),  # Without the tile that is waiting for its direction.
+    # All that follows is public.
+    played=np.int64,  # With that tile.
+    fits=(np.int64, 2),  # The tiles that could be laid at each end: they match, and have room.
+    steering=np.int8,  # The latest tile of the chain is waiting for its direction.
+    passes=np.int8,
+    drawn=np.int8,  # The stock is deck[drawn:].
+    reserve=np.int8,
+    laid=np.int8,  # How many tiles are down.
+    number=(np.int8, 2),  # The open number at each end.
+    **TABLE_FIELDS,
+    lacks=(np.int8, (2, SLOTS)),  # For each tile, how many of a seat's oldest tiles cannot be it.
+    chain=(np.int8, 28),  # The move that laid each tile, in order.
+    chain_headings=(np.int8, 28),
+)
+
+
+def setup(options: dict[str, Any]) -> Setup:
+    fields = {"target": options["target"], "table": options["table"] or (0, 0), "reserve": options["reserve"]}
+    return Setup(deck=range(28), piles={"hands": HAND_SIZE}, fields=fields)
+
+
+@inline_kernel
+def tile_and_end(move: int) -> tuple[int, int]:
+    end = int(move >= AT_END_B)
+    return move - AT_END_B * end, end
+
+
+@inline_kernel
+def laying_moves(s: State, hand: int) -> int:
+    return hand & s.fits[0] | (hand & s.fits[1]) << AT_END_B
+
+
+@inline_kernel
+def tiles_that_fit(number: int, room: int) -> int:
+    return WITH_NUMBER[number] & ((~DOUBLES if room & DIRECTIONS else 0) | (DOUBLES if has(room, ACROSS) else 0))
+
+
+@inline_kernel
+def drawable(s: State) -> int:
+    return 28 - s.drawn - s.reserve
+
+
+@inline_kernel
+def hand_of(s: State, seat: int) -> int:
+    """A seat's tiles. One that is waiting for its direction is not down yet, and counts."""
+    waiting, _ = tile_and_end(s.chain[min(s.laid, 27)])
+    return s.hands[seat] | (bit(waiting) if (s.steering != 0) & (seat == s.player) else 0)
+
+
+@kernel
+def reset(s: State) -> None:
+    """Deal a round from the shuffled deck, and open it."""
+    for seat in range(2):
+        hand = 0
+        for place in range(HAND_SIZE):
+            hand |= bit(s.deck[HAND_SIZE * seat + place])
+        s.hands[seat] = hand
+    s.drawn, s.played, s.laid, s.passes = 2 * HAND_SIZE, 0, 0, 0
+    tile = _opening_tile(s.hands[0] | s.hands[1])
+    for seat in range(2):
+        for slot in range(SLOTS):
+            s.lacks[seat, slot] = HAND_SIZE * has(OUTRANKING[tile], slot)
+    for slot in range(28):
+        s.chain[slot] = s.chain_headings[slot] = 0
+    s.player = has(s.hands[1], tile)
+    s.number[0] = s.number[1] = LOW_NUMBER[tile]
+    clear_table(s, has(DOUBLES, tile))
+    _take_from_hand(s, AT_END_B + tile)
+    _lay(s, ACROSS if has(DOUBLES, tile) else STRAIGHT)
+    s.player = 1 - s.player
+
+
+@inline_kernel
+def _opening_tile(dealt: int) -> int:
+    if dealt & DOUBLES:
+        return highest(dealt & DOUBLES)
+    tile = highest(dealt)
+    while dealt & OUTRANKING[tile]:
+        tile = highest(dealt & OUTRANKING[tile])
+    return tile
+
+
+@inline_kernel
+def legal(s: State) -> tuple[int]:
+    _, end = tile_and_end(s.chain[min(s.laid, 27)])
+    directions = (s.room[end] & DIRECTIONS) << STEER
+    moves = laying_moves(s, s.hands[s.player])
+    otherwise = bit(DRAW) if drawable(s) > 0 else bit(PASS)
+    return (directions if s.steering else moves if moves else otherwise,)
+
+
+@inline_kernel
+def apply(s: State, action: int) -> None:
+    if action >= DRAW:
+        _draw_or_pass(s, action)
+        return
+    way = action - STEER
+    if action < STEER:
+        _take_from_hand(s, action)
+        tile, end = tile_and_end(action)
+        ways = bit(ACROSS) if has(DOUBLES, tile) else s.room[end] & DIRECTIONS
+        if count(ways) > 1:
+            s.steering = True
+            return
+        way = lowest(ways)
+    _lay(s, way)
+    if s.hands[s.player]:
+        s.player = 1 - s.player
+    else:
+        _end_round(s, bit(s.player), pips(s.hands[1 - s.player]))
+
+
+@inline_kernel
+def _take_from_hand(s: State, move: int) -> None:
+    seat = s.player
+    tile, _ = tile_and_end(move)
+    s.hands[seat] &= ~bit(tile)
+    s.played |= bit(tile)
+    s.chain[s.laid] = move
+    # Take the tile for the oldest one that it could be. That rules out no hand that is still possible.
+    age = s.lacks[seat, tile]
+    for slot in range(SLOTS):
+        s.lacks[seat, slot] -= s.lacks[seat, slot] > age
+
+
+@kernel
+def _lay(s: State, way: int) -> None:
+    """Put down the tile that was taken from the hand."""
+    tile, end = tile_and_end(s.chain[s.laid])
+    extend(s, end, way, s.laid)
+    s.number[end] = other_number(tile, s.number[end])
+    s.chain_headings[s.laid] = s.heading[end]
+    s.laid += 1
+    s.steering = s.passes = 0
+    for either in range(2):  # The tile may be in the other end's way.
+        note_room(s, either)
+        s.fits[either] = tiles_that_fit(s.number[either], s.room[either])
+
+
+@inline_kernel
+def _draw_or_pass(s: State, action: int) -> None:
+    seat = s.player
+    held, missing = np.int8(count(s.hands[seat])), s.fits[0] | s.fits[1]
+    for slot in range(SLOTS):
+        s.lacks[seat, slot] = max(s.lacks[seat, slot], held if has(missing, slot) else np.int8(0))
+    if action == DRAW:
+        s.hands[seat] |= bit(s.deck[s.drawn])
+        s.drawn += 1
+        return
+    s.passes += 1
+    if s.passes < 2:
+        s.player = 1 - seat
+        return
+    excess = pips(s.hands[0]) - pips(s.hands[1])
+    _end_round(s, bit(excess > 0) if excess else BOTH_SEATS, abs(excess))
+
+
+@kernel
+def _end_round(s: State, winners: int, points: int) -> None:
+    seat = lowest(winners)
+    s.scores[seat] += points
+    # Only one seat scores in a round, so the first to reach the target leads alone.
+    if s.scores[seat] >= s.target:
+        finish(s, winners)
+        return
+    for tile in range(28):
+        s.deck[tile] = tile
+    shuffle_deck(s)
+    reset(s)
