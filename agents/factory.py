@@ -57,6 +57,14 @@ def as_bot(agent: Any) -> Bot:
     return agent
 
 
+def spec_kind(spec: str) -> str | None:
+    """A built-in agent's name ("ppo" for a policy file too), "exec" or "class". None for what is no spec."""
+    head = spec.partition(":")[0].lower()
+    if head == "exec" or head in _BUILT_IN:
+        return head
+    return "ppo" if split_policy_spec(spec) else "class" if split_class_spec(spec) else None
+
+
 def split_policy_spec(spec: str) -> tuple[str, str] | None:
     """The file and the parameters of `path/policy.npz:greedy=true`."""
     match = re.fullmatch(r"(.+\.npz)(?::(.*))?", spec, re.IGNORECASE)

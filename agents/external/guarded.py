@@ -1,0 +1,84 @@
+"""Asking a Python bot in this process, and turning its failures into faults."""
+
+import logging
+import traceback
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from cardzoo.agents.base import Bot, BuiltInAgent
+from cardzoo.agents.external.answers import LONGEST_DETAIL, Answer, Cause, Fault, as_answer, blame_batch
+from cardzoo.envs import Turns
+from cardzoo.envs.engine import Engine
+from cardzoo.envs.text import printable
+from cardzoo.envs.variant import Variant
+
+log = logging.getLogger("cardzoo.tournament")
+
+
+class GuardedBot:
+    """A contestant around the bot that `create` returns. After an exception the bot is created afresh."""
+
+    def __init__(self, create: Callable[[], Bot]) -> None:
+        self._create = create
+        self.bot: Any = create()
+        self.batched = hasattr(self.bot, "act_batch")
+        self._prepared: set[Variant] = set()
+        self._warned = False
+
+    def prepare(self, variant: Variant) -> None:
+        if variant in self._prepared:
+            return
+        engine = Engine(variant, 1, seed=0)
+        engine.deal(engine.rows, 0)
+        if isinstance(self.bot, BuiltInAgent):
+            self.bot.check_game(variant.game)
+            self.bot.act_batch(engine.turns(engine.rows, with_history=False))
+        else:
+            turns = engine.turns(engine.rows)
+            _ = turns.observation, turns.action_mask, turns[0].observation, turns[0].view, turns[0].rng
+        self._prepared.add(variant)
+
+    def answer(self, turns: Turns) -> list[Answer]:
+        return self._answer_together(turns) if self.batched else list(self.answer_each(turns))
+
+    def answer_each(self, turns: Turns) -> Iterator[Answer]:
+        for index in range(len(turns)):
+            try:
+                answer = as_answer(turns, index, self.bot.act(turns[index]))
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:  # `sys.exit()` too.
+                yield _crash(error)
+                self.bot = self._create()
+            else:
+                yield answer
+
+    def _answer_together(self, turns: Turns) -> list[Answer]:
+        try:
+            offered = self.bot.act_batch(turns)
+            moves = np.asarray(offered).tolist() if hasattr(offered, "__array__") else offered
+            if isinstance(moves, list | tuple) and len(moves) == len(turns):
+                return [as_answer(turns, index, move) for index, move in enumerate(moves)]
+            fault = Fault(Cause.NONSENSE, f"act_batch must return one action for each turn, not {offered!r:.200}.")
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            fault = _crash(error)
+            self.bot = self._create()
+        if len(turns) > 1 and not self._warned:
+            self._warned = True
+            reason = printable(fault.detail.splitlines()[-1])
+            log.warning("%s.act_batch failed, so its games are replayed singly: %s", type(self.bot).__name__, reason)
+        return blame_batch(fault, len(turns))
+
+    def close(self) -> None:
+        """There is no process to end."""
+
+
+def _crash(error: BaseException) -> Fault:
+    bots_frames = error.__traceback__ and error.__traceback__.tb_next
+    text = "".join(traceback.format_exception(type(error), error, bots_frames)).rstrip()
+    half = LONGEST_DETAIL // 2
+    return Fault(Cause.CRASH, text if len(text) <= LONGEST_DETAIL else f"{text[:half]}\n...\n{text[-half:]}")

@@ -1,0 +1,1 @@
+"""Running tournaments; docs/tournaments.md is the guide."""
