@@ -5,6 +5,8 @@ from typing import Any
 from cardzoo.envs.actions import IllegalActionError
 from cardzoo.envs.aec import CardEnv
 from cardzoo.envs.batch import Batch, BatchStep
+from cardzoo.envs.record_files import read_records, write_records
+from cardzoo.envs.records import replay
 from cardzoo.envs.registry import GAMES, register
 from cardzoo.envs.turns import Turn, Turns
 from cardzoo.envs.variant import make_variant
@@ -19,7 +21,10 @@ __all__ = [
     "Turns",
     "make",
     "make_batch",
+    "read_records",
     "register",
+    "replay",
+    "write_records",
 ]
 
 

@@ -34,8 +34,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
     """Made by `envs.make`. Wherever a method takes a player, its name or its seat number will do."""
 
     def __init__(self, variant: Variant, on_illegal: str = "raise", render_mode: str | None = None) -> None:
-        if render_mode is not None and render_mode not in RENDER_MODES:
-            raise unknown("render_mode", render_mode, RENDER_MODES)
+        self._configure(on_illegal, render_mode)
         game = variant.game
         self.metadata = {
             "name": game.id,
@@ -43,13 +42,11 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
             "render_fps": 2,
             "is_parallelizable": False,
         }
-        self.render_mode = render_mode
         self.possible_agents = list(variant.player_names)
         self.agents = []
         self.action_names = game.actions
         self.sides = variant.sides
         self._variant = variant
-        self._forfeits = ON_ILLEGAL.clean(on_illegal) == "forfeit"
         self._seats = {name: seat for seat, name in enumerate(variant.player_names)}
         self._observation_size, self._action_count = game.observation.size, len(game.actions)
         self._step_rewards = np.zeros(variant.players)
@@ -59,6 +56,12 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         self._step_one: Any = None
         self._observe_one: Any = None
         self._window: Any = None
+
+    def _configure(self, on_illegal: str, render_mode: str | None) -> None:
+        if render_mode is not None and render_mode not in RENDER_MODES:
+            raise unknown("render_mode", render_mode, RENDER_MODES)
+        self._forfeits = ON_ILLEGAL.clean(on_illegal) == "forfeit"
+        self.render_mode = render_mode
 
     def observation_space(self, agent: str) -> spaces.Space[dict[str, Any]]:
         key = f"observation {self._seat(agent)}"

@@ -5,7 +5,6 @@ from typing import Any
 from cardzoo.envs.games.crazy_eights.rules import (
     CARDS,
     DECK,
-    DRAW,
     EIGHT,
     RANKS,
     SUIT_TRAIT,
@@ -37,6 +36,7 @@ from cardzoo.envs.kit import (
     without_lowest,
     write_bits,
 )
+from cardzoo.envs.kit.state import FINISHED
 
 OTHERS = MAX_PLAYERS - 1
 
@@ -133,10 +133,23 @@ def reveal(s: State, out: Floats) -> None:
 
 @kernel
 def shown(before: State, action: int, after: State, seat: int, cards: Words) -> int:
-    if action != DRAW or seat != before.player:
-        return 0
-    cards[0] = lowest(after.hands[seat] & ~before.hands[seat])
-    return 1
+    """A drawn card to its drawer, and at the end the other hands, which are laid down to be counted."""
+    total = 0
+    for other in range(after.players):
+        if other == seat:
+            seen = after.hands[seat] & ~before.hands[seat]
+        else:
+            seen = 0 if is_concealed(after, seat, other) else after.hands[other]
+        while seen:
+            cards[total] = lowest(seen)
+            total += 1
+            seen = without_lowest(seen)
+    return total
+
+
+@inline_kernel
+def is_concealed(s: State, viewer: int, seat: int) -> bool:
+    return seat != viewer and s.status != FINISHED
 
 
 def view(s: State, seat: int) -> dict[str, Any]:
@@ -144,6 +157,7 @@ def view(s: State, seat: int) -> dict[str, Any]:
     return {
         "hand": names_in(hands[seat], CARDS),
         "hand_sizes": [count(hand) for hand in hands],
+        "laid_down": [names_in(hand, CARDS) for hand in hands] if s.status == FINISHED else None,
         "top": CARDS[s.top],
         "suit": SUITS[s.suit],
         "naming": bool(s.naming),
@@ -164,7 +178,10 @@ def view(s: State, seat: int) -> dict[str, Any]:
 
 @kernel
 def resample(s: State, seat: int, seed: int) -> None:
-    unseen = DECK & ~s.pile & ~s.hands[seat]
+    unseen = DECK & ~s.pile
+    for other in range(s.players):
+        if not is_concealed(s, seat, other):
+            unseen &= ~s.hands[other]
     places = count(unseen)
     cards = scratch(52)
     if s.lots or s.exposed & ~bit(seat):
@@ -178,7 +195,7 @@ def resample(s: State, seat: int, seed: int) -> None:
         shuffle(cards, places, seed)
     place = 0
     for other in range(s.players):
-        if other != seat:
+        if is_concealed(s, seat, other):
             held, s.hands[other] = count(s.hands[other]), 0
             for _ in range(held):
                 s.hands[other] |= bit(cards[place])
@@ -192,7 +209,7 @@ def _list_possible_cards(s: State, seat: int, unseen: int, possible: Words) -> N
     """The cards that could be at each hidden place: the other hands, oldest card first, and then the stock."""
     place = 0
     for other in range(s.players):
-        if other == seat:
+        if not is_concealed(s, seat, other):
             continue
         first, rest = place, s.hands[other]
         while rest:

@@ -1,0 +1,78 @@
+"""Checking a game's record, and replaying it. docs/records.md has the format."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from cardzoo.envs.actions import IllegalActionError
+from cardzoo.envs.aec import CardEnv
+from cardzoo.envs.engine import RECORD_FORMAT
+from cardzoo.envs.kit import Integer
+from cardzoo.envs.kit.options import is_integer
+from cardzoo.envs.names import unknown
+from cardzoo.envs.variant import make_variant
+
+_REQUIRED = ("format", "game", "options", "seed", "deal_number", "moves")
+_KEYS = (*_REQUIRED, "deal", "forfeit", "notes")
+
+
+def replay(
+    record: Mapping[str, Any], moves: int | None = None, *, on_illegal: str = "raise", render_mode: str | None = None
+) -> CardEnv:
+    """The game at the end of a record or, given `moves`, after that many of its moves."""
+    record = check_shape(record)
+    moves = Integer("moves", None, "", 0, len(record["moves"])).clean(moves)
+    env = CardEnv(make_variant(record["game"], record["options"]))
+    env.reset(record["seed"], {"deal_number": record["deal_number"], "deal": record.get("deal")})
+    for number, move in enumerate(record["moves"][:moves], 1):
+        if not isinstance(move, str):
+            raise ValueError(f"Move {number} is {move!r:.60}. Write each move as its name, in quotes.")
+        if not env._playing:
+            raise IllegalActionError(f"Move {number}, {move!r:.60}, comes after the end of the game.")
+        try:
+            env.step(move)
+        except IllegalActionError as error:
+            raise IllegalActionError(f"Move {number}: {error}") from None
+    if moves is None and record.get("forfeit") is not None:
+        if not env._playing or str(record["forfeit"]).strip().lower() != env.agent_selection:
+            raise ValueError(f"The record says that {record['forfeit']!r:.60} forfeits, but it is not their turn.")
+        env._forfeit()
+    # Only now, so that the record's own moves neither forfeit nor open a window.
+    env._configure(on_illegal, render_mode)
+    return env
+
+
+def clean_record(record: Any) -> dict[str, Any]:
+    """The record as `env.record()` would have written it, with its notes. Raises if it does not replay."""
+    record = check_shape(record)
+    return replay(record).record() | ({"notes": record["notes"]} if "notes" in record else {})
+
+
+def check_shape(record: Any) -> dict[str, Any]:
+    """The record with its keys in small letters, once it has all that it needs. The moves are not looked at."""
+    record = _fold_keys(record, "A record")
+    version = record.get("format", RECORD_FORMAT)
+    if not is_integer(version) or version < 1:
+        raise ValueError(f"The record's format must be a whole number such as 1, not {version!r:.60}.")
+    if version > RECORD_FORMAT:
+        raise ValueError(f"The record has format {version}, and this cardzoo reads up to {RECORD_FORMAT}. Upgrade it.")
+    for key in record:
+        if key not in _KEYS:
+            raise ValueError(f"{unknown('record key', key, _KEYS)} Data of your own goes under 'notes'.")
+    for key in _REQUIRED:
+        if record.get(key) is None:
+            raise ValueError(f"The record has no {key!r}. It needs {', '.join(_REQUIRED)}.")
+    if not isinstance(record["moves"], list | tuple):
+        raise ValueError(f"The record's moves must be a list of names, not {record['moves']!r:.60}.")
+    record["options"] = _fold_keys(record["options"], "The record's options")
+    if record.get("deal") is not None:
+        record["deal"] = _fold_keys(record["deal"], "The record's deal")
+    return record
+
+
+def _fold_keys(mapping: Any, what: str) -> dict[str, Any]:
+    if not isinstance(mapping, Mapping):
+        raise ValueError(f"{what} must be a JSON object, not {mapping!r:.60}.")
+    folded = {str(key).strip().lower(): value for key, value in mapping.items()}
+    if len(folded) < len(mapping):
+        raise ValueError(f"{what} has two keys that differ only in case or spacing. Keep one.")
+    return folded

@@ -1,0 +1,83 @@
+import gc
+import types
+
+import numpy as np
+import pytest
+
+import leaks
+import support
+from cardzoo import agents, envs
+
+every_variant = pytest.mark.parametrize("variant", support.VARIANTS, ids=support.variant_id)
+BOTS = ["random", "heuristic"]
+
+
+@every_variant
+def test_redrawing_hidden_cards_changes_nothing_that_a_seat_has(variant):
+    bots = [agents.make(spec) for spec in BOTS]
+    assert leaks.search_by_redrawing(*variant, seeds=range(4), bots=bots) > 20
+
+
+@every_variant
+def test_twin_deals_look_the_same(variant):
+    assert leaks.search_by_twin_deals(*variant, seeds=range(25)) > 50
+
+
+def kuhn_with_a_leak(folder, name, honest, leaky):
+    source = (support.ROOT / "examples/kuhn_poker.py").read_text()
+    assert source.count(honest) == 1
+    path = folder / f"{name}.py"
+    path.write_text(source.replace(honest, leaky).replace('"kuhn_poker"', repr(name)))
+    return envs.register(path).name
+
+
+def test_both_searches_pass_the_honest_game():
+    game = envs.register(support.ROOT / "examples/kuhn_poker.py").name
+    assert leaks.search_by_redrawing(game, {}, range(20)) > 0
+    assert leaks.search_by_twin_deals(game, {}, range(20)) > 0
+
+
+def test_both_searches_find_a_leak_planted_in_observe(tmp_path):
+    game = kuhn_with_a_leak(tmp_path, "peeking", "out[BET_MADE] = s.bet", "out[BET_MADE] = s.bet * s.deck[2] / 2")
+    for search in (leaks.search_by_redrawing, leaks.search_by_twin_deals):
+        with pytest.raises(AssertionError, match="the observation leaks"):
+            search(game, {}, range(20))
+
+
+def test_twin_deals_find_a_leak_planted_in_apply_that_redrawing_misses(tmp_path):
+    game = kuhn_with_a_leak(tmp_path, "telling", "s.checked |= action == CHECK", "s.checked |= s.deck[2] == 0")
+    assert leaks.search_by_redrawing(game, {}, range(20)) > 0
+    with pytest.raises(AssertionError, match="the observation leaks"):
+        leaks.search_by_twin_deals(game, {}, range(20))
+
+
+def reachable_from(root):
+    """Every object that attributes and items lead to, short of code."""
+    found, pending = {}, [root]
+    while pending:
+        thing = pending.pop()
+        if id(thing) not in found and not isinstance(thing, type | types.ModuleType | types.FunctionType):
+            found[id(thing)] = thing
+            pending += gc.get_referents(thing)
+            if isinstance(thing, np.ndarray):
+                pending += [thing.base, *thing.ravel().tolist()]
+    return list(found.values())
+
+
+@pytest.mark.parametrize("game", support.GAMES)
+def test_no_attribute_of_a_turn_leads_to_the_game_or_its_seed(game):
+    seed = 918273645546372819
+    env, batch = envs.make(game), envs.make_batch(game, 3, seed=seed)
+    env.reset(seed=seed)
+    batch.reset()
+    for engine, turn in [
+        (env._started, env.turn()),
+        (batch._started, batch.turns()),
+        (batch._started, batch.turns()[1]),
+    ]:
+        for single in turn if isinstance(turn, envs.Turns) else [turn]:
+            assert single.view and single.history == () and single.rng and single.legal_actions
+        things = reachable_from(turn)
+        secrets = {seed, *engine.keys.tolist(), *engine.field("seed").tolist()}
+        assert not secrets & {thing for thing in things if isinstance(thing, int)}
+        assert not any(thing is engine or thing is engine.states for thing in things)
