@@ -28,8 +28,8 @@ def playout(env: Any, spec: str | Bot = "random", *, seed: int | None = None) ->
         policy = bot.policy_for(engine.game)
     else:
         states = _play_by_turns(engine, bot, seed)
-    rewards = np.empty(engine.variant.players)
-    policies.play_one_out(engine.game, policy=policy)(states, derive_key("playout", seed), rewards)
+    rewards = np.zeros(engine.variant.players)
+    policies.play_many_out(engine.game, policy=policy)(states, derive_key("playout", seed), 1, rewards)
     return rewards
 
 

@@ -53,12 +53,14 @@ def choose_rows(worlds: Words, keys: Words, actions: Words) -> None:
 
 
 @driver
-def play_one_out(states: Words, seed: int, rewards: Any) -> None:
-    s = spare_state(state_at(states, 0, STATE))
-    play_out(rules, policy, s, seed)
+def play_many_out(states: Words, seed: int, playouts: int, rewards: Any) -> None:
+    """Play copies of the first state to their ends, and add each seat's rewards for the whole game to `rewards`."""
     no_scores = scratch(MAX_PLAYERS)
-    for seat in range(s.players):
-        rewards[seat] = reward_since(s, seat, no_scores)
+    for playout in range(playouts):
+        s = spare_state(state_at(states, 0, STATE))
+        play_out(rules, policy, s, split(seed, playout))
+        for seat in range(s.players):
+            rewards[seat] += reward_since(s, seat, no_scores)
 
 
 @driver

@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -54,14 +54,20 @@ def main() -> None:
     compile_log.propagate = False
     arguments = sys.argv[1:] or ["--help"]
     try:
-        _build(arguments)(arguments, prog_name="cardzoo")
-    except KeyboardInterrupt:
+        sys.exit(_build(arguments)(arguments, prog_name="cardzoo", standalone_mode=False))
+    except (KeyboardInterrupt, typer.Abort):
         sys.exit(INTERRUPTED)
+    except typer.TyperException as error:
+        _fail(f"{error.format_message().rstrip('.')}. See --help.")
     except (ValueError, OSError, ImportError) as error:  # What the library raises for bad input or a missing extra.
         if os.environ.get("CARDZOO_TRACEBACK"):
             raise
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+        _fail(str(error))
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    sys.exit(BAD_INPUT)
 
 
 if __name__ == "__main__":
