@@ -113,7 +113,7 @@ def test_random_games_agree(variant, reward):
     env = envs.make(game, **options)
     rng = random.Random(f"{variant} {reward}")
     steps = 0
-    while steps < 200:
+    while steps < 600:
         match = Match(env, game, options, rng.randrange(10**9))
         play_out(match, rng, rng.choice(STYLES))
         steps += len(match.moves)
@@ -165,6 +165,8 @@ def test_belote_points_held_over_two_ties_and_a_void_hand():
         match = Match(env, "belote", options, seed)
         if all(steer(match, rng, "equal totals", {}, tries=150) for _ in range(2)):
             break
+    # Each tie holds 81, or 71 or 91 when there was a Belote.
+    assert match.referee.held_over in (142, 152, 162, 172, 182)
     for _ in range(8):
         match.step("pass")
     events = play_out(match, rng, {})

@@ -151,6 +151,11 @@ def test_the_range_of_each_option(game, option, good, bad):
             envs.make(game, **{option: value})
 
 
+@pytest.mark.parametrize(("game", "target"), [("belote", 501), ("dominoes", 100), ("pec", 0)])
+def test_the_usual_target(game, target):
+    assert Table(game).env.record()["options"]["target"] == target
+
+
 @pytest.mark.parametrize("players", [4, 5, 6])
 def test_a_large_pec_table_needs_two_decks(players):
     with pytest.raises(ValueError, match="decks"):

@@ -9,7 +9,7 @@ GAME = "three_up_three_down"
 DECK = Counter({str(number): 7 for number in range(1, 11)} | {"clear": 6, "clear+1": 6, "clear+2": 2})
 
 
-def start(hands, stock="", up=("10 10 10", "9 9 9"), dealer=1, **options):
+def start(hands, stock=None, up=("10 10 10", "9 9 9"), dealer=1, **options):
     """Two seats have laid their face-up cards and hold these three each."""
     sixes = [f"{hand} {row}" for hand, row in zip(hands, up, strict=True)]
     table = Table(GAME, hands=sixes, stock=stock, dealer=dealer, **options)
