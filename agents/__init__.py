@@ -3,5 +3,11 @@
 from cardzoo.agents.base import Bot
 from cardzoo.agents.factory import make
 from cardzoo.agents.playouts import playout
+from cardzoo.agents.ppo.export import export_policy
+from cardzoo.agents.ppo.training import Training, train
+from cardzoo.agents.single_seat import make_vec_env
+from cardzoo.agents.single_seat.ids import register_ids
 
-__all__ = ["Bot", "make", "playout"]
+__all__ = ["Bot", "Training", "export_policy", "make", "make_vec_env", "playout", "train"]
+
+register_ids()

@@ -1,0 +1,123 @@
+import re
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from cardzoo import agents
+from cardzoo.agents.ppo.settings import HYPERPARAMETERS
+from cardzoo.cli import shared
+from cardzoo.envs.settings import read_settings
+from cardzoo.envs.text import printable
+
+
+def _count(typed: str) -> int:
+    """A count as people type large ones: 2000000, 2,000,000, 2_000_000, 2e6 or 2M."""
+    text = typed.strip().lower().replace("_", "")
+    text = text.replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+", text) else text
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d{1,15})?(?:e\+?\d)?)([km]?)", text)
+    if not match or (number := Decimal(match[1]) * {"": 1, "k": 10**3, "m": 10**6}[match[2]]) != int(number):
+        raise typer.BadParameter(f"give a whole number such as 2000000, 2e6 or 2M, not {typed!r:.60}.")
+    return int(number)
+
+
+Steps = Annotated[
+    int | None,
+    typer.Option("--steps", parser=_count, metavar="N", help="Learner decisions to train for; 10M if unsaid."),
+]
+Minutes = Annotated[float | None, typer.Option("--minutes", help="Train for this long instead.")]
+Imitate = Annotated[
+    int | None, typer.Option("--imitate", parser=_count, metavar="N", help="Copy the heuristic for the first N steps.")
+]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on from the folder's last checkpoint.")]
+Hyperparameters = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        "-s",
+        metavar="KEY=VALUE",
+        help=f"A hyperparameter: {', '.join(option.name for option in HYPERPARAMETERS)}.",
+    ),
+]
+
+
+def train(
+    game: shared.GameArgument,
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the policy, checkpoint and logs.")],
+    opponents: shared.Agents = None,
+    steps: Steps = None,
+    minutes: Minutes = None,
+    imitate: Imitate = None,
+    players: shared.Players = None,
+    options: shared.Options = None,
+    hyperparameters: Hyperparameters = None,
+    seed: shared.Seed = None,
+    workers: shared.Workers = 1,
+    resume: Resume = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Train a policy with PPO, against its past selves and the heuristic, or against the agents given."""
+    with training_bar(out) as progress:
+        trained = agents.train(
+            shared.game_name(game),
+            out,
+            steps=steps,
+            minutes=minutes,
+            seed=seed,
+            opponents=opponents or [],
+            imitate=imitate,
+            options=shared.game_options(players, options),
+            hyperparameters=read_settings(hyperparameters or []),
+            resume=resume,
+            workers=workers,
+            progress=progress,
+        )
+    if as_json:
+        shared.print_json(trained.to_json())
+        return
+    print(f"Trained {trained.game} in {trained.seconds:.0f} s with seed {trained.seed}: {_summary(trained)}.")
+    print(f"To measure it: {printable(_tournament(game, trained.policy, shared.game_options(players, options)))}")
+
+
+def _tournament(game: str, policy: Path, options: dict[str, Any]) -> str:
+    flags = [part for name, value in options.items() for part in ("-o", f"{name}={value}")]
+    return shlex.join(["cardzoo", "tournament", game, *flags, "-a", str(policy), "-a", "heuristic"])
+
+
+def _summary(status: agents.Training) -> str:
+    scores = (f"{score:.2f} v {printable(name):.40}" for name, score in status.scores.items())
+    return ", ".join([f"{status.steps:,} steps", *scores])
+
+
+@contextmanager
+def training_bar(folder: Path | None) -> Iterator[Callable[[agents.Training], None]]:
+    """A bar on a terminal. Elsewhere, a line for each new score."""
+    columns = (BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), TextColumn("{task.description}", markup=False))
+    bar = Progress(*columns, console=shared.progress, transient=True, disable=not shared.progress.is_terminal)
+    task, shown = bar.add_task("", total=1), None
+
+    def show(status: agents.Training) -> None:
+        nonlocal shown
+        if shown is None:
+            shared.progress.print(f"Training {status.game} with seed {status.seed}.")
+            bar.start()
+        if bar.disable and status.scores != shown:
+            shared.progress.print(f"{status.done:4.0%} {_summary(status)}", soft_wrap=True)
+        bar.update(task, completed=status.done, description=_summary(status))
+        shown = status.scores
+        if status.done == 1:
+            bar.stop()
+
+    try:
+        yield show
+    except KeyboardInterrupt:
+        if folder and shown is not None:
+            shared.progress.print("Stopped. Add --resume to the same command to go on from the last checkpoint.")
+        raise
+    finally:
+        bar.stop()
