@@ -1,18 +1,17 @@
-"""Dominoes by rule of thumb: shed doubles and heavy tiles, keep a tile to follow with, and leave the other hand stuck."""
+"""Dominoes by rule of thumb: shed doubles and heavy tiles, keep a follow-up, and leave the other hand stuck."""
 
 from cardzoo.envs.games.dominoes.outlook import chance_of_none, fits_after, prospect, suspects
 from cardzoo.envs.games.dominoes.rules import DRAW, PASS, STEER, drawable, laying_moves, tile_and_end
-from cardzoo.envs.games.dominoes.table import DIRECTIONS
 from cardzoo.envs.games.dominoes.tiles import DOUBLES, PIPS, WITH_NUMBER
 from cardzoo.envs.kit import State, bit, count, has, inline_kernel, kernel, lowest, without_lowest
 
 # What each feature of a move is worth, in pips shed.
-DOUBLE, NUMBER_KEPT, FOLLOW_UP, NO_FOLLOW_UP, NO_ANSWER = 8, 2, 2, -6, 20
+DOUBLE, NUMBER_KEPT, FOLLOW_UP, NO_FOLLOW_UP, NO_ANSWER = 4, 1, 2, -3, 100
 
 
 @kernel
 def heuristic(s: State, noise: int) -> int:
-    if s.steering:
+    if s.waiting:
         return STEER + _best_direction(s)
     moves = laying_moves(s, s.hands[s.player])
     if not moves:
@@ -47,11 +46,10 @@ def _best_move(s: State, moves: int) -> int:
 
 @inline_kernel
 def _best_direction(s: State) -> int:
-    _, end = tile_and_end(s.chain[s.laid])
-    directions, pool = s.room[end] & DIRECTIONS, suspects(s, s.player)
+    directions, pool = int(s.directions), suspects(s, s.player)
     best, best_worth = 0, -1000.0
     while directions:
-        _, _, _, fits = prospect(s, lowest(directions))
+        _, _, fits = prospect(s, lowest(directions))
         worth = _worth_of_ends(s, s.hands[s.player], pool, fits)
         if worth > best_worth:
             best, best_worth = lowest(directions), worth

@@ -3,9 +3,10 @@
 from typing import Any
 
 from cardzoo.envs.games.dominoes.outlook import unseen_by
+from cardzoo.envs.games.dominoes.rows import above
 from cardzoo.envs.games.dominoes.rules import AT_END_B, DRAW, ENDS, STOCK_SIZE, hand_of
 from cardzoo.envs.games.dominoes.table import HEADINGS, WAYS
-from cardzoo.envs.games.dominoes.tiles import ALL_TILES, NUMBERS, TILES, pips
+from cardzoo.envs.games.dominoes.tiles import ALL_TILES, NUMBERS, TILES
 from cardzoo.envs.kit import (
     Floats,
     Layout,
@@ -18,7 +19,6 @@ from cardzoo.envs.kit import (
     lowest,
     names_in,
     scratch,
-    split,
     without_lowest,
     write_bits,
 )
@@ -41,26 +41,32 @@ def reveal(s: State, out: Floats) -> None:
 
 @kernel
 def shown(before: State, action: int, after: State, seat: int, cards: Words) -> int:
-    """A drawn tile, to its owner. When a round begins, the new hand and then the opening tile."""
+    """A drawn tile, to its owner. When a round ends, the other hand; then any new hand, and its opening tile."""
+    if action == DRAW and seat == before.player:
+        return _append(cards, 0, after.hands[seat] & ~before.hands[seat])
+    if after.status == FINISHED:
+        return _append(cards, 0, after.hands[1 - seat])
     if after.shuffles == before.shuffles:
-        if action != DRAW or seat != before.player:
-            return 0
-        cards[0] = lowest(after.hands[seat] & ~before.hands[seat])
-        return 1
-    hand = after.hands[seat]
-    held = count(hand)
-    for place in range(held):
-        cards[place] = lowest(hand)
-        hand = without_lowest(hand)
-    cards[held] = lowest(after.played)
-    return held + 1
+        return 0
+    size = _append(cards, 0, after.laid_down[1 - seat] & ALL_TILES)
+    size = _append(cards, size, after.hands[seat])
+    return _append(cards, size, after.played)
+
+
+@kernel
+def _append(cards: Words, size: int, tiles: int) -> int:
+    while tiles:
+        cards[size] = lowest(tiles)
+        size += 1
+        tiles = without_lowest(tiles)
+    return size
 
 
 def view(s: State, seat: int) -> dict[str, Any]:
     hands, moves, lacks = s.hands.tolist(), s.chain.tolist(), s.lacks[1 - seat].tolist()
     unseen = ALL_TILES & ~s.played & ~hands[seat]
-    steering = None
-    if s.steering:
+    laid_down, steering = s.laid_down.tolist(), None
+    if s.waiting:
         end, tile = divmod(moves[s.laid], AT_END_B)
         steering = {"tile": TILES[tile], "end": ENDS[end]}
         hands[s.player] |= 1 << tile
@@ -73,6 +79,7 @@ def view(s: State, seat: int) -> dict[str, Any]:
         "ends": _view_ends(s),
         "steering": steering,
         "lacks": {name: lacks[tile] for tile, name in enumerate(TILES) if lacks[tile] and unseen >> tile & 1},
+        "laid_down": [names_in(hand, TILES) for hand in laid_down] if any(laid_down) else None,
     }
 
 
@@ -112,24 +119,15 @@ def _view_ends(s: State) -> dict[str, dict[str, Any]]:
 
 @kernel
 def resample(s: State, seat: int, seed: int) -> None:
-    other, unseen = 1 - seat, unseen_by(s, seat)
-    held, places = count(s.hands[other]), count(unseen)
+    other = 1 - seat
+    hand = s.hands[other] if s.status == FINISHED else 0  # At the end it lies open.
+    unseen, held = unseen_by(s, seat) & ~hand, count(s.hands[other] & ~hand)
     possible, tiles = scratch(28), scratch(28)  # By place: the other hand, oldest tile first, and then the stock.
-    for place in range(places):
-        possible[place] = unseen
-    for tile in range(28):
-        for age in range(s.lacks[other, tile]):
-            possible[age] &= ~bit(tile)
-    attempt = 0
-    while True:
-        deal_hidden(possible, places, split(seed, attempt), tiles)
-        hand = 0
-        for place in range(held):
-            hand |= bit(tiles[place])
-        # The last round's score tells how many pips were left.
-        if s.status != FINISHED or pips(hand) == pips(s.hands[other]):
-            break
-        attempt += 1
+    for place in range(count(unseen)):
+        possible[place] = unseen & ~above(s.lacks[other], place) if place < held else unseen
+    deal_hidden(possible, count(unseen), seed, tiles)
+    for place in range(held):
+        hand |= bit(tiles[place])
     s.hands[other] = hand
     for depth in range(28):  # The tiles already dealt are wiped: they would tell who holds what.
         s.deck[depth] = tiles[held + depth - s.drawn] if depth >= s.drawn else 0

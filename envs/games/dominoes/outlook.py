@@ -1,12 +1,13 @@
-"""What a seat can work out about the other hand, and about its own moves. The observation and the heuristic share it."""
+"""What a seat can work out about the other hand, and about its own moves, for the observation and the heuristic."""
 
 import math
 
 import numpy as np
 
+from cardzoo.envs.games.dominoes.rows import above
 from cardzoo.envs.games.dominoes.rules import tile_and_end, tiles_that_fit
-from cardzoo.envs.games.dominoes.table import Distances, end_after, room_beside, room_in, survey
-from cardzoo.envs.games.dominoes.tiles import ALL_TILES, SLOTS, WITH_NUMBER, other_number
+from cardzoo.envs.games.dominoes.table import room_after
+from cardzoo.envs.games.dominoes.tiles import ALL_TILES, WITH_NUMBER, other_number
 from cardzoo.envs.kit import State, bit, count, inline_kernel
 
 _CHOOSE = np.array([[math.comb(tiles, held) for tiles in range(29)] for held in range(22)], np.float32)
@@ -20,10 +21,7 @@ def unseen_by(s: State, seat: int) -> int:
 @inline_kernel
 def suspects(s: State, seat: int) -> int:
     """The tiles that the seat's opponent may hold."""
-    held, tiles = np.int8(count(s.hands[1 - seat])), 0
-    for slot in range(SLOTS):
-        tiles |= bit(slot) if s.lacks[1 - seat, slot] < held else 0
-    return tiles & unseen_by(s, seat)
+    return unseen_by(s, seat) & ~above(s.lacks[1 - seat], count(s.hands[1 - seat]) - 1)
 
 
 @inline_kernel
@@ -40,14 +38,9 @@ def fits_after(s: State, move: int) -> int:
 
 
 @inline_kernel
-def prospect(s: State, direction: int) -> tuple[Distances, int, int, int]:
-    """Where a direction leads the waiting tile.
-
-    Returns the free distances and the room at its end, the room at the other end, and the tiles that could follow.
-    """
+def prospect(s: State, direction: int) -> tuple[int, int, int]:
+    """What the waiting tile would leave: the room at its end and at the other, and the tiles that could follow."""
     tile, end = tile_and_end(s.chain[s.laid])
-    x, y, heading = end_after(s, end, direction)
-    free = survey(s, x, y, heading, False)
-    here, there = room_in(free), room_beside(s, 1 - end, x, y, heading)
+    here, there = room_after(s, end, direction)
     fits = tiles_that_fit(other_number(tile, s.number[end]), here) | tiles_that_fit(s.number[1 - end], there)
-    return free, here, there, fits
+    return here, there, fits

@@ -9,13 +9,14 @@ right, and you are asked which when there is a choice. A double lies across the 
 after it goes straight on too.
 
 Lay your last tile and you score the pips in the other hand. After two passes in a row, the hand with fewer pips scores
-the difference. Rounds are played until somebody has reached the target.
+the difference. The hands are shown for the count, and rounds are played until somebody has reached the target.
 """
 
 from typing import Any
 
 import numpy as np
 
+from cardzoo.envs.games.dominoes.rows import EVERY_SLOT, SLOTS, above, count_down, fill
 from cardzoo.envs.games.dominoes.table import (
     ACROSS,
     DIRECTIONS,
@@ -25,13 +26,11 @@ from cardzoo.envs.games.dominoes.table import (
     TableSize,
     clear_table,
     extend,
-    note_room,
 )
 from cardzoo.envs.games.dominoes.tiles import (
     DOUBLES,
     LOW_NUMBER,
     OUTRANKING,
-    SLOTS,
     TILES,
     WITH_NUMBER,
     other_number,
@@ -71,16 +70,18 @@ STATE = state_record(
     # All that follows is public.
     played=np.int64,  # With that tile.
     fits=(np.int64, 2),  # The tiles that could be laid at each end: they match, and have room.
-    steering=np.int8,  # The latest tile of the chain is waiting for its direction.
+    waiting=np.int64,  # The tile that is waiting for its direction, as a set.
+    directions=np.int8,  # Those that it may take.
     passes=np.int8,
-    drawn=np.int8,  # The stock is deck[drawn:].
+    drawn=np.uint8,  # The stock is deck[drawn:].
     reserve=np.int8,
-    laid=np.int8,  # How many tiles are down.
-    number=(np.int8, 2),  # The open number at each end.
+    laid=np.uint8,  # How many tiles are down.
+    number=(np.uint8, 2),  # The open number at each end.
     **TABLE_FIELDS,
     lacks=(np.int8, (2, SLOTS)),  # For each tile, how many of a seat's oldest tiles cannot be it.
     chain=(np.int8, 28),  # The move that laid each tile, in order.
     chain_headings=(np.int8, 28),
+    laid_down=(np.int32, 2),  # The hands that were shown, to be counted, when the latest round ended.
 )
 
 
@@ -92,7 +93,7 @@ def setup(options: dict[str, Any]) -> Setup:
 @inline_kernel
 def tile_and_end(move: int) -> tuple[int, int]:
     end = int(move >= AT_END_B)
-    return move - AT_END_B * end, end
+    return (move - AT_END_B * end) & 31, end  # The mask spares each use of the tile a test for a negative index.
 
 
 @inline_kernel
@@ -113,8 +114,7 @@ def drawable(s: State) -> int:
 @inline_kernel
 def hand_of(s: State, seat: int) -> int:
     """A seat's tiles. One that is waiting for its direction is not down yet, and counts."""
-    waiting, _ = tile_and_end(s.chain[min(s.laid, 27)])
-    return s.hands[seat] | (bit(waiting) if (s.steering != 0) & (seat == s.player) else 0)
+    return s.hands[seat] | (s.waiting if seat == s.player else 0)
 
 
 @kernel
@@ -128,8 +128,8 @@ def reset(s: State) -> None:
     s.drawn, s.played, s.laid, s.passes = 2 * HAND_SIZE, 0, 0, 0
     tile = _opening_tile(s.hands[0] | s.hands[1])
     for seat in range(2):
-        for slot in range(SLOTS):
-            s.lacks[seat, slot] = HAND_SIZE * has(OUTRANKING[tile], slot)
+        fill(s.lacks[seat], EVERY_SLOT, 0)
+        fill(s.lacks[seat], OUTRANKING[tile], HAND_SIZE)
     for slot in range(28):
         s.chain[slot] = s.chain_headings[slot] = 0
     s.player = has(s.hands[1], tile)
@@ -152,11 +152,9 @@ def _opening_tile(dealt: int) -> int:
 
 @inline_kernel
 def legal(s: State) -> tuple[int]:
-    _, end = tile_and_end(s.chain[min(s.laid, 27)])
-    directions = (s.room[end] & DIRECTIONS) << STEER
     moves = laying_moves(s, s.hands[s.player])
     otherwise = bit(DRAW) if drawable(s) > 0 else bit(PASS)
-    return (directions if s.steering else moves if moves else otherwise,)
+    return (s.directions << STEER if s.waiting else moves if moves else otherwise,)
 
 
 @inline_kernel
@@ -170,7 +168,7 @@ def apply(s: State, action: int) -> None:
         tile, end = tile_and_end(action)
         ways = bit(ACROSS) if has(DOUBLES, tile) else s.room[end] & DIRECTIONS
         if count(ways) > 1:
-            s.steering = True
+            s.waiting, s.directions = bit(tile), ways
             return
         way = lowest(ways)
     _lay(s, way)
@@ -188,9 +186,7 @@ def _take_from_hand(s: State, move: int) -> None:
     s.played |= bit(tile)
     s.chain[s.laid] = move
     # Take the tile for the oldest one that it could be. That rules out no hand that is still possible.
-    age = s.lacks[seat, tile]
-    for slot in range(SLOTS):
-        s.lacks[seat, slot] -= s.lacks[seat, slot] > age
+    count_down(s.lacks[seat], above(s.lacks[seat], s.lacks[seat, tile]))
 
 
 @kernel
@@ -201,18 +197,15 @@ def _lay(s: State, way: int) -> None:
     s.number[end] = other_number(tile, s.number[end])
     s.chain_headings[s.laid] = s.heading[end]
     s.laid += 1
-    s.steering = s.passes = 0
+    s.waiting = s.directions = s.passes = 0
     for either in range(2):  # The tile may be in the other end's way.
-        note_room(s, either)
         s.fits[either] = tiles_that_fit(s.number[either], s.room[either])
 
 
 @inline_kernel
 def _draw_or_pass(s: State, action: int) -> None:
     seat = s.player
-    held, missing = np.int8(count(s.hands[seat])), s.fits[0] | s.fits[1]
-    for slot in range(SLOTS):
-        s.lacks[seat, slot] = max(s.lacks[seat, slot], held if has(missing, slot) else np.int8(0))
+    fill(s.lacks[seat], s.fits[0] | s.fits[1], count(s.hands[seat]))
     if action == DRAW:
         s.hands[seat] |= bit(s.deck[s.drawn])
         s.drawn += 1
@@ -227,6 +220,7 @@ def _draw_or_pass(s: State, action: int) -> None:
 
 @kernel
 def _end_round(s: State, winners: int, points: int) -> None:
+    s.laid_down[0], s.laid_down[1] = s.hands[0], s.hands[1]
     seat = lowest(winners)
     s.scores[seat] += points
     # Only one seat scores in a round, so the first to reach the target leads alone.

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from cardzoo.envs.games.dominoes.tiles import SLOTS
-from cardzoo.envs.kit import Option, State, inline_kernel, kernel
+from cardzoo.envs.games.dominoes.rows import EVERY_SLOT, SLOTS, above, fill, greatest
+from cardzoo.envs.kit import Option, State, inline_kernel
 from cardzoo.envs.kit.options import is_integer
 
 HEADINGS = ("east", "north", "west", "south")
 EAST, NORTH, WEST, SOUTH = range(4)
 STEP_X, STEP_Y = np.array([1, 0, -1, 0]), np.array([0, 1, 0, -1])
 
-# The ways to lay a tile at an end: a plain one in three directions, or a double across. An end's *room* is a set of them.
+# The ways to lay a tile at an end: a plain one in three directions, or a double across. *Room* is a set of them.
 WAYS = ("straight", "left", "right", "double")
 STRAIGHT, LEFT, RIGHT, ACROSS = range(4)
 DIRECTIONS = 0b111
@@ -28,20 +28,41 @@ LENGTH, BREADTH = 4, 2
 HORIZON = 3 * LENGTH  # Free distances are measured no further.
 SHORTEST_SIDE, LONGEST_SIDE = 2, 1000
 
-Distances = tuple[int, int, int, int]  # By way.
-
 # The longest chain reaches 110 from the centre, so a byte holds any place whatever the table's size.
 TABLE_FIELDS: dict[str, Any] = {
     "table": (np.int16, 2),  # Its width and height, or zeros without one.
     "end_x": (np.int8, 2),
     "end_y": (np.int8, 2),
-    "heading": (np.int8, 2),
+    "heading": (np.uint8, 2),
     "on_double": (np.int8, 2),
     "room": (np.int8, 2),
     "free": (np.int8, (2, 4)),  # The free distance at each end, by way.
-    # How far each laid tile reaches in each heading. An unused slot is a point inside the opening tile: in nobody's way.
+    # How far each laid tile reaches in each heading. An unused slot is a point inside the opening tile, so harmless.
     "reach": (np.int8, (4, SLOTS)),
 }
+
+
+def _distances_to_tile(crosswise: int, ahead: int, left: int) -> list[int]:
+    """The free distances that one tile leaves an end, given its centre as seen from there and how it lies."""
+    depth, width = 2 - crosswise, 1 + crosswise
+
+    def distance(along: int, aside: int, reach_along: int, clearance: int) -> int:
+        in_lane = abs(aside) < clearance and along + reach_along > 1
+        return max(0, min(along - reach_along - 1, HORIZON)) if in_lane else HORIZON
+
+    return [
+        distance(ahead, left, depth, width + 1),
+        distance(left, ahead, width, depth + 1),
+        distance(-left, ahead, width, depth + 1),
+        distance(ahead, left, depth, width + 2),
+    ]
+
+
+# What a new tile does to the other end is looked up, which is far quicker than surveying that end again.
+_NEAR = HORIZON + 3  # From this far off, it does nothing.
+_AROUND = range(-_NEAR, _NEAR + 1)
+_FREE_LEFT = np.array([_distances_to_tile(lie, x, y) for lie in (0, 1) for x in _AROUND for y in _AROUND], np.int8)
+_ROOM_LEFT = ((_FREE_LEFT >= (LENGTH, LENGTH, LENGTH, BREADTH)) @ (1 << np.arange(4))).astype(np.int8)
 
 
 @dataclass(frozen=True)
@@ -79,8 +100,17 @@ def end_after(s: State, end: int, way: int) -> tuple[int, int, int]:
 
 
 @inline_kernel
+def _seen_from(s: State, end: int, x: int, y: int, axis: int) -> int:
+    """The entry of `_FREE_LEFT` and `_ROOM_LEFT` for an end, and a tile centred on (x, y) that lies along a heading."""
+    facing = s.heading[end] & 3
+    ahead, left = in_frame(x - s.end_x[end], y - s.end_y[end], facing)
+    row, column = min(max(ahead + _NEAR, 0), 2 * _NEAR), min(max(left + _NEAR, 0), 2 * _NEAR)
+    return (((axis ^ facing) & 1) * (2 * _NEAR + 1) + row) * (2 * _NEAR + 1) + column
+
+
+@inline_kernel
 def extend(s: State, end: int, way: int, slot: int) -> None:
-    """Put a tile down at an end, which moves on."""
+    """Put a tile down at an end, which moves on, and note the room at both ends."""
     x, y, heading = end_after(s, end, way)
     is_double = way == ACROSS
     ahead, left = in_frame(x, y, heading)
@@ -89,81 +119,92 @@ def extend(s: State, end: int, way: int, slot: int) -> None:
     s.reach[turned(heading, 2), slot] = -ahead + 3 - 2 * is_double
     s.reach[turned(heading, 3), slot] = -left + 1 + is_double
     s.end_x[end], s.end_y[end], s.heading[end], s.on_double[end] = x, y, heading, is_double
+    _survey(s, end, ahead, left, heading, not is_double)
+    other, to_centre = (1 - end) & 1, is_double - 1
+    entry = _seen_from(s, other, x + to_centre * STEP_X[heading], y + to_centre * STEP_Y[heading], heading + is_double)
+    for each_way in range(4):
+        s.free[other, each_way] = min(s.free[other, each_way], _FREE_LEFT[entry, each_way])
+    s.room[other] &= _ROOM_LEFT[entry]
 
 
 @inline_kernel
 def clear_table(s: State, for_double: bool) -> None:
-    """Take up all tiles, and place end b so that the opening tile, laid there, will be centred."""
+    """Take up all tiles, survey end a, and place end b so that the opening tile, laid there, will be centred."""
     for heading in range(4):
-        for slot in range(SLOTS):
-            s.reach[heading, slot] = 0
+        fill(s.reach[heading], EVERY_SLOT, 0)
     s.end_x[0], s.end_x[1] = (0, -2) if for_double else (-1, -3)
     s.end_y[0] = s.end_y[1] = 0
     s.heading[0], s.heading[1] = WEST, EAST
     s.on_double[0] = for_double
+    _survey(s, 0, -s.end_x[0], 0, WEST, not for_double)
 
 
 @inline_kernel
-def _free_distance(s: State, ahead: int, left: int, heading: int, half_width: int) -> int:
-    """How far a lane is clear that starts at the edge of the half whose middle is at (ahead, left)."""
-    # All in bytes and without branches, so that every tile is tested at once.
-    start, right_side, left_side = np.int8(ahead + 1), np.int8(left - half_width), np.int8(-left - half_width)
-    leftward, back, rightward = turned(heading, 1), turned(heading, 2), turned(heading, 3)
-    nothing = nearest = np.int8(-128)
-    for slot in range(SLOTS):
-        in_lane = (s.reach[leftward, slot] > right_side) & (s.reach[rightward, slot] > left_side)
-        facing = s.reach[back, slot]
-        nearest = max(nearest, facing if in_lane & (s.reach[heading, slot] > start) else nothing)
-    distance = min(-np.int64(nearest), s.table[heading & 1]) - (ahead + 1)
-    return max(0, min(int(distance), HORIZON))
+def _lanes(s: State, ahead: int, left: int, heading: int) -> tuple[int, int, int, int]:
+    """For each way on from the square at (ahead, left), the set of laid tiles that are in line with it, however far."""
+    to_front, to_back = s.reach[heading], s.reach[turned(heading, 2)]
+    to_left, to_right = s.reach[turned(heading, 1)], s.reach[turned(heading, 3)]
+    in_front = above(to_front, ahead + 1)
+    level = above(to_front, ahead - 1) & above(to_back, -ahead - 1)
+    return (
+        in_front & above(to_left, left - 1) & above(to_right, -left - 1),
+        level & above(to_left, left + 1),
+        level & above(to_right, -left + 1),
+        in_front & above(to_left, left - 2) & above(to_right, -left - 2),
+    )
 
 
-@kernel
-def survey(s: State, x: int, y: int, heading: int, on_double: bool) -> Distances:
-    """The free distance for each way at an end. A way that the rules forbid there has none."""
-    if not s.table[0]:
-        return HORIZON, 0, 0, HORIZON * (not on_double)
+@inline_kernel
+def _double_stays_on(s: State, left: int, heading: int) -> bool:
+    return abs(left) + LENGTH // 2 <= s.table[turned(heading, 1) & 1]
+
+
+@inline_kernel
+def _free_distance(s: State, middle: int, heading: int, lane: int) -> int:
+    """How far it is along a heading from a square's side to the table's edge, or to the nearest tile in the lane."""
+    nearest = -greatest(s.reach[turned(heading, 2)], lane)
+    return max(0, min(min(nearest, s.table[heading & 1]) - (middle + 1), HORIZON))
+
+
+@inline_kernel
+def _is_clear(s: State, middle: int, heading: int, lane: int, distance: int) -> bool:
+    """Whether the free distance is at least this, which is quicker to tell than what it is."""
+    limit = middle + 1 + distance
+    return (limit <= s.table[heading & 1]) & (lane & above(s.reach[turned(heading, 2)], -limit) == 0)
+
+
+@inline_kernel
+def _survey(s: State, end: int, ahead: int, left: int, heading: int, may_turn: bool) -> None:
+    """Note the free distances and the room at an end. A way that the rules forbid there has neither."""
+    if s.table[0]:
+        lanes = _lanes(s, ahead, left, heading)
+        straight = _free_distance(s, ahead, heading, lanes[STRAIGHT])
+        to_left = _free_distance(s, left, turned(heading, 1), lanes[LEFT]) * may_turn
+        to_right = _free_distance(s, -left, turned(heading, 3), lanes[RIGHT]) * may_turn
+        across = _free_distance(s, ahead, heading, lanes[ACROSS]) * (may_turn & _double_stays_on(s, left, heading))
+    else:  # The chain runs in a line.
+        straight, to_left, to_right, across = HORIZON, 0, 0, HORIZON * may_turn
+    s.free[end, STRAIGHT], s.free[end, LEFT], s.free[end, RIGHT] = straight, to_left, to_right
+    s.free[end, ACROSS] = across
+    s.room[end] = (
+        (straight >= LENGTH) << STRAIGHT
+        | (to_left >= LENGTH) << LEFT
+        | (to_right >= LENGTH) << RIGHT
+        | (across >= BREADTH) << ACROSS
+    )
+
+
+@inline_kernel
+def room_after(s: State, end: int, direction: int) -> tuple[int, int]:
+    """The room that a plain tile would leave at its end, and at the other."""
+    x, y, heading = end_after(s, end, direction)
     ahead, left = in_frame(x, y, heading)
-    may_turn = not on_double
-    double_stays_on = abs(left) + LENGTH // 2 <= s.table[turned(heading, 1) & 1]
-    return (
-        _free_distance(s, ahead, left, heading, BREADTH // 2),
-        _free_distance(s, left, -ahead, turned(heading, 1), BREADTH // 2) * may_turn,
-        _free_distance(s, -left, ahead, turned(heading, 3), BREADTH // 2) * may_turn,
-        _free_distance(s, ahead, left, heading, LENGTH // 2) * (may_turn & double_stays_on),
+    lanes = _lanes(s, ahead, left, heading)
+    here = (
+        _is_clear(s, ahead, heading, lanes[STRAIGHT], LENGTH) << STRAIGHT
+        | _is_clear(s, left, turned(heading, 1), lanes[LEFT], LENGTH) << LEFT
+        | _is_clear(s, -left, turned(heading, 3), lanes[RIGHT], LENGTH) << RIGHT
+        | (_is_clear(s, ahead, heading, lanes[ACROSS], BREADTH) & _double_stays_on(s, left, heading)) << ACROSS
     )
-
-
-@inline_kernel
-def room_in(free: Distances) -> int:
-    return (
-        (free[STRAIGHT] >= LENGTH) << STRAIGHT
-        | (free[LEFT] >= LENGTH) << LEFT
-        | (free[RIGHT] >= LENGTH) << RIGHT
-        | (free[ACROSS] >= BREADTH) << ACROSS
-    )
-
-
-@inline_kernel
-def note_room(s: State, end: int) -> None:
-    free = survey(s, np.int64(s.end_x[end]), np.int64(s.end_y[end]), np.int64(s.heading[end]), s.on_double[end] != 0)
-    for way in range(4):
-        s.free[end, way] = free[way]
-    s.room[end] = room_in(free)
-
-
-@inline_kernel
-def room_beside(s: State, end: int, x: int, y: int, heading: int) -> int:
-    """The room that would be left at an end if a plain tile brought the other end to (x, y) with this heading."""
-    # The tile's centre and half its extent, as seen from this end. It is set against each tile that could go here.
-    ahead, left = in_frame(x - STEP_X[heading] - s.end_x[end], y - STEP_Y[heading] - s.end_y[end], s.heading[end])
-    wide = 1 + ((heading ^ s.heading[end]) & 1)
-    deep = 3 - wide
-    level = abs(ahead) < deep + 1
-    taken = (
-        ((abs(ahead - 3) < deep + 2) & (abs(left) < wide + 1)) << STRAIGHT
-        | (level & (abs(left - 3) < wide + 2)) << LEFT
-        | (level & (abs(left + 3) < wide + 2)) << RIGHT
-        | ((abs(ahead - 2) < deep + 1) & (abs(left) < wide + 2)) << ACROSS
-    )
-    return s.room[end] & ~taken
+    other = (1 - end) & 1
+    return here, s.room[other] & _ROOM_LEFT[_seen_from(s, other, x - STEP_X[heading], y - STEP_Y[heading], heading)]

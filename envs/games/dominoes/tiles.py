@@ -9,7 +9,6 @@ from cardzoo.envs.kit import count, inline_kernel
 NUMBERS = tuple((high, low) for high in range(7) for low in range(high + 1))
 TILES = tuple(f"{high}-{low}" for high, low in NUMBERS)
 ALL_TILES = (1 << 28) - 1
-SLOTS = 32  # Arrays with an entry for each tile are padded to this, so that a loop over one is a few vector steps.
 
 
 def _tiles_where(test: Callable[..., object], value: int = 0) -> int:
