@@ -1,7 +1,9 @@
 """One game as a PettingZoo AEC environment. The checks are built in: PettingZoo's wrappers cost more than the game."""
 
+import sys
 import warnings
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,10 +13,11 @@ from pettingzoo import AECEnv
 from cardzoo.envs import drivers
 from cardzoo.envs.actions import IllegalActionError, action_number
 from cardzoo.envs.deals import clean_deal
-from cardzoo.envs.drivers import DEAL, ILLEGAL
+from cardzoo.envs.drivers import DEAL, ILLEGAL, Mask
 from cardzoo.envs.engine import MAX_DEAL_NUMBER, Engine
 from cardzoo.envs.history import Move
-from cardzoo.envs.kit import Choice, Floats, Integer, Words
+from cardzoo.envs.kit import Choice, Floats, Game, Integer, Words
+from cardzoo.envs.kit.jit import without_dispatch
 from cardzoo.envs.kit.options import is_integer
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
 from cardzoo.envs.names import unknown
@@ -49,6 +52,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         self._variant = variant
         self._seats = {name: seat for seat, name in enumerate(variant.player_names)}
         self._observation_size, self._action_count = game.observation.size, len(game.actions)
+        self._no_observation, self._no_mask = _blank_arrays(game)
         self._step_rewards = np.zeros(variant.players)
         self._spaces: dict[str, Any] = {}  # Built on demand, since they cost more than all the rest.
         self._engine: Engine | None = None
@@ -123,17 +127,16 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
             self.render()
 
     def _bind(self) -> None:
-        self._step_one = drivers.step_one(self._variant.game)
-        self._observe_one = drivers.observe_one(self._variant.game)
+        self._step_one, self._observe_one = _hot_loops(self._variant.game)
 
     def _read_state(self, engine: Engine) -> None:
-        status = int(engine.field("status")[0])
+        status = engine.field("status").item()
         self._playing = status == PLAYING
-        self.agent_selection = self.agents[engine.field("player")[0]]
+        self.agent_selection = self.agents[engine.field("player").item()]
         self.terminations = dict.fromkeys(self.agents, status not in (PLAYING, TRUNCATED))
         self.truncations = dict.fromkeys(self.agents, status == TRUNCATED)
         scores = engine.field("scores")[0].tolist()
-        self.infos = {agent: {"score": score} for agent, score in zip(self.agents, scores, strict=False)}
+        self.infos = {agent: {"score": scores[seat]} for agent, seat in self._seats.items()}
 
     def step(self, action: Any) -> None:
         """Play an action, by number or by name, for the selected agent. Once the game is over, that is None."""
@@ -142,7 +145,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
             self._retire(action)
             return
         is_plain = (type(action) is int and 0 <= action < self._action_count) or type(action) in _ARRAY_INTEGERS
-        number = int(action) if is_plain else action_number(self._variant.game, action)
+        number = action if is_plain else action_number(self._variant.game, action)
         if engine.room:
             engine.room -= 1
         else:
@@ -172,8 +175,8 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         self._read_state(engine)
 
     def _retire(self, action: Any) -> None:
-        if self._started and not self.agents:
-            raise RuntimeError("The game is over and every agent has left it. Call reset() to start another.")
+        if not self.agents:
+            raise self._nobody_here()
         if action is not None:
             raise IllegalActionError(f"The game is over: {self.agent_selection} can only step with None.")
         # PettingZoo's `_was_dead_step`, for games that end for everybody at once.
@@ -185,20 +188,20 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
             self.agent_selection = self.agents[0]
 
     def observe(self, agent: str | int) -> dict[str, Any]:
-        return self._observe(self._seat(agent))
+        return self._observe(self._started, self._seat(agent))
 
-    def _observe(self, seat: int) -> dict[str, Any]:
-        engine = self._engine or self._started
-        observation, mask = np.zeros(self._observation_size, np.float32), np.zeros(self._action_count, np.int8)
+    def _observe(self, engine: Engine, seat: int) -> dict[str, Any]:
+        observation, mask = self._no_observation.copy(), self._no_mask.copy()
         self._observe_one(engine.states, seat, observation, mask)
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        if not self.agents:
-            self._retire(None)  # Raises, and says why nobody is here.
+        engine = self._engine
+        if engine is None or not self.agents:
+            raise self._nobody_here()
         agent = self.agent_selection
         return (
-            self._observe(self._seats[agent]) if observe else None,
+            self._observe(engine, self._seats[agent]) if observe else None,
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],
@@ -206,8 +209,11 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:  # type: ignore[override]
-        while max_iter > 0 and (self.agents or not self._started):
-            max_iter -= 1
+        if self._engine is None:
+            raise self._nobody_here()
+        for _ in range(min(max_iter, sys.maxsize)):
+            if not self.agents:
+                return
             yield self.agent_selection
 
     def state(self) -> Floats:
@@ -259,8 +265,16 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         self.__dict__.update(state)
         self._bind()
 
-    def render(self) -> Any:
-        raise NotImplementedError
+    viewer: str | int | None = None  # Whose eyes `render` sees through, unless it is given a viewer.
+
+    def render(self, viewer: str | int | None = None) -> Any:
+        """The table as text, as an array of pixels or in a window, according to `render_mode`.
+
+        A viewer is a player, or "all" for every hand open. Without one here or in `self.viewer`, the player to move.
+        """
+        from cardzoo.envs.rendering.modes import render  # Most games are never watched.
+
+        return render(self, self.viewer if viewer is None else viewer)
 
     def close(self) -> None:
         if self._window is not None:
@@ -270,8 +284,13 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
     @property
     def _started(self) -> Engine:
         if self._engine is None:
-            raise RuntimeError("The game has not started: call reset() first.")
+            raise self._nobody_here()
         return self._engine
+
+    def _nobody_here(self) -> RuntimeError:
+        if self._engine is None:
+            return RuntimeError("The game has not started: call reset() first.")
+        return RuntimeError("The game is over and every agent has left it. Call reset() to start another.")
 
     def _seat(self, player: str | int) -> int:
         if isinstance(player, str) and player in self._seats:
@@ -279,6 +298,21 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         if is_integer(player) and 0 <= int(player) < len(self._seats):
             return int(player)
         raise unknown("player", player, self._seats)
+
+
+@cache
+def _blank_arrays(game: Game) -> tuple[Floats, Mask]:
+    """An observation and a mask to copy, which is faster than `np.zeros`."""
+    return np.zeros(game.observation.size, np.float32), np.zeros(len(game.actions), np.int8)
+
+
+@cache
+def _hot_loops(game: Game) -> tuple[Any, Any]:
+    words, moves, rewards = np.zeros((1, 1), np.int64), np.zeros((1, 1), np.uint8), np.zeros(1)
+    return (
+        without_dispatch(drivers.step_one(game), words, words, moves, 0, rewards),
+        without_dispatch(drivers.observe_one(game), words, 0, *_blank_arrays(game)),
+    )
 
 
 def sampled_world(variant: Variant, state: Words, seat: int, seed: int | None) -> CardEnv:

@@ -1,0 +1,56 @@
+"""3UP 3DOWN in pictures and in words."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from cardzoo.envs.history import Move
+from cardzoo.envs.rendering.table import Group, Hands, Seat, Table, View, hand, row, stack
+
+_MOST_SINGLY = 9  # In a larger hand, equal cards are shown as one with their number.
+_PILE_SHOWN = 5  # Enough to see whether the next card completes a set.
+
+
+def scene(view: View, hands: Hands) -> Table:
+    seats = [
+        Seat(
+            [
+                _hand(cards, view["hand_sizes"][seat], view["known"][seat]),
+                row("up", view["up"][seat], "number"),
+                stack("down", view["down"][seat], "number"),
+            ]
+        )
+        for seat, cards in enumerate(hands)
+    ]
+    pile = view["pile"][-_PILE_SHOWN:]
+    centre = [
+        stack("stock", view["stock"], "number"),
+        row(f"pile ({len(view['pile'])})", pile, "number", marked=len(pile) - 1),
+        stack("cleared", len(view["removed"]), "number"),
+    ]
+    notes = ["Each player lays three cards face up."] if view["laying"] else []
+    return Table(seats, centre, notes + [f"Plays still owed: {view['owed']}"] * (view["owed"] > 0))
+
+
+def _hand(cards: Sequence[str] | None, size: int, known: Sequence[str]) -> Group:
+    group = hand(cards, size, "number", known=known)
+    if size <= _MOST_SINGLY:
+        return group
+    kinds = Counter(group.cards)
+    backs = [None] * kinds.pop(None, 0)
+    return row(group.label, [*backs, *(card if n == 1 else f"{card}x{n}" for card, n in kinds.items())], "number")
+
+
+def tell(move: Move, before: View, after: View, names: Sequence[str]) -> str:
+    who, (verb, _, cards) = names[move.seat], move.action.partition(" ")
+    if verb == "up":
+        return f"{who} laid {cards} face up."
+    if verb == "draw":
+        return f"{who} drew {', '.join(move.shown) or 'up to three cards'}."
+    if verb == "flip":
+        words = f"{who} flipped {move.shown[0]}"
+        if after["hand_sizes"][move.seat]:
+            return f"{words}, too low, and picked up the pile ({len(before['pile'])})."
+    else:
+        words = f"{who} played {cards}" if verb == "play" else f"{who} picked up the pile ({len(before['pile'])})"
+        words += f" and drew {', '.join(move.shown)}" if move.shown else ""
+    return f"{words}.{' The pile was cleared.' * (len(after['removed']) > len(before['removed']))}"

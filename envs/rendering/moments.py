@@ -1,0 +1,63 @@
+"""The positions that a game has passed through, each with the move that led to it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cardzoo.envs import drivers
+from cardzoo.envs.drivers import LENGTH, LONGEST_ENTRY
+from cardzoo.envs.engine import Engine
+from cardzoo.envs.history import Move, read_log
+from cardzoo.envs.kit import Words
+from cardzoo.envs.rendering.table import View
+from cardzoo.envs.variant import Variant
+
+
+@dataclass
+class Moment:
+    variant: Variant
+    state: Words  # One row.
+    number: int  # The moves made so far.
+    before: Words | None = None
+    moves: tuple[Move, ...] = ()  # The latest move, as each seat saw it.
+    _views: dict[int, View] = field(default_factory=dict)
+
+    def view(self, seat: int) -> View:
+        if seat not in self._views:
+            self._views[seat] = self.variant.view(self.state[0], seat)
+        return self._views[seat]
+
+    def read(self, name: str) -> int:
+        return int(self.variant.field(self.state, name)[0])
+
+
+def moves_made(engine: Engine) -> int:
+    return int(engine.ledger[0, LENGTH])
+
+
+def present(engine: Engine) -> Moment:
+    return next(moments(engine, moves_made(engine)))
+
+
+def moments(engine: Engine, first: int = 0, last: int | None = None) -> Iterator[Moment]:
+    """The positions of an engine's only game, from the one after `first` moves to the one after `last`."""
+    variant, total = engine.variant, moves_made(engine)
+    state, ledger = engine.first_positions(engine.rows).copy(), engine.ledger.copy()
+    replayed, sizes = np.zeros(1, np.int64), np.zeros((1, variant.players), np.int64)
+    logs = np.zeros((1, variant.players, 16 * LONGEST_ENTRY), np.uint8)
+    witness = drivers.witness_rows(engine.game)
+
+    def play_to(number: int) -> None:
+        ledger[0, LENGTH], sizes[:] = number, 0
+        while not witness(state, ledger, engine.moves, engine.rows, replayed, logs, sizes):
+            sizes[:] = 0  # The logs are full of moves that nobody asked about.
+
+    play_to(max(first - 1, 0))
+    for number in range(first, (total if last is None else last) + 1):
+        before = state.copy() if number else None
+        play_to(number)
+        seen = [read_log(engine.game, log[:size].tobytes()) for log, size in zip(logs[0], sizes[0], strict=True)]
+        # A forfeit is no move, so only the engine's own state has it.
+        reached = engine.states if number == total else state
+        yield Moment(variant, reached.copy(), number, before, tuple(move for log in seen for move in log))

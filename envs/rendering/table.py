@@ -1,0 +1,81 @@
+"""What lies on a table, as plain data. A game says what is there, and never where or how large."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+View = dict[str, Any]
+Hands = Sequence[Sequence[str] | None]  # By seat, and None where the picture may not show the hand.
+
+SUIT_NAMES = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
+
+
+class Group(NamedTuple):
+    """Cards that lie together. A card is its name, or None if it is face down."""
+
+    label: str
+    cards: tuple[str | None, ...]
+    art: str
+    form: Literal["row", "stack", "trick"] = "row"
+    marked: int | None = None  # The index of a card that stands out.
+    seats: tuple[int, ...] = ()  # In a trick, who played each card.
+
+
+class Seat(NamedTuple):
+    groups: Sequence[Group] = ()
+    notes: Sequence[str] = ()
+
+
+class Tile(NamedTuple):
+    """A domino. Each half is its number and the place of its middle."""
+
+    halves: Sequence[tuple[int, float, float]]
+    marked: bool = False
+
+
+class Marker(NamedTuple):
+    letter: str
+    x: float
+    y: float
+    blocked: bool = False
+
+
+class Board(NamedTuple):
+    """Tiles on a grid. Places are in squares from its centre, x to the right and y upwards."""
+
+    size: tuple[int, int] | None  # None for a grid without edges.
+    tiles: Sequence[Tile]
+    markers: Sequence[Marker] = ()
+
+
+class Table(NamedTuple):
+    seats: Sequence[Seat]
+    centre: Sequence[Group] = ()
+    notes: Sequence[str] = ()
+    board: Board | None = None
+
+
+def row(label: str, cards: Iterable[str | None], art: str = "plain", *, marked: int | None = None) -> Group:
+    """Cards spread out so that each can be read."""
+    return Group(label, tuple(cards), art, "row", marked)
+
+
+def hand(cards: Sequence[str] | None, size: int, art: str = "plain", *, known: Sequence[str] = ()) -> Group:
+    """A seat's hand. A hidden one shows backs, but for the cards that the whole table knows to be in it."""
+    return row(f"hand ({size})", [*[None] * (size - len(known)), *known] if cards is None else cards, art)
+
+
+def stack(label: str, size: int, art: str = "plain", *, top: str | None = None, marked: bool = False) -> Group:
+    """A pile of which only the top card shows, face down unless it is named."""
+    cards = (*[None] * (min(size, 3) - 1), top) if size else ()
+    return Group(f"{label} ({size})", cards, art, "stack", len(cards) - 1 if marked and size else None)
+
+
+def trick(label: str, cards: Mapping[int, str], art: str = "plain", *, winner: int | None = None) -> Group:
+    """Cards by seat, in the order of play. Each lies in front of its player."""
+    seats = tuple(cards)
+    return Group(label, tuple(cards.values()), art, "trick", seats.index(winner) if winner in seats else None, seats)
+
+
+def suit(label: str, letter: str) -> Group:
+    """A token for one of C, D, H and S."""
+    return row(label, [SUIT_NAMES[letter]], "suit")
