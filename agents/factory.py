@@ -93,7 +93,7 @@ def _users_bot(source: str, class_name: str, keywords: dict[str, Any]) -> Bot:
         sys.path.append(str(Path.cwd()))  # An installed command does not look there by itself.
     try:
         module = load_module(source)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise ValueError(f"Cannot load the bot {source}:{class_name}. {type(error).__name__}: {error}") from error
     if not hasattr(module, class_name):
         bots = [name for name, member in vars(module).items() if hasattr(member, "act")]
@@ -101,6 +101,6 @@ def _users_bot(source: str, class_name: str, keywords: dict[str, Any]) -> Bot:
     member = getattr(module, class_name)
     try:
         bot = member(**keywords) if callable(member) else member
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise ValueError(f"Cannot create the bot {source}:{class_name}. {type(error).__name__}: {error}") from error
     return as_bot(bot)

@@ -1,6 +1,8 @@
 """Tournaments between agents, and their statistics."""
 
+from cardzoo.benchmarks.tournaments.comparisons import Comparison, compare
 from cardzoo.benchmarks.tournaments.results import Results
 from cardzoo.benchmarks.tournaments.round_robin import tournament
+from cardzoo.benchmarks.tournaments.stored import load_records, load_results
 
-__all__ = ["Results", "tournament"]
+__all__ = ["Comparison", "Results", "compare", "load_records", "load_results", "tournament"]

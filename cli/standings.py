@@ -1,28 +1,15 @@
-"""Showing a tournament's progress and results in the terminal."""
+"""Showing a tournament's results in the terminal."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
 from rich.text import Text
 
 from cardzoo.benchmarks.tournaments.results import GameResults, Results
-from cardzoo.cli.shared import progress, results
+from cardzoo.cli.shared import results
 from cardzoo.envs.text import printable
 
 # A file or a pipe has no width of its own, and wrapped rows are hard to search.
 _UNLIMITED_WIDTH = 10_000
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
-    """Yields the function to call with the games played and the games in all."""
-    columns = BarColumn(), MofNCompleteColumn(), TextColumn("games"), TimeRemainingColumn()
-    hidden = not progress.is_terminal
-    with Progress(*columns, console=progress, transient=True, redirect_stdout=False, disable=hidden) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+_UNITS = (("s", 1.0), ("ms", 1e-3), ("us", 1e-6), ("ns", 1e-9))
 
 
 def print_results(outcome: Results) -> None:
@@ -95,5 +82,5 @@ def _print_table(names: list[str], figures: list[str], rows: list[list[str]]) ->
 def _duration(seconds: float | None) -> str:
     if seconds is None:
         return "-"
-    unit, size = ("s", 1.0) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("us", 1e-6)
+    unit, size = next((each for each in _UNITS if seconds >= each[1]), _UNITS[-1])
     return f"{seconds / size:.1f} {unit}"

@@ -1,33 +1,59 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from cardzoo import benchmarks
 from cardzoo.benchmarks.tournaments.settings import DEFAULT_DEALS
-from cardzoo.cli import shared
-from cardzoo.cli.standings import print_results, progress_bar
+from cardzoo.cli import contests, shared
+from cardzoo.cli.standings import print_results
 
 
 def tournament(
-    games: Annotated[list[str] | None, typer.Argument(metavar="[GAME]...", help="All games if none is named.")] = None,
-    agents: shared.Agents = None,
+    games: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[GAME]...", help="Names, or files of games of your own. Without any, all are played."),
+    ] = None,
+    agents: contests.Entrants = None,
     players: shared.Players = None,
     options: shared.Options = None,
-    deals: shared.Deals = DEFAULT_DEALS,
+    deals: Annotated[
+        int | None,
+        typer.Option(help=f"Deals for each pair, each played twice with seats swapped. [default: {DEFAULT_DEALS}]"),
+    ] = None,
     seed: shared.Seed = None,
+    gauntlet: Annotated[str | None, typer.Option(metavar="NAME", help="Play only this entrant's pairs.")] = None,
+    isolate: contests.Isolate = False,
+    move_timeout: contests.MoveTimeout = None,
+    workers: shared.Workers = 1,
+    scheduler: contests.Scheduler = None,
+    out: contests.OutFolder = None,
+    resume: contests.Resume = False,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as CSV.")] = None,
     as_json: shared.Json = False,
 ) -> None:
     """Play a round robin on duplicated deals, and print the standings."""
-    with progress_bar() as progress:
+    if csv is not None and (csv.is_dir() or not (csv.parent.is_dir() or csv.parent == out)):
+        raise ValueError(f"Cannot write {csv}: give --csv the name of a file in a folder that exists.")
+    with contests.running(out) as progress:
         results = benchmarks.tournament(
             [shared.game_name(game) for game in games] if games else None,
-            agents or [],
+            agents or None,
             deals=deals,
             seed=seed,
-            options=shared.game_options(players, options),
+            options=shared.game_options(players, options) or None,
+            gauntlet=gauntlet,
+            isolate=isolate,
+            move_timeout=move_timeout,
+            workers=workers,
+            scheduler=scheduler,
+            out=out,
+            resume=resume,
             progress=progress,
         )
     if as_json:
         shared.print_json(results.to_json())
     else:
         print_results(results)
+    if csv is not None:
+        results.write_csv(csv)

@@ -31,7 +31,9 @@ Answer = int | Fault | None
 
 
 class Contestant(Protocol):
-    """A bot as a tournament sees it. Only `prepare` and a restart raise, with a ValueError, when it cannot start."""
+    """A bot as a tournament sees it. It only ever raises when it cannot start, and then a ValueError."""
+
+    def start(self) -> None: ...
 
     def prepare(self, variant: Variant) -> None:
         """Do the slow work that must not count as thinking time."""

@@ -27,6 +27,9 @@ class GuardedBot:
         self._prepared: set[Variant] = set()
         self._warned = False
 
+    def start(self) -> None:
+        """The bot has been created already."""
+
     def prepare(self, variant: Variant) -> None:
         if variant in self._prepared:
             return
@@ -50,10 +53,9 @@ class GuardedBot:
             except KeyboardInterrupt:
                 raise
             except BaseException as error:  # `sys.exit()` too.
-                yield _crash(error)
+                answer = _crash(error)
                 self.bot = self._create()
-            else:
-                yield answer
+            yield answer
 
     def _answer_together(self, turns: Turns) -> list[Answer]:
         try:

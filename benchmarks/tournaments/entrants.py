@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cardzoo.agents.base import BuiltInAgent
+from cardzoo.agents.external import ExternalBot
 from cardzoo.agents.factory import as_bot, spec_kind, split_class_spec, split_policy_spec
 from cardzoo.envs.text import printable
 
@@ -58,6 +59,7 @@ def name_entrants(agents: Agents) -> tuple[Entrant, ...]:
             raise ValueError(f"Two entrants are called {printable(name)!r}. Give each a name of its own.")
     entrants, taken = [], set(chosen)
     for name, agent in given:
+        agent = f"exec:{agent.command}" if isinstance(agent, ExternalBot) else agent
         spec = os.fspath(agent).strip() if isinstance(agent, str | os.PathLike) else None
         bot = as_bot(agent) if spec is None else None
         name = name or _unused(spec or type(bot).__name__, taken)

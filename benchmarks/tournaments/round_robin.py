@@ -1,44 +1,47 @@
 """`benchmarks.tournament`."""
 
-import threading
-from collections.abc import Callable, Mapping
-from functools import partial
+import os
+from collections.abc import Mapping
 from typing import Any
 
-from cardzoo.agents.external.guarded import GuardedBot
-from cardzoo.agents.factory import as_bot
-from cardzoo.benchmarks.tournaments.chunks import Chunk, deal_ranges, play_chunk
 from cardzoo.benchmarks.tournaments.entrants import Agents
-from cardzoo.benchmarks.tournaments.outcomes import Outcomes, PairKey
-from cardzoo.benchmarks.tournaments.results import Results, summarise
-from cardzoo.benchmarks.tournaments.settings import DEFAULT_DEALS, Games, make_settings, versions
+from cardzoo.benchmarks.tournaments.results import Results
+from cardzoo.benchmarks.tournaments.resuming import completed
+from cardzoo.benchmarks.tournaments.runs import Progress, run
+from cardzoo.benchmarks.tournaments.settings import Games, make_settings
 
 
 def tournament(
-    game: Games,
-    agents: Agents,
+    game: Games = None,
+    agents: Agents | None = None,
     *,
-    deals: int = DEFAULT_DEALS,
+    deals: int | None = None,
     seed: int | None = None,
     options: Mapping[str, Any] | None = None,
     gauntlet: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    isolate: bool = False,
+    move_timeout: float | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    progress: Progress | None = None,
 ) -> Results:
-    """Play a round robin on duplicated deals."""
-    settings = make_settings(game, agents, options, deals, seed, gauntlet)
-    bots = {each.name: GuardedBot(partial(as_bot, each.spec or each.bot)) for each in settings.entrants}
-    played: dict[PairKey, list[Outcomes]] = {}
-    done, total = 0, 2 * settings.deals * len(settings.pairs) * len(settings.variants)
-    for variant in settings.variants:
-        for bot in bots.values():
-            bot.prepare(variant)
-        for a, b in settings.pairs:
-            key = PairKey(variant.game.name, a.name, b.name)
-            for part in deal_ranges(0, settings.deals, quick=a.is_quick and b.is_quick):
-                chunk = Chunk(key, part, settings.seed, False)
-                outcomes, _ = play_chunk(chunk, variant, [bots[a.name], bots[b.name]], threading.Event())
-                played.setdefault(key, []).append(outcomes)
-                done += 2 * len(part)
-                if progress:
-                    progress(done, total)
-    return summarise(settings.to_json(), versions(), played)
+    """Play a round robin on duplicated deals, as `cardzoo tournament` does. docs/tournaments.md is the guide.
+
+    `game` is a game's name or file, a list of them, or None for all. `agents` is a list of specs, or
+    `{name: spec or bot}`. Each pair plays `deals` deals (500 by default) in both seatings. `progress` is called with
+    the number of games played and the number in all. With `resume`, what is left as None comes from the folder `out`.
+    """
+    given = {
+        "game": game,
+        "agents": agents,
+        "options": options,
+        "deals": deals,
+        "seed": seed,
+        "gauntlet": gauntlet,
+        "isolate": isolate,
+        "move_timeout": move_timeout,
+    }
+    settings = make_settings(**completed(given, out, resume))
+    return run(settings, workers=workers, scheduler=scheduler, out=out, resume=resume, progress=progress)

@@ -14,6 +14,7 @@ from typing import Any
 
 from cardzoo import envs
 from cardzoo.benchmarks.tournaments.entrants import Agents, Entrant, name_entrants
+from cardzoo.benchmarks.tournaments.outcomes import PairKey
 from cardzoo.envs.kit import Game, Integer
 from cardzoo.envs.names import unknown
 from cardzoo.envs.registry import find_game, source_of
@@ -39,13 +40,6 @@ class Settings:
     isolate: bool
     move_timeout: float | None
 
-    @property
-    def pairs(self) -> list[tuple[Entrant, Entrant]]:
-        if self.gauntlet is None:
-            return list(itertools.combinations(self.entrants, 2))
-        runner = next(entrant for entrant in self.entrants if entrant.name == self.gauntlet)
-        return [(runner, other) for other in self.entrants if other is not runner]
-
     def to_json(self) -> dict[str, Any]:
         return {
             "games": [
@@ -64,9 +58,9 @@ class Settings:
 
 def make_settings(
     game: Games,
-    agents: Agents,
+    agents: Agents | None,
     options: Mapping[str, Any] | None,
-    deals: int,
+    deals: int | None,
     seed: int | None,
     gauntlet: str | None = None,
     isolate: bool = False,
@@ -75,7 +69,7 @@ def make_settings(
     if not isinstance(options, Mapping | None):
         raise ValueError(f"options is a dict, such as {{'players': 3}}, not {options!r:.60}.")
     variants = make_variants(game, options or {})
-    entrants = name_entrants(agents)
+    entrants = name_entrants([] if agents is None else agents)
     names = [entrant.name for entrant in entrants]
     if gauntlet is not None and gauntlet not in names:
         raise unknown("entrant", gauntlet, names)
@@ -84,7 +78,7 @@ def make_settings(
         variants,
         entrants,
         given,
-        whole_number("deals", deals, MAX_DEALS),
+        whole_number("deals", DEFAULT_DEALS if deals is None else deals, MAX_DEALS),
         resolve_seed(seed),
         gauntlet,
         bool(isolate) or move_timeout is not None,
@@ -156,6 +150,13 @@ def versions() -> dict[str, str]:
     return {"cardzoo": version("cardzoo"), "python": python_version()} | {
         name: version(name) for name in ("numpy", "numba")
     }
+
+
+def pairs_of(settings: Mapping[str, Any]) -> list[PairKey]:
+    """Who meets whom in which game, from `Settings.to_json()`."""
+    names, runner = [agent["name"] for agent in settings["agents"]], settings["gauntlet"]
+    pairs = itertools.combinations(names, 2) if runner is None else ((runner, b) for b in names if b != runner)
+    return [PairKey(game["game"], a, b) for game, (a, b) in itertools.product(settings["games"], pairs)]
 
 
 def command_for(settings: Mapping[str, Any], verb: str = "tournament", *more: str) -> str | None:

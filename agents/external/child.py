@@ -1,0 +1,85 @@
+"""The process of an isolated Python bot. `isolated` is the other end."""
+
+import faulthandler
+import json
+import os
+import pickle
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+from cardzoo import agents
+from cardzoo.agents.external.guarded import GuardedBot
+from cardzoo.agents.external.isolated import BUSY
+from cardzoo.envs import CardEnv, Turns
+from cardzoo.envs.variant import Variant
+
+
+class _Child:
+    def __init__(self, replies: BinaryIO, create: Callable[[], agents.Bot]) -> None:
+        self._replies, self._create = replies, create
+        self._has_started = False
+        self._memories: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
+        self._contestant = GuardedBot(self._create_bot)
+
+    def _create_bot(self) -> agents.Bot:
+        if self._has_started:
+            _say(self._replies, BUSY)
+        bot, self._has_started = self._create(), True
+        _say(self._replies, {"batched": hasattr(bot, "act_batch")})
+        return bot
+
+    def prepare(self, variant: Variant, is_timed: bool) -> None:
+        self._variant = variant
+        self._contestant.prepare(variant)
+        if is_timed:
+            _compile_look_ahead(variant)
+        _say(self._replies, {"batched": self._contestant.batched})
+
+    def turns(self, ended: list[str], ids: list[str], columns: tuple[Any, Any, Any, Any, Any]) -> None:
+        for each in ended:
+            self._memories.pop(each, None)
+        turns = Turns(self._variant, *columns, [self._memories[each] for each in ids])
+        if self._contestant.batched:
+            _say(self._replies, *self._contestant.answer(turns))
+        else:
+            for answer in self._contestant.answer_each(turns):  # One by one, so that each is timed on its own.
+                _say(self._replies, answer)
+
+
+def _compile_look_ahead(variant: Variant) -> None:
+    """Use once what a bot may use to look ahead, so that compiling it never costs the bot a game."""
+    env = CardEnv(variant)
+    env.reset(seed=0)
+    world = env.turn().sample_world(0)
+    for policy in ("random", "heuristic"):
+        agents.playout(world, policy, seed=0)
+        agents.make(policy).act(world.turn())
+    world.step(world.turn().legal_actions[0])
+
+
+def _say(replies: BinaryIO, *messages: Any) -> None:
+    replies.write("".join(f"{json.dumps(message)}\n" for message in messages).encode())
+    replies.flush()
+
+
+def main() -> None:
+    # The channel moves out of the way, so that nothing that the bot prints or reads can touch it.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    faulthandler.enable()
+    sys.path[:] = pickle.load(requests)
+    try:
+        child = _Child(replies, pickle.load(requests))
+        while requests.peek(1):
+            method, *arguments = pickle.load(requests)
+            getattr(child, method)(*arguments)
+    except ValueError as error:  # The bot cannot be created, or cannot play the game.
+        _say(replies, {"error": str(error)})
+
+
+if __name__ == "__main__":
+    main()

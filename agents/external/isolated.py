@@ -1,0 +1,89 @@
+"""A Python bot in a process of its own. `child` is the other end.
+
+We send pickles, which hold only what turns hold. The child sends lines of JSON: an answer for each turn, and a report
+before and after anything slow that is not thinking.
+"""
+
+import pickle
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from cardzoo.agents.base import Bot
+from cardzoo.agents.external.answers import LONGEST_DETAIL, Answer, Cause, Fault, as_answer, blame_batch
+from cardzoo.agents.external.process import BotError, BotProcess
+from cardzoo.agents.external.remote import RemoteBot, Session, read_json
+from cardzoo.envs import Turns
+from cardzoo.envs.variant import Variant
+
+# Enough to import a large framework, or to compile a game on a busy machine.
+SECONDS_TO_START = 300.0
+BUSY = "busy"
+
+
+class IsolatedBot(RemoteBot):
+    """A contestant around the bot that `create` returns. `create` is pickled, and only ever called in the child."""
+
+    def __init__(
+        self,
+        create: Callable[[], Bot],
+        name: str,
+        move_timeout: float | None = None,
+        stop: threading.Event | None = None,
+        import_path: Sequence[str] | None = None,
+    ) -> None:
+        super().__init__([sys.executable, "-P", "-m", "cardzoo.agents.external.child"], name, move_timeout, stop)
+        self._create, self._import_path = create, list(import_path or sys.path)
+        self._batched = False
+
+    def _greet(self, process: BotProcess) -> None:
+        process.allow(SECONDS_TO_START)
+        process.send(pickle.dumps(self._import_path) + pickle.dumps(self._create))
+        self._await_ready(process)
+
+    def _introduce(self, process: BotProcess, variant: Variant) -> None:
+        process.allow(SECONDS_TO_START)
+        process.send(pickle.dumps(("prepare", variant, self.move_timeout is not None)))
+        self._await_ready(process)
+
+    def _await_ready(self, process: BotProcess) -> None:
+        process.allow(SECONDS_TO_START)
+        match read_json(process):
+            case {"batched": bool(batched)}:
+                self._batched = batched
+            case {"error": str(reason)}:
+                raise ValueError(reason)
+            case other:
+                raise _garbled(other)
+
+    def _ask(self, process: BotProcess, turns: Turns, sessions: list[Session]) -> Iterator[Answer]:
+        columns = turns._worlds, turns._keys, turns._logs, turns._log_sizes, turns._seats
+        message = pickle.dumps(("turns", self._take_ended(), [session.id for session in sessions], columns))
+        process.allow(self.move_timeout)
+        process.send(message)
+        for index in range(len(turns)):
+            reply = read_json(process)
+            if reply == BUSY:  # It is creating the bot again after an exception.
+                self._await_ready(process)
+                reply = read_json(process)
+            match reply:
+                case int():
+                    yield as_answer(turns, index, reply)
+                case None if len(turns) > 1:
+                    yield None
+                case [Cause.CRASH | Cause.ILLEGAL | Cause.NONSENSE as cause, str(detail)]:
+                    yield Fault(Cause(cause), detail[: 2 * LONGEST_DETAIL])
+                case _:
+                    raise _garbled(reply)
+            process.allow(self.move_timeout)
+
+    def _blame(self, fault: Fault, unanswered: int) -> list[Answer]:
+        return blame_batch(fault, unanswered) if self._batched else super()._blame(fault, unanswered)
+
+    def _farewell(self) -> bytes:
+        return b""
+
+
+def _garbled(reply: Any) -> BotError:
+    return BotError(Cause.NONSENSE, f"It wrote {reply!r:.200} into the channel that carries its moves.")

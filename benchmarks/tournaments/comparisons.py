@@ -1,0 +1,95 @@
+"""`benchmarks.compare`: is a new agent stronger than an old one?"""
+
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from cardzoo.benchmarks.statistics import SequentialTest, Verdict
+from cardzoo.benchmarks.tournaments.entrants import Agents
+from cardzoo.benchmarks.tournaments.outcomes import Outcomes
+from cardzoo.benchmarks.tournaments.results import RESULTS_FORMAT, Results
+from cardzoo.benchmarks.tournaments.resuming import completed
+from cardzoo.benchmarks.tournaments.runs import Progress, run
+from cardzoo.benchmarks.tournaments.settings import Games, command_for, make_settings
+
+MOST_DEALS = 20_000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`verdict` is "better", "not_better" or "undecided", and `results` is the tournament of the deals that it took.
+
+    `llr` is the log-likelihood ratio at the end, and `llr_low` and `llr_high` are the values that stop the test.
+    """
+
+    verdict: Verdict
+    new: str
+    old: str
+    deals: int
+    llr: float
+    llr_low: float
+    llr_high: float
+    elo0: float
+    elo1: float
+    alpha: float
+    beta: float
+    command: str | None
+    results: Results
+
+    def to_json(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {"format": RESULTS_FORMAT, **asdict(self), "results": self.results.to_json()}
+
+
+def compare(
+    game: Games,
+    agents: Agents,
+    *,
+    elo0: float = 0.0,
+    elo1: float = 10.0,
+    alpha: float = 0.05,
+    beta: float = 0.05,
+    deals: int = MOST_DEALS,
+    seed: int | None = None,
+    options: Mapping[str, Any] | None = None,
+    isolate: bool = False,
+    move_timeout: float | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Play two agents, the new one first, until it leads by `elo1` or by at most `elo0`, or `deals` are played.
+
+    `alpha` is the chance of a wrong "better", and `beta` that of a wrong "not_better". The other arguments are those
+    of `tournament`.
+    """
+    test = SequentialTest(elo0, elo1, alpha, beta)
+    given = {
+        "game": game,
+        "agents": agents,
+        "options": options,
+        "deals": deals,
+        "seed": seed,
+        "isolate": isolate,
+        "move_timeout": move_timeout,
+    }
+    settings = make_settings(**completed(given, out, resume))
+    if len(settings.variants) != 1 or len(settings.entrants) != 2:
+        raise ValueError("A comparison takes one game and two agents: the new one, then the old one.")
+
+    def judge(outcomes: Outcomes) -> int | None:
+        verdict = test.update(outcomes.shares[: max(settings.deals - outcomes.first, 0)])
+        return None if verdict is Verdict.UNDECIDED else test.deals
+
+    results = run(
+        settings, workers=workers, scheduler=scheduler, out=out, resume=resume, progress=progress, judge=judge
+    )
+    bounds = {"elo0": float(elo0), "elo1": float(elo1), "alpha": float(alpha), "beta": float(beta)}
+    command = command_for(settings.to_json(), "compare", *(f"--{name}={value}" for name, value in bounds.items()))
+    new, old = (entrant.name for entrant in settings.entrants)
+    return Comparison(
+        test.verdict, new, old, test.deals, test.llr, test.lower, test.upper, **bounds, command=command, results=results
+    )

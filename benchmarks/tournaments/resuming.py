@@ -1,0 +1,29 @@
+"""Taking the settings that a resumed run leaves out from its folder."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from cardzoo.benchmarks.tournaments.entrants import Entrant
+from cardzoo.benchmarks.tournaments.settings import command_for
+from cardzoo.benchmarks.tournaments.stored import SETTINGS, read_header
+
+
+def completed(given: dict[str, Any], out: str | os.PathLike[str] | None, resume: bool) -> dict[str, Any]:
+    """The arguments of `make_settings`, with the folder's in place of None."""
+    if resume and out is None:
+        raise ValueError("To resume, name the tournament's folder with --out.")
+    if not resume or out is None or not Path(out, SETTINGS).exists():
+        return given
+    settings = read_header(Path(out))["settings"]
+    # A folder may come from anyone, so code is only ever run when the user names it.
+    entrants = [Entrant(agent["name"], agent["spec"]) for agent in settings["agents"]]
+    if given["agents"] is None and not all(entrant.is_built_in for entrant in entrants):
+        command = command_for(settings, "tournament", "--out", os.fspath(out), "--resume")
+        how = f"If you trust them, run: {command}" if command else "Pass them again from Python."
+        raise ValueError(f"{out} was played by bots that run code, and those are never started unless named. {how}")
+    earlier = {name: settings[name] for name in ("options", "deals", "seed", "gauntlet", "move_timeout")}
+    earlier["game"] = [game["id"] for game in settings["games"]]
+    earlier["agents"] = {entrant.name: entrant.spec for entrant in entrants}
+    filled = {name: earlier.get(name) if value is None else value for name, value in given.items()}
+    return filled | {"isolate": given["isolate"] or settings["isolate"]}
