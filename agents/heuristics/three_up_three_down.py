@@ -1,8 +1,8 @@
-"""3UP 3DOWN by rule of thumb: good cards face up, low numbers first, Clears last, and stop a player about to go out."""
+"""3UP 3DOWN by rule of thumb: best cards face up, low numbers first, Clears last, and make the next player pick up."""
 
 from cardzoo.envs.games.three_up_three_down.cards import (
+    CARDS,
     CLEAR,
-    CLEAR_1,
     at_least,
     below,
     copies,
@@ -17,11 +17,18 @@ from cardzoo.envs.games.three_up_three_down.rules import (
     FLIP,
     PICK_UP,
     UP,
+    cards_left,
+    legal,
     play_action,
     playable,
     stock_size,
 )
-from cardzoo.envs.kit import State, kernel, seat_after
+from cardzoo.envs.kit import State, kernel, roll, seat_after
+from cardzoo.envs.kit.chance import random_move
+
+HIGH = CARDS.index("7")
+WORTH_FORCING = 2  # The smallest pile that is worth a high card to push into another hand.
+LONG_GAME, WHIM_ODDS = 400, 8
 
 
 @kernel
@@ -29,30 +36,39 @@ def heuristic(s: State, noise: int) -> int:
     hand = s.hands[s.player]
     if s.to_lay:
         return UP + highest_kind(hand)
-    if s.may_draw:
-        return DRAW
+    # Players who never vary can pass the same cards to and fro for ever.
+    if s.steps > LONG_GAME and roll(noise, 0, WHIM_ODDS) == 0:
+        return random_move(legal(s), noise)
     choices = playable(s)
     if not choices:
-        return PICK_UP if hand | s.up[s.player] else FLIP
+        return DRAW if s.may_draw else PICK_UP if hand | s.up[s.player] else FLIP
     numbers = below(choices, CLEAR)
     if not numbers:
-        return play_action(CLEAR_1 if copies(choices, CLEAR_1) else highest_kind(choices), 1)
-    if s.owed < 2 and not stock_size(s):
-        block = _blocking_play(s, numbers)
-        if block:
-            return block
-    kind = lowest_kind(numbers)
-    return play_action(kind, copies(numbers, kind))
+        return play_action(lowest_kind(choices), 1)
+    following = seat_after(s, s.player, 1)
+    if s.owed < 2 and (size(s.pile) >= WORTH_FORCING or cards_left(s, following) == 1):
+        too_high = at_least(numbers, highest_possible(s, following) + 1)
+        while too_high:
+            kind = lowest_kind(too_high)
+            if _room_for(s, kind):
+                return play_action(kind, min(_room_for(s, kind), copies(numbers, kind)))
+            too_high = at_least(too_high, kind + 1)
+    return _shed_lowest(s, numbers)
 
 
 @kernel
-def _blocking_play(s: State, numbers: int) -> int:
-    """The cheapest play that makes the next seat pick up, or 0. It must not complete a set, which removes the pile."""
-    stoppers = at_least(numbers, highest_possible(s, seat_after(s, s.player, 1)) + 1)
-    while stoppers:
-        kind = lowest_kind(stoppers)
-        room = CLEARING_SET - 1 - copies(s.pile, kind)
-        if room:
-            return play_action(kind, min(room, copies(numbers, kind)))
-        stoppers = at_least(stoppers, kind + 1)
-    return 0
+def _room_for(s: State, kind: int) -> int:
+    """How many of a number the pile takes without being removed."""
+    return CLEARING_SET - 1 - copies(s.pile, kind)
+
+
+@kernel
+def _shed_lowest(s: State, numbers: int) -> int:
+    """Play the whole set, unless some of it is worth saving for the piles still to be beaten."""
+    kind = lowest_kind(numbers)
+    cards = copies(numbers, kind)
+    if stock_size(s) and kind >= HIGH:
+        cards = 1
+    elif s.pile and (stock_size(s) or below(s.hands[s.player], kind)):
+        cards = max(1, min(cards, _room_for(s, kind)))
+    return play_action(kind, cards)

@@ -56,11 +56,6 @@ def highest_kind(bag: int) -> int:
 
 
 @inline_kernel
-def without_lowest_card(bag: int) -> int:
-    return bag - one(lowest_kind(bag)) if bag else 0
-
-
-@inline_kernel
 def write_shares(out: Floats, start: int, bag: int) -> None:
     """Write each kind's copies / 7. Two kinds at a time make one wide store."""
     for pair in range(KINDS // 2):

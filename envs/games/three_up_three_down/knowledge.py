@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from cardzoo.envs.games.three_up_three_down.cards import (
     CARDS,
     KINDS,
@@ -14,7 +16,6 @@ from cardzoo.envs.games.three_up_three_down.cards import (
     names,
     one,
     size,
-    without_lowest_card,
     write_sets,
     write_shares,
 )
@@ -23,6 +24,7 @@ from cardzoo.envs.games.three_up_three_down.rules import (
     FLIP,
     FULL_HAND,
     ON_TABLE,
+    choices,
     lowest_playable,
     next_down,
     stock_size,
@@ -46,6 +48,8 @@ from cardzoo.envs.kit import (
 )
 
 LONGEST_STOCK = 66
+_THIRDS = np.linspace(0, 1, ON_TABLE + 1, dtype=np.float32)
+_RULED_OUT = np.linspace(1, 0, KINDS, dtype=np.float32)  # By limit.
 
 OBSERVATION = Layout()
 HAND = OBSERVATION.add("hand", KINDS, "The viewer's cards: copies / 7 of each kind, from 1 to clear+2.")
@@ -94,7 +98,7 @@ def unseen_by(s: State, seat: int) -> int:
 @inline_kernel
 def known_choices(s: State, seat: int) -> int:
     """The cards that the seat plays from, as far as the table knows them."""
-    return s.known[seat] if s.known[seat] | s.limits[seat] | stock_size(s) else s.up[seat]
+    return s.known[seat] + s.up[seat] * (s.known[seat] | s.limits[seat] | stock_size(s) == 0)
 
 
 @inline_kernel
@@ -112,13 +116,14 @@ def _steps(number: int, most: int) -> int:
 
 @inline_kernel
 def observe(s: State, seat: int, out: Floats) -> None:
-    hand, following, top = s.hands[seat], seat_after(s, seat, 1), highest_kind(s.pile)
-    write_shares(out, HAND, hand)
-    write_sets(out, SETS, hand if hand | stock_size(s) else s.up[seat])
-    write_sets(out, NEXT_SETS, known_choices(s, following))
-    write_bits(out, NEXT_BEATS, _steps(highest_kind(known_choices(s, following)) + 1, NUMBERS), NUMBERS)
-    write_bits(out, NEXT_FAILS, ~_steps(highest_possible(s, following) + 1, NUMBERS), NUMBERS)
-    write_bits(out, TOP, _steps(top + 1, NUMBERS), NUMBERS)
+    following = seat_after(s, seat, 1)
+    answers, best_answer = known_choices(s, following), highest_possible(s, following)
+    write_shares(out, HAND, s.hands[seat])
+    write_sets(out, SETS, choices(s, seat))
+    write_sets(out, NEXT_SETS, answers)
+    write_bits(out, NEXT_BEATS, bit(highest_kind(answers) + 1) - 1, NUMBERS)
+    write_bits(out, NEXT_FAILS, -bit(best_answer + 1), NUMBERS)
+    write_bits(out, TOP, bit(highest_kind(s.pile) + 1) - 1, NUMBERS)
     out[PAIR] = copies(s.pile, lowest_playable(s)) == 2
     write_shares(out, PILE, s.pile)
     out[PILE_SIZE] = size(s.pile) * (1 / 20)
@@ -136,16 +141,16 @@ def observe(s: State, seat: int, out: Floats) -> None:
 
 @inline_kernel
 def _observe_seat(s: State, seat: int, offset: int, out: Floats) -> None:
-    up = rest = s.up[seat]
-    for _ in range(ON_TABLE):  # A fixed count spares a branch. A spare round rewrites the last kind.
-        kind = min(lowest_kind(rest), KINDS - 1)
-        out[FACE_UP + KINDS * offset + kind] = copies(up, kind) * (1 / ON_TABLE)
-        rest = without_lowest_card(rest)
+    # Three spare cards of the highest kind add nothing to the encoding, and spare the loop a branch.
+    up, spare = s.up[seat], 3 * one(ANY_CARD)
+    cards, limits = up + spare, s.limits[seat] + spare
+    for place in range(3):
+        kind, limit = lowest_kind(cards), lowest_kind(limits)
+        out[FACE_UP + KINDS * offset + kind] = _THIRDS[copies(up, kind)]
+        out[LIMITS + FULL_HAND * offset + place] = _RULED_OUT[limit]
+        cards -= one(kind)
+        limits -= one(limit)
     write_shares(out, KNOWN + KINDS * offset, s.known[seat])
-    limits = s.limits[seat]
-    for place in range(FULL_HAND):
-        out[LIMITS + FULL_HAND * offset + place] = max(ANY_CARD - lowest_kind(limits), 0) * (1 / ANY_CARD)
-        limits = without_lowest_card(limits)
     unknown = size(s.limits[seat])
     held = size(s.known[seat]) + unknown
     out[HAND_SIZES + offset] = held * (1 / 84)

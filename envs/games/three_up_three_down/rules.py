@@ -105,13 +105,18 @@ def next_down(s: State, seat: int) -> int:
 
 @inline_kernel
 def lowest_playable(s: State) -> int:
-    return max(highest_kind(s.pile), 0)
+    return highest_kind(s.pile | one(0))
+
+
+@inline_kernel
+def choices(s: State, seat: int) -> int:
+    """The cards that a seat plays from: its hand or, when that and the stock are gone, its face-up cards."""
+    return s.hands[seat] + s.up[seat] * (s.hands[seat] | stock_size(s) == 0)
 
 
 @inline_kernel
 def playable(s: State) -> int:
-    hand = s.hands[s.player]
-    return at_least(hand if hand | stock_size(s) else s.up[s.player], lowest_playable(s))
+    return at_least(choices(s, s.player), lowest_playable(s))
 
 
 @inline_kernel
