@@ -32,6 +32,8 @@ def action_number(game: Game, action: Any) -> int:
 
 def action_numbers(game: Game, actions: Any, rows: int) -> Words:
     """Likewise for one action to each row."""
+    if type(actions) is np.ndarray and actions.dtype == np.int64 and actions.shape == (rows,):
+        return np.ascontiguousarray(actions)
     if hasattr(actions, "__array__"):
         actions = np.asarray(actions)
     is_array = isinstance(actions, np.ndarray)

@@ -1,5 +1,6 @@
 """Many games, stepped in one compiled call."""
 
+import copy
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from cardzoo.envs import drivers
 from cardzoo.envs.actions import action_numbers
+from cardzoo.envs.buffers import Recycler
 from cardzoo.envs.drivers import DEAL, Flags, Mask
 from cardzoo.envs.engine import Engine
 from cardzoo.envs.kit import Flag, Floats, Integer, Words
@@ -25,7 +27,7 @@ THREADS = Integer("threads", 1, "Threads that share the work.", 1, 256)
 _AUTORESET = Flag("autoreset", True, "Whether a finished game restarts at once.")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class BatchStep:
     """One row for each game. The arrays are the caller's to keep: later steps never write to them.
 
@@ -55,6 +57,8 @@ class Batch:
         bounds = np.linspace(0, self.num_envs, min(THREADS.clean(threads) or 1, self.num_envs) + 1).astype(int)
         self._shares = list(pairwise(bounds.tolist()))
         self._engine: Engine | None = None
+        self._observations = Recycler((self.num_envs, variant.game.observation.size), np.float32)
+        self._masks = Recycler((self.num_envs, len(self.action_names)), np.int8)
 
     def reset(self, rows: Any = None, *, seed: int | None = None) -> BatchStep:
         """Start the next deal in the given rows, or in all. A `seed` starts the whole batch over."""
@@ -90,8 +94,8 @@ class Batch:
             raise engine.refusal(row, actions[row], f"In row {row}, ")
         engine.make_room()
         results = (
-            np.empty((size, game.observation.size), np.float32),
-            np.empty((size, len(game.actions)), np.int8),
+            self._observations.empty(),
+            self._masks.empty(),
             np.empty(size, np.int64),
             np.zeros((size, players), np.float32),
             np.empty((size, players), np.int32),
@@ -104,6 +108,8 @@ class Batch:
 
     def _share_out(self, loop: Any, *arguments: Any) -> None:
         own, *others = self._shares
+        if not others:
+            return loop(*own, *arguments)
         pending = [_pool(os.getpid(), len(others)).submit(loop, *share, *arguments) for share in others]
         loop(*own, *arguments)
         for work in pending:
@@ -142,6 +148,7 @@ class Batch:
         """An independent copy, with the same future deals."""
         twin = Batch.__new__(type(self))
         twin.__dict__ = {**self.__dict__, "_engine": self._engine and self._engine.copy()}
+        twin._observations, twin._masks = copy.copy(self._observations), copy.copy(self._masks)
         return twin
 
     __copy__ = clone

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cardzoo.envs.kit import MAX_PLAYERS, Floats, State, Words, inline_kernel, scratch, split, write_bits
+from cardzoo.envs.kit import MAX_PLAYERS, Floats, State, Words, has, inline_kernel, scratch, split, write_bits
 from cardzoo.envs.kit.chance import random_move
 from cardzoo.envs.kit.jit import driver
 from cardzoo.envs.kit.primitives import copy_state, spare_state, state_at
-from cardzoo.envs.kit.sets import allows
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
 from cardzoo.envs.play import advance, redraw, reward_since, shuffle_for_deal
 
@@ -23,12 +22,13 @@ Flags = NDArray[np.bool_]
 # `driver` binds these for each game.
 rules: Any = None
 STATE: Any = None
-ACTION_COUNT = 0
+ACTION_COUNT = OBSERVATION_SIZE = 0
 
 # The ledger's columns: the deal's number, how many games the row has begun, how many moves it has logged, the stream
 # behind `sample_rows`, and four words of legal moves.
 DEAL, GENERATION, LENGTH, STREAM, LEGAL = range(5)
-LEDGER_WIDTH = LEGAL + 4
+LEGAL_WORDS = 4
+LEDGER_WIDTH = LEGAL + LEGAL_WORDS
 DEAL_KEY, SAMPLE_KEY = range(2)
 # What `step_one` returns instead of the next seat. News is a change of score, or the end.
 ILLEGAL, NEWS = -1, -2
@@ -39,6 +39,11 @@ LONGEST_ENTRY = 3 + MOST_SHOWN
 @inline_kernel
 def _legal_moves(ledger: Words, row: int) -> tuple[int, ...]:
     return ledger[row, LEGAL], ledger[row, LEGAL + 1], ledger[row, LEGAL + 2], ledger[row, LEGAL + 3]
+
+
+@inline_kernel
+def _is_legal(ledger: Words, row: Any, action: int) -> bool:
+    return 0 <= action < 64 * LEGAL_WORDS and has(ledger[row, LEGAL + (action >> 6)], action & 63)
 
 
 @inline_kernel
@@ -65,7 +70,7 @@ def _move(rules: Any, s: State, ledger: Words, moves: Bytes, row: int, action: i
     before = scratch(MAX_PLAYERS)
     for seat in range(MAX_PLAYERS):
         before[seat] = s.scores[seat]
-    moves[row, ledger[row, LENGTH]] = action
+    moves[row, np.uint64(ledger[row, LENGTH])] = action
     ledger[row, LENGTH] += 1
     advance(rules, s, action)
     news = s.status
@@ -75,12 +80,6 @@ def _move(rules: Any, s: State, ledger: Words, moves: Bytes, row: int, action: i
         for seat in range(s.players):
             rewards[seat] = reward_since(s, seat, before)
     return news != 0
-
-
-@inline_kernel
-def _clear(row: Any) -> None:
-    for index in range(len(row)):
-        row[index] = 0
 
 
 @driver
@@ -98,7 +97,7 @@ def begin_rows(states: Words, ledger: Words, rows: Words, keys: Words, shuffle: 
 
 @driver
 def step_one(states: Words, ledger: Words, moves: Bytes, action: int, rewards: NDArray[np.float64]) -> int:
-    if not allows(_legal_moves(ledger, 0), action):
+    if not _is_legal(ledger, 0, action):
         return ILLEGAL
     s = state_at(states, 0, STATE)
     news = _move(rules, s, ledger, moves, 0, action, rewards)
@@ -119,8 +118,8 @@ def observe_one(states: Words, seat: int, observation: Floats, mask: Mask) -> No
 def find_illegal(ledger: Words, rows: Words, actions: Words) -> int:
     """The index of the first action that its row does not allow, or -1. A finished row takes anything."""
     for index in range(len(rows)):
-        moves = _legal_moves(ledger, rows[index])
-        if not allows(moves, actions[index]) and moves[0] | moves[1] | moves[2] | moves[3]:
+        row, action = np.uint64(rows[index]), actions[index]
+        if not _is_legal(ledger, row, action) and _legal_moves(ledger, row) != (0, 0, 0, 0):
             return index
     return -1
 
@@ -167,12 +166,13 @@ def step_and_observe(
     truncated: Flags,
 ) -> None:
     """A batch's whole step, in one pass over rows `first` to `last`. Only `rewards` comes zeroed."""
-    for row in range(first, last):
+    for row in range(np.uint64(first), np.uint64(last)):  # Unsigned indices need no check for wrapping round.
         s = state_at(states, row, STATE)
         if s.status == PLAYING:
             _move(rules, s, ledger, moves, row, actions[row], rewards[row])
-        for seat in range(s.players):
-            scores[row, seat] = s.scores[seat]
+        for seat in range(MAX_PLAYERS):  # A constant count is unrolled.
+            if seat < scores.shape[1]:
+                scores[row, seat] = s.scores[seat]
         truncated[row] = s.status == TRUNCATED
         terminated[row] = (s.status != PLAYING) & (s.status != TRUNCATED)
         if s.status != PLAYING and autoreset:
@@ -184,14 +184,14 @@ def step_and_observe(
         _note_legal_moves(rules, s, ledger, row)
         write_bits(mask[row], 0, _legal_moves(ledger, row), ACTION_COUNT)
         player[row] = s.player
-        _clear(observation[row])
+        write_bits(observation[row], 0, 0, OBSERVATION_SIZE)
         rules.observe(s, s.player, observation[row])
 
 
 @driver
 def observe_rows(states: Words, rows: Words, seats: Words, observation: Floats) -> None:
     for index in range(len(rows)):
-        _clear(observation[index])
+        write_bits(observation[index], 0, 0, OBSERVATION_SIZE)
         rules.observe(state_at(states, rows[index], STATE), seats[index], observation[index])
 
 

@@ -12,6 +12,8 @@ from cardzoo.envs.kit.state import PLAYING
 from cardzoo.envs.names import unknown
 from cardzoo.envs.registry import find_game
 
+_WORD = np.dtype(np.int64)
+
 
 def options_of(game: Game) -> tuple[Option, ...]:
     """The game's own options, and those that all games take."""
@@ -47,6 +49,7 @@ class Variant:
         self.player_names = tuple(f"player_{seat}" for seat in range(self.players))
         self.sides = tuple(seat % (game.teams or self.players) for seat in range(self.players))
         self.setup: Setup = game.rules.setup(self.options)
+        self._fields = dict(game.state.fields or {})
         self.blank = self._blank_state()
 
     def _blank_state(self) -> Words:
@@ -71,7 +74,10 @@ class Variant:
 
     def field(self, states: Words, name: str) -> Any:
         """One field of each of the states, in place."""
-        return states.view(self.game.state)[:, 0][name]
+        kind, offset = self._fields[name][:2]
+        if kind is _WORD:  # Most are, and this is faster still. A view through the whole record is slow.
+            return states[:, offset // 8]
+        return np.ndarray(len(states), kind, states, offset, states.strides[:1])
 
     def view(self, state: Words, seat: int) -> dict[str, Any]:
         """A seat's knowledge of one state, as plain data."""

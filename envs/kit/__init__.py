@@ -16,6 +16,7 @@ from cardzoo.envs.kit.primitives import (
     split,
     without_lowest,
     write_bits,
+    write_scaled,
 )
 from cardzoo.envs.kit.sets import has, names_in
 from cardzoo.envs.kit.spec import Game, Layout, Setup
@@ -54,4 +55,5 @@ __all__ = [
     "state_record",
     "without_lowest",
     "write_bits",
+    "write_scaled",
 ]

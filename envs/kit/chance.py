@@ -46,7 +46,7 @@ def deal_hidden(possible: Words, places: int, seed: int, cards: Words) -> None:
     """Put a different card in each of `places` places: `cards[place]` becomes one of the set `possible[place]`.
 
     There must be as many cards as places, at most 64, and a solution. Any solution can come out. They are equally
-    likely when each two sets are nested or disjoint, and nearly so otherwise.
+    likely when each two sets are nested or disjoint; otherwise some are favoured, the more so the tighter the sets.
     """
     free, sizes = 0, 0
     for place in range(places):

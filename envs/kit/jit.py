@@ -57,14 +57,15 @@ def inline_kernel(function: Function) -> Function:
 def driver(function: Callable[..., Any]) -> Callable[..., Any]:
     """Turn a loop that is written for any game into a factory: `loop(game)` is that game's compiled loop.
 
-    Each copy has globals of its own: `rules` (the game's module), `STATE`, `ACTION_COUNT`, and each further module or
-    None that is passed by keyword. Passing kernels as arguments instead would defeat Numba's cache. The loop compiles
-    at its first call, and runs without the GIL.
+    Each copy has globals of its own: `rules` (the game's module), `STATE`, `ACTION_COUNT`, `OBSERVATION_SIZE`, and
+    each further module or None that is passed by keyword. Passing kernels as arguments instead would defeat Numba's
+    cache. The loop compiles at its first call, and runs without the GIL.
     """
 
     @functools.cache
     def for_game(game: "Game", **modules: ModuleType | None) -> Any:
-        constants = {"rules": game.rules, "STATE": game.state, "ACTION_COUNT": len(game.actions), **modules}
+        sizes = {"ACTION_COUNT": len(game.actions), "OBSERVATION_SIZE": game.observation.size}
+        constants = {"rules": game.rules, "STATE": game.state, **sizes, **modules}
         bound = FunctionType(function.__code__, {**function.__globals__, **constants}, function.__name__)
         if numba.config.DISABLE_JIT:
             return bound
@@ -74,6 +75,11 @@ def driver(function: Callable[..., Any]) -> Callable[..., Any]:
         return _compile(bound, game.name, digest)
 
     return for_game
+
+
+def without_dispatch(loop: Any, *examples: Any) -> Any:
+    """A driver's loop for arguments typed like the examples. It saves the check of their types, so never vary them."""
+    return loop if numba.config.DISABLE_JIT else loop.compile(tuple(map(numba.typeof, examples)))
 
 
 def _compile(function: FunctionType, game_name: str, digest: str) -> Any:

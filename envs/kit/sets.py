@@ -12,12 +12,6 @@ def has(word: int, member: int) -> bool:
 
 
 @inline_kernel
-def allows(moves: tuple[int, ...], action: int) -> bool:
-    """Whether `action`, which may be any integer, is one of the moves."""
-    return 0 <= action < 64 * len(moves) and has(moves[action >> 6], action & 63)
-
-
-@inline_kernel
 def count_moves(moves: tuple[int, ...]) -> int:
     total = 0
     for word in moves:

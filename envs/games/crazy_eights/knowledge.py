@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from cardzoo.envs.games.crazy_eights.rules import (
     CARDS,
     DECK,
@@ -14,6 +16,7 @@ from cardzoo.envs.games.crazy_eights.rules import (
     cards_of_suit,
     rank_of,
     stock_size,
+    suit_of,
 )
 from cardzoo.envs.kit import (
     MAX_PLAYERS,
@@ -35,10 +38,15 @@ from cardzoo.envs.kit import (
     shuffle,
     without_lowest,
     write_bits,
+    write_scaled,
 )
 from cardzoo.envs.kit.state import FINISHED
 
 OTHERS = MAX_PLAYERS - 1
+DREW_ON_SIZE = OTHERS * 4
+# By a number of cards.
+_SHARE = np.arange(53, dtype=np.float32) / 52
+_INVERSE = np.array([0, *(1 / np.arange(1, 53))], np.float32)
 
 OBSERVATION = Layout()
 HAND = OBSERVATION.add("hand", 52, "The viewer's cards.")
@@ -53,7 +61,9 @@ SHORTNESS = OBSERVATION.add("shortness", MAX_PLAYERS, "1 / each seat's cards, wh
 STOCK = OBSERVATION.add("stock", 2, "Cards in the stock / 52, and whether it is empty.")
 PASSES = OBSERVATION.add("passes", 1, "Passes in a row / 6.")
 RULES = OBSERVATION.add("options", 3, "`players` / 6, `voluntary_draw` and `reshuffle`.")
-DREW_ON = OBSERVATION.add("drew_on", OTHERS * 4, "For each other seat, the suits it drew on and has not played since.")
+DREW_ON = OBSERVATION.add(
+    "drew_on", DREW_ON_SIZE, "For each other seat, the suits it drew on and has not played since."
+)
 LACKS = OBSERVATION.add(
     "lacks", OTHERS * TRAITS, "For each other seat, the share of its hand that cannot be each rank, then each suit."
 )
@@ -77,28 +87,27 @@ def held_elsewhere(s: State, seat: int) -> int:
 def observe(s: State, seat: int, out: Floats) -> None:
     write_bits(out, HAND, s.hands[seat], 52)
     write_bits(out, PILE, s.pile, 52)
-    out[TOP_RANK + rank_of(s.top)] = 1
-    out[TOP_SUIT + s.top // 13] = 1
-    out[SUIT + s.suit] = 1
-    out[NAMING] = s.naming
-    out[TO_MOVE + seats_from(s, seat, s.player)] = 1
-    out[STOCK] = stock_size(s) * (1 / 52)
+    # The top card, the suit, the phase and the seat to move lie side by side, so they are written as one set.
+    flags = bit(rank_of(s.top)) | bit(TOP_SUIT - TOP_RANK + suit_of(s.top)) | bit(SUIT - TOP_RANK + s.suit)
+    flags |= s.naming << NAMING - TOP_RANK | bit(TO_MOVE - TOP_RANK + seats_from(s, seat, s.player))
+    write_bits(out, TOP_RANK, flags, 32)
+    out[STOCK] = _SHARE[stock_size(s)]
     out[STOCK + 1] = stock_size(s) == 0
     out[PASSES] = s.passes * (1 / MAX_PLAYERS)
     out[RULES] = s.players * (1 / MAX_PLAYERS)
     out[RULES + 1] = s.voluntary_draw
     out[RULES + 2] = s.reshuffle
-    for offset in range(s.players):
-        other = seat_after(s, seat, offset)
-        held = count(s.hands[other])
-        shortness = min(held, 1) / max(held, 1)
-        out[HAND_SIZES + offset] = held * (1 / 52)
-        out[SHORTNESS + offset] = shortness
-        if offset:
-            write_bits(out, DREW_ON + 4 * (offset - 1), s.drew_on[other], 4)
-            if has(s.exposed, other):
-                for trait in range(TRAITS):
-                    out[LACKS + TRAITS * (offset - 1) + trait] = s.lacks[other, trait] * shortness
+    held = count(s.hands[seat])
+    out[HAND_SIZES], out[SHORTNESS] = _SHARE[held], _INVERSE[held]
+    drew_on = 0
+    for index in range(OTHERS):
+        if index + 1 < s.players:
+            other = seat_after(s, seat, index + 1)
+            held = count(s.hands[other])
+            out[HAND_SIZES + 1 + index], out[SHORTNESS + 1 + index] = _SHARE[held], _INVERSE[held]
+            write_scaled(out, LACKS + TRAITS * index, s.lacks[other], TRAITS, _INVERSE[held])
+            drew_on |= s.drew_on[other] << 4 * index
+    write_bits(out, DREW_ON, drew_on, DREW_ON_SIZE)
     if s.buried | s.reshuffled:
         _observe_lots(s, seat, out)
 
@@ -167,7 +176,7 @@ def view(s: State, seat: int) -> dict[str, Any]:
         "drew_on": [names_in(suits, SUITS) for suits in s.drew_on.tolist()[: s.players]],
         "lacks": [
             {trait: cards for trait, cards in zip(RANKS + SUITS, lacks, strict=True) if cards}
-            for lacks in s.lacks.tolist()[: s.players]
+            for lacks in s.lacks[: s.players, :TRAITS].tolist()
         ],
         "buried_in_stock": names_in(buried_in_stock(s), CARDS),
         "buried_in_hands": [names_in(s.buried & hand, CARDS) for hand in hands],

@@ -42,6 +42,7 @@ PENALTIES = np.array([1, 2, 3, 4, 5, 6, 7, 50, 9, 10, 10, 10, 10] * 4)
 
 # What a hand can be known to lack: the 13 ranks, then the 4 suits.
 TRAITS, SUIT_TRAIT = 17, 13
+_TRAIT_ROOM = 32  # A whole vector register.
 
 OPTIONS = (
     Integer("hand_size", 5, "Cards dealt to each player.", 1, 7),
@@ -63,10 +64,10 @@ STATE = state_record(
     reshuffle=np.int8,
     # All that follows is public.
     drew_on=(np.int8, MAX_PLAYERS),  # The suits on which a seat has drawn since it last played them.
-    exposed=np.int64,  # The seats for which `lacks` holds anything.
+    exposed=np.int64,  # The seats that have shown what they lack.
     buried=np.int64,  # Eights that were turned up, went under the stock, and have not been played.
     reshuffled=np.int64,  # The cards of the latest reshuffle.
-    lacks=(np.int8, (MAX_PLAYERS, TRAITS)),  # How many of a seat's oldest cards cannot have a trait.
+    lacks=(np.int8, (MAX_PLAYERS, _TRAIT_ROOM)),  # How many of a seat's oldest cards cannot have a trait.
     # Cards that entered the stock together form a lot, and lots leave it in order. Everybody can count how many cards
     # of each lot a hand holds. The deal is lot 0; a buried eight or a reshuffle adds one.
     lots=np.int64,
@@ -176,7 +177,7 @@ def apply(s: State, action: int) -> None:
 @inline_kernel
 def _play(s: State, card: int) -> None:
     seat = s.player
-    if s.exposed & bit(seat):
+    if s.exposed:
         _forget_place_of(s, seat, card)
     s.hands[seat] &= ~bit(card)
     s.pile |= bit(card)
@@ -245,7 +246,7 @@ def _note_nothing_playable(s: State) -> None:
     s.lacks[seat, EIGHT] = s.lacks[seat, rank_of(s.top)] = s.lacks[seat, SUIT_TRAIT + s.suit] = held
 
 
-@kernel
+@inline_kernel
 def _forget_place_of(s: State, seat: int, card: int) -> None:
     """Take the played card for the oldest one that it could be. That rules out no hand that is still possible."""
     place = max(s.lacks[seat, rank_of(card)], s.lacks[seat, SUIT_TRAIT + suit_of(card)])
@@ -255,5 +256,6 @@ def _forget_place_of(s: State, seat: int, card: int) -> None:
             older += s.lot[lowest(hand)] < s.lot[card]
             hand = without_lowest(hand)
         place = max(place, older)
-    for trait in range(TRAITS):
-        s.lacks[seat, trait] -= s.lacks[seat, trait] > place
+    lacks, oldest = s.lacks[seat], np.int8(place)
+    for trait in range(_TRAIT_ROOM):
+        lacks[trait] -= lacks[trait] > oldest
