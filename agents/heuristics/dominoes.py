@@ -46,7 +46,7 @@ def _best_move(s: State, moves: int) -> int:
 
 @inline_kernel
 def _best_direction(s: State) -> int:
-    directions, pool = int(s.directions), suspects(s, s.player)
+    directions, pool = s.directions, suspects(s, s.player)
     best, best_worth = 0, -1000.0
     while directions:
         _, _, fits = prospect(s, lowest(directions))

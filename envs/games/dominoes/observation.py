@@ -5,7 +5,7 @@ import numpy as np
 from cardzoo.envs.games.dominoes.outlook import chance_of_none, fits_after, prospect, suspects
 from cardzoo.envs.games.dominoes.rows import write_rest
 from cardzoo.envs.games.dominoes.rules import STOCK_SIZE, drawable, hand_of, laying_moves, tile_and_end
-from cardzoo.envs.games.dominoes.table import HORIZON
+from cardzoo.envs.games.dominoes.table import HORIZON, LEFT, RIGHT, STRAIGHT
 from cardzoo.envs.games.dominoes.tiles import WITH_NUMBER, other_number, pips
 from cardzoo.envs.kit import (
     Floats,
@@ -64,6 +64,12 @@ def _share(amount: int, most: int) -> np.float32:
 
 
 @inline_kernel
+def _fraction(amount: int, most: int) -> np.float32:
+    """`_share` for a limit that is no constant, and may be 0."""
+    return np.float32(min(amount, most)) / np.float32(max(most, 1))
+
+
+@inline_kernel
 def observe(s: State, seat: int, out: Floats) -> None:
     seat &= 1  # Spares each index a test for a negative one.
     hand, pool, held = s.hands[seat], suspects(s, seat), count(s.hands[1 - seat])
@@ -72,7 +78,7 @@ def observe(s: State, seat: int, out: Floats) -> None:
     for number in range(7):
         out[VOIDS + number] = chance_of_none(WITH_NUMBER[number], pool, held)
     out[HAND_PIPS] = _share(pips(hand), MANY_PIPS)
-    out[HAND_PIPS + 1] = min(1, np.float32(pips(pool) * held) / np.float32(MANY_PIPS * max(count(pool), 1)))
+    out[HAND_PIPS + 1] = _fraction(pips(pool) * held, MANY_PIPS * count(pool))
     _observe_ends(s, out)
     _observe_match(s, seat, out)
     if s.waiting:
@@ -90,16 +96,16 @@ def observe(s: State, seat: int, out: Floats) -> None:
 @inline_kernel
 def _observe_ends(s: State, out: Floats) -> None:
     write_bits(out, END_NUMBERS, bit(s.number[0]) | bit(7 + s.number[1]), 14)
-    write_bits(out, ROOM, s.room[0] | s.room[1] << 4, 8)
+    write_bits(out, ROOM, int(s.room[0]) | int(s.room[1]) << 4, 8)
     write_bits(out, HEADINGS, bit(s.heading[0]) | bit(4 + s.heading[1]), 8)
-    width, height = min(s.table[0], LONGEST_REACH), min(s.table[1], LONGEST_REACH)
+    width, height = min(int(s.table[0]), LONGEST_REACH), min(int(s.table[1]), LONGEST_REACH)
     for end in range(2):
         out[ON_DOUBLE + end] = s.on_double[end]
         for way in range(4):
             out[FREE + 4 * end + way] = np.float32(s.free[end, way]) * np.float32(1 / HORIZON)
         if width:
-            out[PLACES + 2 * end] = np.float32(width + s.end_x[end]) / np.float32(2 * width)
-            out[PLACES + 2 * end + 1] = np.float32(height + s.end_y[end]) / np.float32(2 * height)
+            out[PLACES + 2 * end] = np.float32(width + int(s.end_x[end])) / np.float32(2 * width)
+            out[PLACES + 2 * end + 1] = np.float32(height + int(s.end_y[end])) / np.float32(2 * height)
 
 
 @inline_kernel
@@ -108,7 +114,7 @@ def _observe_match(s: State, seat: int, out: Floats) -> None:
         size, score = count(hand_of(s, seat ^ offset)), s.scores[seat ^ offset]
         write_bits(out, HAND_SIZES + 8 * offset, bit(size) - 1, 8)
         out[COUNTS + offset] = _share(size, 21)
-        out[SCORES + offset] = np.float32(min(score, s.target)) / np.float32(max(s.target, 1))
+        out[SCORES + offset] = _fraction(score, s.target)
         out[SCORES + 2 + offset] = _share(max(s.target - score, 0), MANY_POINTS)
     out[COUNTS + 2] = _share(drawable(s), STOCK_SIZE)
     out[COUNTS + 3] = drawable(s) == 0
@@ -123,11 +129,13 @@ def _observe_match(s: State, seat: int, out: Floats) -> None:
 @inline_kernel
 def _observe_prospects(s: State, hand: int, pool: int, held: int, out: Floats) -> None:
     tile, end = tile_and_end(s.chain[s.laid])
-    out[STEERING + end] = 1
-    out[NEXT_NUMBER + other_number(tile, s.number[end])] = 1
+    write_bits(out, STEERING, bit(end), 2)
+    write_bits(out, NEXT_NUMBER, bit(other_number(tile, s.number[end])), 7)
+    # All three before any is written, so that the compiler can share their work.
+    prospects = prospect(s, STRAIGHT), prospect(s, LEFT), prospect(s, RIGHT)
     for direction in range(3):
         start, is_open = PROSPECTS + PROSPECT_SIZE * direction, has(s.directions, direction)
-        here, there, fits = prospect(s, direction)
-        write_bits(out, start, (1 | here << 1 | there << 5) * is_open, 9)
+        here, there, fits = prospects[direction]
+        write_bits(out, start, (1 | here << 1 | int(there) << 5) * is_open, 9)
         out[start + 9] = chance_of_none(fits, pool, held) * np.float32(is_open)
         out[start + 10] = _share(count(hand & fits) * is_open, 14)

@@ -71,7 +71,7 @@ STATE = state_record(
     played=np.int64,  # With that tile.
     fits=(np.int64, 2),  # The tiles that could be laid at each end: they match, and have room.
     waiting=np.int64,  # The tile that is waiting for its direction, as a set.
-    directions=np.int8,  # Those that it may take.
+    directions=np.int64,  # Those that it may take.
     passes=np.int8,
     drawn=np.uint8,  # The stock is deck[drawn:].
     reserve=np.int8,
@@ -93,7 +93,7 @@ def setup(options: dict[str, Any]) -> Setup:
 @inline_kernel
 def tile_and_end(move: int) -> tuple[int, int]:
     end = int(move >= AT_END_B)
-    return (move - AT_END_B * end) & 31, end  # The mask spares each use of the tile a test for a negative index.
+    return (int(move) - AT_END_B * end) & 31, end  # The mask spares each use of the tile a test for a negative index.
 
 
 @inline_kernel
@@ -108,13 +108,13 @@ def tiles_that_fit(number: int, room: int) -> int:
 
 @inline_kernel
 def drawable(s: State) -> int:
-    return 28 - s.drawn - s.reserve
+    return 28 - int(s.drawn) - int(s.reserve)
 
 
 @inline_kernel
 def hand_of(s: State, seat: int) -> int:
     """A seat's tiles. One that is waiting for its direction is not down yet, and counts."""
-    return s.hands[seat] | (s.waiting if seat == s.player else 0)
+    return s.hands[seat] | s.waiting * (seat == s.player)
 
 
 @kernel

@@ -82,7 +82,7 @@ class TableSize(Option):
 
 @inline_kernel
 def turned(heading: int, quarters: int) -> int:
-    return (heading + quarters) & 3
+    return (int(heading) + quarters) & 3
 
 
 @inline_kernel
@@ -102,7 +102,7 @@ def end_after(s: State, end: int, way: int) -> tuple[int, int, int]:
 @inline_kernel
 def _seen_from(s: State, end: int, x: int, y: int, axis: int) -> int:
     """The entry of `_FREE_LEFT` and `_ROOM_LEFT` for an end, and a tile centred on (x, y) that lies along a heading."""
-    facing = s.heading[end] & 3
+    facing = int(s.heading[end]) & 3
     ahead, left = in_frame(x - s.end_x[end], y - s.end_y[end], facing)
     row, column = min(max(ahead + _NEAR, 0), 2 * _NEAR), min(max(left + _NEAR, 0), 2 * _NEAR)
     return (((axis ^ facing) & 1) * (2 * _NEAR + 1) + row) * (2 * _NEAR + 1) + column
@@ -136,7 +136,7 @@ def clear_table(s: State, for_double: bool) -> None:
     s.end_y[0] = s.end_y[1] = 0
     s.heading[0], s.heading[1] = WEST, EAST
     s.on_double[0] = for_double
-    _survey(s, 0, -s.end_x[0], 0, WEST, not for_double)
+    _survey(s, 0, 0 if for_double else 1, 0, WEST, not for_double)
 
 
 @inline_kernel
