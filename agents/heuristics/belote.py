@@ -1,28 +1,78 @@
-"""Belote by rule of thumb: bid on strength, draw trumps, cash masters, and feed points to a partner who is winning."""
+"""Belote by rule of thumb: bid on strength, draw trumps, cash masters, and feed points to a partner who is winning.
+
+Each legal card is worth the points that it stakes on the trick, times the odds of winning it, less what the card is
+worth in hand. The weights were fitted in simulated play.
+"""
+
+from math import comb
 
 import numpy as np
 
-from cardzoo.envs.games.belote.knowledge import best_card, may_hold, threatened, unseen_by
+from cardzoo.envs.games.belote.knowledge import may_hold, unseen_by
 from cardzoo.envs.games.belote.rules import PASS, TAKE, bidding, legal, opponents_winning
 from cardzoo.envs.games.belote.tricks import (
     RANKS,
     SEVENS,
+    beaters_of,
     belote_cards,
     cards_of_suit,
+    only_if,
     outranked_by,
     points_of,
-    rank_of,
     seat_on,
     suit_of,
     team_of,
-    whole_suits,
 )
-from cardzoo.envs.kit import State, bit, count, has, kernel, lowest, without_lowest
+from cardzoo.envs.kit import State, bit, count, has, inline_kernel, kernel, lowest, without_lowest
 
-ACES, TENS = SEVENS << RANKS.index("A"), SEVENS << RANKS.index("10")
+NINES, JACKS, TENS, ACES = (SEVENS << RANKS.index(rank) for rank in ("9", "J", "10", "A"))
 
-TRUMP_STRENGTH = np.array([{"J": 22, "9": 14, "A": 10, "10": 9}.get(rank, 7) for rank in RANKS])
-ENOUGH_TO_TAKE = 42
+# The strength of a bidder's cards.
+ENOUGH_TO_TAKE = 98
+PER_TRUMP = 17
+TRUMP_JACK = 33
+TRUMP_NINE = 12
+TRUMP_PAIR = 14
+PLAIN_ACE = 12
+PER_TURNED_POINT = 0.8
+SECOND_ROUND = 6
+PER_PASS = 3  # Whoever passed is weak.
+
+# What winning a trick is worth beyond its points so far, and how far a partner is trusted to save it.
+TRICK = 36
+PER_CARD_TO_COME = 3
+LEADER_TRICK = 12
+PARTNER_TRUST = 0.7
+TAKING_OVER = 19
+
+# What a card is worth in hand.
+TRUMP_IN_HAND = 58
+SPARE_TRUMP = 37
+PER_SECURE_TRUMP_POINT = 2.9
+PER_LOOSE_TRUMP_POINT = 0.7
+TRUMP_GUARD = 5
+MASTER_IN_HAND = 13
+PER_PLAIN_POINT = 0.25
+
+# What makes a good lead.
+TRUMP_LEAD = -48
+DRAWING_AS_TAKERS = 47
+DRAWING_WITH_MASTER = 78
+DRAWING_PER_TRUMP = 21
+DRAWING_PER_PLAIN_MASTER = 20
+DRAWING_NOTHING = -33
+UNDER_A_MASTER = -28
+FROM_A_TEN = -30
+PER_OWN_CARD = 8
+PER_UNSEEN_CARD = -9
+
+# The chance that a hand of some size, drawn from a pool, misses all of some wanted cards: [pool, size, wanted].
+_MISSES = np.array(
+    [
+        [[comb(max(pool - wanted, 0), size) / max(comb(pool, size), 1) for wanted in range(9)] for size in range(9)]
+        for pool in range(25)
+    ]
+)
 
 
 @kernel
@@ -30,90 +80,123 @@ def heuristic(s: State, noise: int) -> int:
     moves = legal(s)[0]
     if bidding(s):
         return _bid(s, moves)
-    if not without_lowest(moves):
-        return lowest(moves)
-    return _follow(s, moves) if s.trick else _lead(s)
+    return _best_card(s, moves) if without_lowest(moves) else lowest(moves)
 
 
 @kernel
 def _bid(s: State, moves: int) -> int:
-    best, best_strength = PASS, ENOUGH_TO_TAKE - 1
+    best, best_strength = PASS, float(ENOUGH_TO_TAKE - PER_PASS * s.passes)
+    # In the first round a pass may hand the turned card to an opponent, as a trump.
+    urgency = PER_TURNED_POINT * points_of(s.turned, s.trump) if s.passes < 4 else SECOND_ROUND
     for suit in range(4):
         if has(moves, TAKE + suit):
-            strength = _strength(s.hands[s.player] | bit(s.turned), suit)
+            strength = _strength(s.hands[s.player] | bit(s.turned), suit) + urgency
             if strength > best_strength:
                 best, best_strength = TAKE + suit, strength
     return best
 
 
-@kernel
-def _strength(cards: int, trump: int) -> int:
-    trumps, plain = cards & cards_of_suit(trump), cards & ~cards_of_suit(trump)
-    strength = 8 * count(plain & ACES) + 2 * count(plain & TENS) + 3 * count(plain & TENS & whole_suits(plain & ACES))
-    if trumps & belote_cards(trump) == belote_cards(trump):
-        strength += 8
-    while trumps:
-        strength += TRUMP_STRENGTH[rank_of(lowest(trumps))]
-        trumps = without_lowest(trumps)
-    return strength
+@inline_kernel
+def _strength(cards: int, trump: int) -> float:
+    trumps = cards & cards_of_suit(trump)
+    return (
+        PER_TRUMP * count(trumps)
+        + TRUMP_JACK * count(trumps & JACKS)
+        + TRUMP_NINE * count(trumps & NINES)
+        + TRUMP_PAIR * (count(trumps & belote_cards(trump)) == 2)
+        + PLAIN_ACE * count(cards & ~trumps & ACES)
+    )
 
 
 @kernel
-def _lead(s: State) -> int:
+def _best_card(s: State, moves: int) -> int:
     seat = s.player
-    hand, unseen, trumps = s.hands[seat], unseen_by(s, seat), cards_of_suit(s.trump)
-    safe = hand & ~threatened(s, seat, unseen)
-    their_trumps = (may_hold(s, seat_on(seat, 1), unseen) | may_hold(s, seat_on(seat, 3), unseen)) & trumps
-    if their_trumps and team_of(seat) == team_of(s.taker) and hand & trumps:
-        if safe & trumps:
-            return _pick(s, safe & trumps, 10, 0, 0)
-        if seat != s.taker or count(hand & trumps) >= 3:
-            return _pick(s, hand & trumps, 0, 0, 0)
-    if safe & ~trumps:
-        return _pick(s, safe & ~trumps, 10, 0, 0)
-    if hand & ~trumps:
-        return _pick(s, hand & ~trumps, 2, 0, 0)
-    return _pick(s, hand, 0, safe, 0)
-
-
-@kernel
-def _follow(s: State, moves: int) -> int:
-    seat = s.player
-    unseen = unseen_by(s, seat)
-    safe = ~threatened(s, seat, unseen)
-    if not opponents_winning(s, seat):
-        chance = 9 if best_card(s) & safe else 3
-    elif s.trick_size == 1 and may_hold(s, seat_on(seat, 2), unseen) & s.beaters & s.led:
-        chance = 4
-    else:
-        chance = 0
-    return _pick(s, moves, chance, s.beaters & safe, s.beaters)
-
-
-@kernel
-def _pick(s: State, cards: int, chance: int, winners: int, beaters: int) -> int:
-    """The card that gains the most now, less what it would be worth later.
-
-    `chance` is in tenths: that our side takes the trick without this card's help. `winners` should take it outright,
-    and `beaters` are at least ahead for now.
-    """
-    hand = s.hands[s.player]
-    masters = hand & ~outranked_by(unseen_by(s, s.player), s.trump)
-    best, best_worth = 0, -10_000
-    while cards:
-        card = lowest(cards)
-        points = points_of(card, s.trump)
-        odds = 10 if has(winners, card) else max(chance, 3) if has(beaters, card) else chance
-        worth = (2 * odds - 10) * (points + s.trick_points + 4)
+    hand, unseen = s.hands[seat], unseen_by(s, seat)
+    theirs = may_hold(s, seat_on(seat, 1), unseen) | may_hold(s, seat_on(seat, 3), unseen)
+    their_trumps = theirs & cards_of_suit(s.trump)
+    masters = hand & ~outranked_by(unseen, s.trump)
+    seconds = hand & ~masters & ~outranked_by(unseen & outranked_by(unseen, s.trump), s.trump)
+    at_stake = s.trick_points + TRICK + PER_CARD_TO_COME * (3 - s.trick_size) if s.trick else LEADER_TRICK
+    best, best_worth = 0, -np.inf
+    while moves:
+        card = lowest(moves)
+        worth = (2 * _chance_to_win(s, card, unseen) - 1) * (at_stake + points_of(card, s.trump))
         if suit_of(card) == s.trump:
-            worth -= 10 * points + 200 if has(masters, card) else 3 * points + 100
-        elif has(masters, card):
-            worth -= 5 * points + 40
+            worth -= _trump_in_hand(s, card, masters, seconds, their_trumps)
+            if not s.trick:
+                worth += _trump_lead(s, card, masters) if their_trumps else DRAWING_NOTHING
         else:
-            suit = hand & cards_of_suit(suit_of(card))
-            bares_a_ten = suit & ~bit(card) & ~masters & TENS and count(suit) == 2
-            worth -= 3 * count(suit) + rank_of(card) + (40 if bares_a_ten else 0)
+            worth -= _plain_card_in_hand(s, card, masters, unseen, their_trumps)
+            worth += TAKING_OVER * has(s.beaters, card) if s.trick else _plain_lead(s, card, masters, unseen)
         if worth > best_worth:
             best, best_worth = card, worth
-        cards = without_lowest(cards)
+        moves = without_lowest(moves)
     return best
+
+
+@inline_kernel
+def _chance_to_win(s: State, card: int, unseen: int) -> float:
+    seat, ahead = s.player, has(s.beaters, card)
+    led = s.led if s.trick else cards_of_suit(suit_of(card))
+    beaters = beaters_of(card, s.trump) if ahead else s.beaters
+    holds = 0.0
+    if ahead or not opponents_winning(s, seat):
+        holds = 1 - _chance_to_beat(s, 1, unseen, led, beaters)
+        holds *= 1 - _chance_to_beat(s, 3, unseen, led, beaters)
+    return holds + (1 - holds) * PARTNER_TRUST * _chance_to_beat(s, 2, unseen, led, beaters)
+
+
+@inline_kernel
+def _chance_to_beat(s: State, steps: int, unseen: int, led: int, beaters: int) -> float:
+    """The chance that the seat `steps` places on is still to play, and can follow with a beater or ruff with one."""
+    if s.trick_size + steps > 3:
+        return 0.0
+    other = seat_on(s.player, steps)
+    pool = may_hold(s, other, unseen)
+    known, size = count(pool), count(s.hands[other])
+    cannot_top = _MISSES[known, size, count(pool & beaters & led)]
+    cannot_ruff = _MISSES[known, size, count(pool & beaters & ~led)]
+    return 1 - cannot_top + _MISSES[known, size, count(pool & led)] * (1 - cannot_ruff)
+
+
+@inline_kernel
+def _trump_in_hand(s: State, card: int, masters: int, seconds: int, their_trumps: int) -> float:
+    trumps = s.hands[s.player] & cards_of_suit(s.trump)
+    secure = has(masters | only_if(count(trumps) > 1, seconds), card)
+    is_last_guard = (count(trumps) == 2) & (trumps & seconds & ~bit(card) != 0)
+    return (
+        (TRUMP_IN_HAND if their_trumps else SPARE_TRUMP)
+        + (PER_SECURE_TRUMP_POINT if secure else PER_LOOSE_TRUMP_POINT) * points_of(card, s.trump)
+        + TRUMP_GUARD * is_last_guard
+    )
+
+
+@inline_kernel
+def _plain_card_in_hand(s: State, card: int, masters: int, unseen: int, their_trumps: int) -> float:
+    suit = cards_of_suit(suit_of(card))
+    will_cash = has(masters, card) & ((their_trumps == 0) | (count(unseen & suit) >= 2 * count(masters & suit)))
+    return MASTER_IN_HAND * will_cash + PER_PLAIN_POINT * points_of(card, s.trump)
+
+
+@inline_kernel
+def _trump_lead(s: State, card: int, masters: int) -> float:
+    trumps = cards_of_suit(s.trump)
+    return (
+        TRUMP_LEAD
+        + DRAWING_AS_TAKERS * (team_of(s.player) == team_of(s.taker))
+        + DRAWING_WITH_MASTER * has(masters, card)
+        + DRAWING_PER_TRUMP * count(s.hands[s.player] & trumps)
+        + DRAWING_PER_PLAIN_MASTER * count(masters & ~trumps)
+    )
+
+
+@inline_kernel
+def _plain_lead(s: State, card: int, masters: int, unseen: int) -> float:
+    suit = cards_of_suit(suit_of(card))
+    own = s.hands[s.player] & suit
+    return (
+        UNDER_A_MASTER * ((masters & suit != 0) & (not has(masters, card)))
+        + FROM_A_TEN * (own & TENS & ~masters != 0)
+        + PER_OWN_CARD * count(own)
+        + PER_UNSEEN_CARD * count(unseen & suit)
+    )
