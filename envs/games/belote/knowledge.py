@@ -157,6 +157,7 @@ def resample(s: State, seat: int, seed: int) -> None:
     for depth in range(32):  # The cards already dealt are wiped: they would tell who holds what.
         s.deck[depth] = 0
     if bidding(s):
+        s.deck[TURNED_AT] = s.turned  # Still undealt.
         for depth in range(TURNED_AT + 1, 32):
             s.deck[depth] = cards[place]
             place += 1
