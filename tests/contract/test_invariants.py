@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import invariants
 import support
 from cardzoo import agents, envs
 
@@ -18,6 +19,7 @@ def test_bounds_are_checked():
 def check_position(env, rng):
     over, players = support.is_over(env), env.possible_agents
     assert sum(env.rewards.values()) == pytest.approx(0, abs=1e-9)
+    invariants.assert_sound(env._started)
     player = rng.choice(players)
     observation, view = env.observe(player), env.view(player)
     assert observation["observation"].min() >= 0 and observation["observation"].max() <= 1
@@ -26,6 +28,7 @@ def check_position(env, rng):
         assert env.observation_space(player).contains(observation)
         assert env.state_space.contains(env.state())
         assert json.loads(json.dumps(view)) == view
+        invariants.assert_sound(env.sample_world(player, seed=rng.randrange(1000))._started)
         check_refusals(env)
 
 
@@ -49,3 +52,21 @@ def test_invariants_hold_in_play(variant, seed, care):
         if support.is_over(env):
             break
         env.step(bot.act(env.turn()) if rng.random() < care else rng.choice(support.legal_names(env)))
+
+
+@pytest.mark.parametrize(
+    ("game", "field"),
+    [
+        *((game, "hands") for game in ("belote", "crazy_eights", "dominoes", "three_up_three_down")),
+        ("dominoes", "reach"),
+        ("pec", "stock_size"),
+    ],
+)
+def test_a_damaged_state_is_noticed(game, field):
+    env = envs.make(game)
+    env.reset(seed=0)
+    list(support.play_randomly(env, 0, 8))
+    invariants.assert_sound(env._started)
+    env._started.field(field)[0, 0] += 1 if field == "reach" else -1
+    with pytest.raises(AssertionError, match="cards or tiles are wrong"):
+        invariants.assert_sound(env._started)

@@ -1,0 +1,80 @@
+"""Random legal play in other suites, each driven in the fastest way that we know. All need the `peers` extra."""
+
+import itertools
+import random
+from typing import Any
+
+import pettingzoo
+
+from cardzoo.benchmarks.speed.timing import Workload
+from cardzoo.benchmarks.speed.workloads import aec_loop
+from cardzoo.envs.extras import import_extra
+
+
+def texas_holdem() -> Workload:
+    """Decisions through PettingZoo's AEC loop, as `pettingzoo.make` hands the game out."""
+    for module in ("rlcard", "pygame"):
+        import_extra(module, "peers")
+    return aec_loop(pettingzoo.make("aec", "classic/texas_holdem-v4"))
+
+
+def _crazy_eights() -> Any:
+    """OpenSpiel's game, with the parameters that bring it nearest to ours."""
+    return import_extra("pyspiel", "peers").load_game("crazy_eights(players=4,max_draw_cards=52,max_turns=10000)")
+
+
+def open_spiel_loop() -> Workload:
+    """Decisions in a bare Python loop. Each gets an observation, written in place, and the legal moves."""
+    game, uniform = _crazy_eights(), random.Random(0).random
+    observe = import_extra("open_spiel.python.observation", "peers").make_observation(game).set_from
+    terminal = int(import_extra("pyspiel", "peers").PlayerId.TERMINAL)
+
+    def work() -> int:
+        decisions = 0
+        for _ in range(10):
+            state = game.new_initial_state()
+            while (player := state.current_player()) != terminal:
+                if player >= 0:  # Chance is uniform in this game, so its moves are drawn like a player's.
+                    observe(state, player)
+                    decisions += 1
+                legal = state.legal_actions()
+                state.apply_action(legal[int(uniform() * len(legal))])
+        return decisions
+
+    return work
+
+
+def open_spiel_playouts() -> Workload:
+    """Decisions in games played wholly in C++."""
+    pyspiel, game, seeds = import_extra("pyspiel", "peers"), _crazy_eights(), itertools.count()
+    bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(4)]
+
+    def play() -> Any:
+        state = game.new_initial_state()
+        pyspiel.evaluate_bots(state, bots, next(seeds))
+        return state
+
+    # Counting a game's decisions takes longer than playing it, so the mean is found beforehand.
+    mean_decisions = sum(move.player >= 0 for _ in range(500) for move in play().full_history()) / 500
+
+    def work() -> float:
+        for _ in range(50):
+            play()
+        return 50 * mean_decisions
+
+    return work
+
+
+def colver_card_play(playouts_per_deal: int) -> Workload:
+    """Hands of Belote contree, whose card play is Belote's, played out from the first lead in Rust."""
+    colver, seeds = import_extra("colver", "peers"), itertools.count()
+
+    def work() -> int:
+        seed = next(seeds)
+        env = colver.Env.deal(dealer=0, seed=seed)
+        env.set_contract(trump=seed % 4, value=80, team=0, coinche=0)
+        env.set_phase_playing()
+        env.rollout(playouts_per_deal)
+        return playouts_per_deal
+
+    return work

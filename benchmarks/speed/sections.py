@@ -1,0 +1,171 @@
+"""The sections of `cardzoo speed`. Each measures its rivals side by side, and yields its figures."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from cardzoo import envs
+from cardzoo.benchmarks import tournament
+from cardzoo.benchmarks.speed import peers, processes, workloads
+from cardzoo.benchmarks.speed.timing import Figure, Stopwatch, Workload, figure, ratios, skipped
+
+Section = Callable[[list[str], Stopwatch], Iterator[Figure]]
+
+RATE = "decisions/s"
+_THREADED_BATCH_SIZE = 16_384
+_PLAYOUTS_PER_DEAL = 2000
+_SIZES = (1, 10, 100, 1_000, 10_000, 100_000)
+
+
+def _race_peer(
+    watch: Stopwatch,
+    peer_name: str,
+    make_peer: Callable[[], Workload],
+    unit: str,
+    ours: dict[str, tuple[Workload, Any]],
+) -> Iterator[Figure]:
+    """The peer's rate, and each of our workloads as a multiple of it, with its target."""
+    try:
+        peer = make_peer()
+    except ImportError as error:
+        yield skipped(peer_name, str(error))
+        return
+    rates = watch.race({peer_name: peer, **{name: workload for name, (workload, _) in ours.items()}})
+    yield figure(peer_name, unit, rates[peer_name])
+    for name, (_, target) in ours.items():
+        yield figure(f"  {name}", "times that", ratios(rates[name], rates[peer_name]), at_least=target)
+
+
+def interfaces(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
+    """Random play on one core"""
+    beside_texas: dict[str, tuple[Workload, Any]] = {}
+    for game in games:
+        aec, batch, playouts = workloads.aec_loop(envs.make(game)), workloads.batch(game), workloads.playouts(game)
+        clones = workloads.in_mid_game(game, envs.CardEnv.clone)
+        rates = watch.race({"AEC": aec, "batch": batch, "playouts": playouts, "clone": clones})
+        yield from (figure(f"{game}, {way}", RATE, rates[way]) for way in ("AEC", "batch", "playouts"))
+        yield figure(f"{game}, clone()", "AEC turns", ratios(rates["AEC"], rates["clone"]), at_most=5)
+        beside_texas[f"{game}, AEC"] = aec, 30
+        if game == "crazy_eights":
+            beside_texas |= {f"{game}, batch": (batch, 900), f"{game}, playouts": (playouts, 5000)}
+    yield from _race_peer(watch, "PettingZoo's texas_holdem, AEC", peers.texas_holdem, RATE, beside_texas)
+
+
+def search(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
+    """Search at its default budget, on one core"""
+    patient = Stopwatch(3, 5 * watch.seconds)  # Decisions differ widely in cost, so each repeat needs whole games.
+    for game in games:
+        rates = patient.race({"search": workloads.self_play(game, "search")})["search"]
+        yield figure(f"{game}, unforced decision", "ms", [1000 / rate for rate in rates], at_most=10)
+    watch.warm_up_seconds += patient.warm_up_seconds
+    if sys.platform != "linux":
+        yield skipped("memory beyond the heuristic's", "it is read on Linux only")
+        return
+    processes.peak_megabytes("heuristic", games)  # Compiling takes memory too, so get that over with.
+    extra = processes.peak_megabytes("search", games) - processes.peak_megabytes("heuristic", games)
+    yield figure("memory beyond the heuristic's", "MB", [extra], at_most=200)
+
+
+def pictures(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
+    """Drawing a frame"""
+    for game in games:
+        try:
+            rates = watch.race({game: workloads.in_mid_game(game, envs.CardEnv.render, render_mode="rgb_array")})[game]
+        except ImportError as error:
+            yield skipped("frames", str(error))
+            return
+        yield figure(game, "ms", [1000 / rate for rate in rates], at_most=20)
+
+
+def tournaments(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
+    """Tournaments of Python bots at Crazy Eights, by the wall clock and with start-up"""
+    bots = "cardzoo.benchmarks.speed.bots"
+
+    def seconds(agents: dict[str, str], deals: int, **keywords: Any) -> float:
+        start = time.perf_counter()
+        tournament("crazy_eights", agents, deals=deals, seed=0, **keywords)
+        return time.perf_counter() - start
+
+    reader = {"bot": f"{bots}:Reader", "heuristic": "heuristic"}
+    watch.warm_up_seconds += seconds(reader, 1)
+    deals = 10 * max(1, round(5000 * watch.seconds))
+    short, long, shared = seconds(reader, deals // 10), seconds(reader, deals), seconds(reader, deals, workers=2)
+    yield figure("two workers", "times one", [long / shared], at_least=1.7, note=f"{deals:,} deals")
+    yield figure("ten times the deals", "times as long", [long / short], at_most=10)
+    trivial = dict.fromkeys("ab", f"{bots}:FirstLegal")
+    decisions = 2 * workloads.count_decisions("crazy_eights", trivial["a"], deals // 20)
+    yield figure(
+        "a trivial isolated bot", RATE, [decisions / seconds(trivial, deals // 20, isolate=True)], at_least=5000
+    )
+
+
+def fastest_peers(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
+    """Beside the fastest peers, on one core"""
+    ours: dict[str, tuple[Workload, Any]] = {}
+    for game in games:
+        if game == "crazy_eights":
+            ours[f"{game}, AEC"] = workloads.aec_loop(envs.make(game)), 0.6
+        ours[f"{game}, batch"] = workloads.batch(game), 30 if game == "crazy_eights" else 15
+    yield from _race_peer(watch, "OpenSpiel's crazy_eights, Python loop", peers.open_spiel_loop, RATE, ours)
+    if "crazy_eights" in games:
+        ours = {"crazy_eights, playouts": (workloads.playouts("crazy_eights"), 25)}
+        yield from _race_peer(watch, "OpenSpiel's crazy_eights, C++ playouts", peers.open_spiel_playouts, RATE, ours)
+    if "belote" in games:
+        ours = {"belote, card play": (workloads.belote_card_play(_PLAYOUTS_PER_DEAL), 1)}
+        yield from _race_peer(
+            watch, "colver's card play, Rust", lambda: peers.colver_card_play(_PLAYOUTS_PER_DEAL), "hands/s", ours
+        )
+
+
+def threads(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
+    """Two threads, by the wall clock"""
+    for game in games:
+        for way, make in {
+            "batch": lambda count, game=game: workloads.batch(game, _THREADED_BATCH_SIZE, count),
+            "playouts": lambda count, game=game: workloads.playouts(game, count, deals=10_000),
+        }.items():
+            rates = watch.race({"one": make(1), "two": make(2)}, on_one_core=False)
+            yield figure(f"{game}, {way}", "times one", ratios(rates["two"], rates["one"]), at_least=1.7)
+
+
+def scale(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
+    """The batch beside merely writing its arrays"""
+    for game in games:
+        rates = watch.race({"batch": workloads.batch(game), "writing": workloads.array_writing(game)})
+        yield figure(f"{game}, time", "times writing", ratios(rates["writing"], rates["batch"]))
+        yield figure(f"{game}, memory", "bytes a game", [workloads.bytes_per_game(game)])
+    game = "crazy_eights" if "crazy_eights" in games else games[0]
+    for size in _SIZES:
+        rates = watch.race({"batch": workloads.batch(game, size), "writing": workloads.array_writing(game, size)})
+        note = f"writing alone: {1e9 / max(rates['writing']):.0f}"
+        yield figure(f"{game}, batch of {size:,}", "ns a decision", [1e9 / rate for rate in rates["batch"]], note=note)
+
+
+def startup(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
+    """From import to the first step, in a new process"""
+    for game in games:
+        yield figure(
+            f"{game}, compiled before", "s", [processes.seconds_to_first_step(game) for _ in range(3)], at_most=2
+        )
+        yield figure(f"{game}, compiling", "s", [processes.seconds_to_first_step(game, cold=True)], at_most=15)
+
+
+def training(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
+    """Training on one core"""
+    from cardzoo.benchmarks.speed.training import measure_training
+
+    try:
+        ours, usual = measure_training()
+    except ImportError as error:
+        yield skipped("training", str(error))
+        return
+    for side in (usual, ours):
+        settings = ", ".join(f"{name}={value}" for name, value in side.settings.items())
+        yield figure(side.name, "learner steps/s", [side.steps_per_second], note=settings)
+    yield figure("ours", "times the usual", [ours.steps_per_second / usual.steps_per_second], at_least=30)
+
+
+USUAL: dict[str, Section] = {section.__name__: section for section in (interfaces, search, pictures, tournaments)}
+WITH_PEERS: dict[str, Section] = {"peers": fastest_peers, "threads": threads, "scale": scale, "startup": startup}
+WITH_TRAINING: dict[str, Section] = {"training": training}

@@ -1,0 +1,77 @@
+"""Timing rivals fairly: compiling apart, in alternating turns, and as a median with its spread."""
+
+import statistics
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+# Does a few milliseconds of work, and returns how many units that was.
+Workload = Callable[[], float]
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    unit: str
+    value: float | None = None  # The median of the repeats. None if the figure was skipped.
+    low: float | None = None
+    high: float | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+    note: str = ""
+
+    @property
+    def met(self) -> bool | None:
+        """Whether the figure meets its target, if it has both."""
+        if self.value is None:
+            return None
+        if self.at_least is not None:
+            return self.value >= self.at_least
+        return None if self.at_most is None else self.value <= self.at_most
+
+
+def figure(
+    name: str,
+    unit: str,
+    repeats: Sequence[float],
+    *,
+    at_least: float | None = None,
+    at_most: float | None = None,
+    note: str = "",
+) -> Figure:
+    return Figure(name, unit, statistics.median(repeats), min(repeats), max(repeats), at_least, at_most, note)
+
+
+def skipped(name: str, reason: str) -> Figure:
+    return Figure(name, "", note=f"skipped: {reason}")
+
+
+def ratios(ours: Sequence[float], theirs: Sequence[float]) -> list[float]:
+    """Repeat by repeat, so that a slow spell of the machine cancels."""
+    return [one / other for one, other in zip(ours, theirs, strict=True)]
+
+
+@dataclass
+class Stopwatch:
+    repeats: int
+    seconds: float  # For each workload in each repeat.
+    warm_up_seconds: float = 0.0  # Spent so far on first calls, which compile or load.
+
+    def race(self, workloads: Mapping[str, Workload], *, on_one_core: bool = True) -> dict[str, list[float]]:
+        """Each workload's units a second in each repeat.
+
+        Work on one core is timed by the processor time that it gets, which other programs hardly disturb.
+        """
+        clock = time.process_time if on_one_core else time.perf_counter
+        for work in workloads.values():
+            start = time.perf_counter()
+            work()
+            self.warm_up_seconds += time.perf_counter() - start
+        rates: dict[str, list[float]] = {name: [] for name in workloads}
+        for repeat in range(self.repeats):
+            for name in list(workloads)[:: -1 if repeat % 2 else 1]:
+                start, units = clock(), 0.0
+                while (elapsed := clock() - start) < self.seconds or not units:
+                    units += workloads[name]()
+                rates[name].append(units / elapsed)
+        return rates

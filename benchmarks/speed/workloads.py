@@ -1,0 +1,156 @@
+"""Random legal play in cardzoo, through each of its interfaces. Units are decisions, unless it says otherwise."""
+
+import itertools
+import random
+import tracemalloc
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from cardzoo import agents, envs
+from cardzoo.agents import policies
+from cardzoo.agents.base import ask
+from cardzoo.benchmarks.speed.timing import Workload
+from cardzoo.envs.variant import make_variant
+
+BATCH_SIZE = 1024
+_STEPS_TO_MIX = 100  # Fresh games all stand in the same phase, which would flatter the branch predictor.
+
+
+def aec_loop(env: Any) -> Workload:
+    """PettingZoo's usual loop, with an observation for each decision. It drives PettingZoo's own games too."""
+    env.reset(seed=0)
+    uniform = random.Random(0).random
+
+    def work() -> int:
+        decisions = 0
+        for _ in range(10):
+            env.reset()
+            for _ in env.agent_iter():
+                observation, _, terminated, truncated, _ = env.last()
+                if terminated or truncated:
+                    env.step(None)
+                else:
+                    legal = observation["action_mask"].nonzero()[0]
+                    env.step(legal.item(int(uniform() * len(legal))))
+                    decisions += 1
+        return decisions
+
+    return work
+
+
+def batch(game: str, size: int = BATCH_SIZE, threads: int = 1) -> Workload:
+    """Sampling, checking, stepping and restarting, with observations and masks."""
+    games = envs.make_batch(game, size, seed=0, threads=threads)
+    latest = None  # Held during the next step, as a user's loop would, so that two sets of arrays are in use.
+
+    def work() -> int:
+        nonlocal latest
+        steps = max(2, 20_000 // (size + 100))
+        if latest is None:
+            latest, steps = games.reset(), _STEPS_TO_MIX
+        for _ in range(steps):
+            latest = games.step(games.sample())
+        return steps * size
+
+    return work
+
+
+def array_writing(game: str, size: int = BATCH_SIZE) -> Workload:
+    """Only filling two sets of a batch's observations and masks with zeros, in turn."""
+    spec = envs.GAMES[game]
+    arrays = [np.empty((size, 4 * spec.observation.size + len(spec.actions)), np.uint8) for _ in range(2)]
+
+    def work() -> int:
+        rounds = max(1, 20_000 // (size + 100))
+        for array in arrays * rounds:
+            array.fill(0)
+        return 2 * rounds * size
+
+    return work
+
+
+def playouts(game: str, threads: int = 1, deals: int = 500) -> Workload:
+    """Dealing and playing whole games in compiled code, without observations."""
+    variant, first_deals = make_variant(game, {}), itertools.count(0, deals)
+
+    def play(first_deal: int) -> int:
+        return policies.play_deals_out(variant.game, policy=None)(variant.blank, 0, first_deal, deals)
+
+    def work() -> int:
+        with ThreadPoolExecutor(threads) as pool:
+            return sum(pool.map(play, itertools.islice(first_deals, threads)))
+
+    return work if threads > 1 else lambda: play(next(first_deals))
+
+
+def belote_card_play(playouts_per_deal: int) -> Workload:
+    """Hands played out from the first lead."""
+    env = envs.make("belote", target=0)
+    env.reset(seed=0)
+
+    def work() -> int:
+        env.reset()
+        env.step(env.observe(env.agent_selection)["action_mask"].argmax())  # The first seat takes.
+        engine = env._started
+        policies.play_many_out(engine.game, policy=None)(engine.states, 0, playouts_per_deal, np.zeros(4))
+        return playouts_per_deal
+
+    return work
+
+
+def in_mid_game(game: str, call: Callable[[envs.CardEnv], object], **keywords: Any) -> Workload:
+    """Calls of a function on positions all through a game."""
+    env, bot = envs.make(game, **keywords), agents.make("heuristic")
+    positions: list[envs.CardEnv] = []
+
+    def work() -> int:
+        if not positions:
+            env.reset(seed=0)
+            while not any(env.last(False)[2:4]):
+                positions.append(env.clone())
+                env.step(bot.act(env.turn()))
+            positions[:] = positions[:: max(1, len(positions) // 20)]
+        for position in positions:
+            call(position)
+        return len(positions)
+
+    return work
+
+
+def self_play(game: str, spec: str) -> Workload:
+    """An agent in every seat. Only decisions with a choice count, since forced ones would flatter the mean."""
+    games, bot = envs.make_batch(game, 1, seed=0), agents.make(spec)
+    games.reset()
+
+    def work() -> int:
+        turns = games.turns()
+        games.step(bot.act_batch(turns) if hasattr(bot, "act_batch") else [bot.act(turns[0])])
+        return int(turns.action_mask.sum() > 1)
+
+    return work
+
+
+def count_decisions(game: str, spec: str, deals: int) -> int:
+    """How many moves the first deals of seed 0 take, with one agent in every seat."""
+    games, bot = envs.make_batch(game, deals, seed=0, autoreset=False), agents.make(spec)
+    games.reset()
+    engine = games._started
+    while len(rows := engine.playing()):
+        engine.play(rows, ask(bot, engine, rows))
+    return int(engine.field("steps").sum())
+
+
+def bytes_per_game(game: str) -> float:
+    """All that a batch in full swing holds, with two steps' results."""
+    work = batch(game)
+    batch(game)()  # Loading the compiled code is not the batch's memory.
+    tracemalloc.start()
+    try:
+        for _ in range(100):
+            work()
+        return tracemalloc.get_traced_memory()[0] / BATCH_SIZE
+    finally:
+        tracemalloc.stop()

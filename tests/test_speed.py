@@ -1,0 +1,54 @@
+"""The benchmark runs and reports. Its targets are for `cardzoo speed` to judge, not for a test."""
+
+import json
+import sys
+import time
+
+import pytest
+
+import support
+from cardzoo.benchmarks.speed import sections, timing
+
+QUICK = ("--repeats", 2, "--seconds", 0.001)
+
+
+def test_the_command_reports_each_section():
+    names = ["interfaces", "search", "pictures", "tournaments", "peers", "threads"]
+    flags = [word for name in names for word in ("--only", name)]
+    result = support.run_cardzoo("speed", "crazy_eights", "belote", *flags, *QUICK, "--json")
+    assert result.returncode == 0, result.stderr
+    measured = json.loads(result.stdout)["sections"]
+    assert list(measured) == names
+    assert all(
+        figure["low"] <= figure["value"] <= figure["high"] for figures in measured.values() for figure in figures
+    )
+    assert [figure["at_least"] for figure in measured["peers"]] == [None, 0.6, 30, 15, None, 25, None, 1]
+
+
+def test_a_missing_peer_is_skipped(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyspiel", None)
+    figures = list(sections.fastest_peers(["dominoes"], timing.Stopwatch(1, 0.001)))
+    assert [(figure.value, figure.met) for figure in figures] == [(None, None)]
+    assert "skipped" in figures[0].note and "'peers' extra" in figures[0].note
+
+
+def test_rivals_alternate_and_their_first_call_is_not_counted(monkeypatch):
+    calls, clock = [], [0.0]
+    monkeypatch.setattr(time, "process_time", lambda: clock[0])
+
+    def workload(name, seconds):
+        def work():
+            clock[0] += seconds if name in calls else 1000
+            calls.append(name)
+            return 10
+
+        return work
+
+    rates = timing.Stopwatch(2, 1).race({"a": workload("a", 1), "b": workload("b", 4)})
+    assert calls == ["a", "b", "a", "b", "b", "a"]
+    assert timing.ratios(rates["a"], rates["b"]) == [4, 4]
+
+
+@pytest.mark.parametrize(("repeats", "met"), [([1, 2, 9], False), ([1, 3, 4], True)])
+def test_the_median_decides(repeats, met):
+    assert timing.figure("", "", repeats, at_least=3).met is met
