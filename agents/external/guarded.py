@@ -17,6 +17,11 @@ from cardzoo.envs.variant import Variant
 log = logging.getLogger("cardzoo.tournament")
 
 
+def is_trusted(bot: Any) -> bool:
+    """Whether the bot is one of ours, whose moves need no checking. A user's subclass is not."""
+    return isinstance(bot, BuiltInAgent) and type(bot).__module__.startswith("cardzoo.")
+
+
 class GuardedBot:
     """A contestant around the bot that `create` returns. After an exception the bot is created afresh."""
 
@@ -35,7 +40,7 @@ class GuardedBot:
             return
         engine = Engine(variant, 1, seed=0)
         engine.deal(engine.rows, 0)
-        if isinstance(self.bot, BuiltInAgent):
+        if is_trusted(self.bot):
             self.bot.check_game(variant.game)
             self.bot.act_batch(engine.turns(engine.rows, with_history=False))
         else:

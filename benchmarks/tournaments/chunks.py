@@ -9,9 +9,8 @@ from time import perf_counter
 
 import numpy as np
 
-from cardzoo.agents.base import BuiltInAgent
 from cardzoo.agents.external.answers import Contestant, Fault, illegal_move
-from cardzoo.agents.external.guarded import GuardedBot
+from cardzoo.agents.external.guarded import GuardedBot, is_trusted
 from cardzoo.benchmarks.tournaments.outcomes import ENDINGS, TRUNCATED, Example, Outcomes, PairKey
 from cardzoo.envs.engine import Engine
 from cardzoo.envs.kit import Words, state
@@ -91,7 +90,7 @@ class _Tables:
     def _move(self, side: int, contestant: Contestant, rows: Words) -> float:
         """Make a move in each row, or end its game. Returns the time that the bot took."""
         engine = self.engine
-        if isinstance(contestant, GuardedBot) and isinstance(contestant.bot, BuiltInAgent):
+        if isinstance(contestant, GuardedBot) and is_trusted(contestant.bot):
             turns = engine.turns(rows, with_history=False)
             started = perf_counter()
             actions = contestant.bot.act_batch(turns)

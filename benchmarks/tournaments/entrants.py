@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cardzoo.agents.base import BuiltInAgent
 from cardzoo.agents.external import ExternalBot
+from cardzoo.agents.external.guarded import is_trusted
 from cardzoo.agents.factory import as_bot, spec_kind, split_class_spec, split_policy_spec
 from cardzoo.envs.text import printable
 
@@ -30,7 +30,7 @@ class Entrant:
     def is_built_in(self) -> bool:
         """Whether it is made of our code alone, so that it can be trusted and shared between threads."""
         if self.spec is None:
-            return isinstance(self.bot, BuiltInAgent)
+            return is_trusted(self.bot)
         return spec_kind(self.spec) not in ("exec", "class")
 
     @property

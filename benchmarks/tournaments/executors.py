@@ -10,9 +10,8 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import partial
 from importlib.metadata import version
 from multiprocessing.connection import Connection
 from multiprocessing.context import SpawnContext, SpawnProcess
@@ -62,13 +61,18 @@ def threads(count: int) -> Iterator[Workers]:
         pool.shutdown(cancel_futures=True)
 
 
+def _submitter(executor: Executor, run: str) -> Callable[..., Future[Any]]:
+    release = version("cardzoo")
+    return lambda *task: executor.submit(crews.work, run, release, *task)
+
+
 @contextmanager
 def processes(count: int) -> Iterator[Workers]:
     run, context = secrets.token_hex(8), _Context()
     lifeline, held = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(count, context, _begin_worker, (run, lifeline))
     try:
-        yield Workers(partial(pool.submit, crews.work, run, version("cardzoo")), lambda: _CHUNKS_PER_WORKER * count)
+        yield Workers(_submitter(pool, run), lambda: _CHUNKS_PER_WORKER * count)
     except BrokenExecutor as error:
         raise ChildProcessError(_WORKER_DIED) from error
     finally:
@@ -137,8 +141,7 @@ def cluster(address: str) -> Iterator[Workers]:
         executor = client.get_executor(pure=False)
         try:
             yield Workers(
-                partial(executor.submit, crews.work, run, version("cardzoo")),
-                lambda: _CHUNKS_PER_WORKER * max(sum(client.nthreads().values()), 1),
+                _submitter(executor, run), lambda: _CHUNKS_PER_WORKER * (sum(client.nthreads().values()) or 1)
             )
         except distributed.KilledWorker as error:
             raise ChildProcessError(_WORKER_DIED) from error

@@ -14,7 +14,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
+import cloudpickle  # type: ignore[import-untyped]
 
 from cardzoo import envs
 from cardzoo.agents.base import Bot
@@ -116,7 +116,7 @@ class BotRecipe:
         cls, entrant: Entrant, isolate: bool, move_timeout: float | None, *, travels: bool, with_files: bool
     ) -> "BotRecipe":
         isolate = isolate and not entrant.is_built_in
-        agent = entrant.spec
+        agent: Any = entrant.spec
         if agent is None:
             agent = _pickled(entrant) if travels or isolate else entrant.bot
         parcel = Parcel.of(files_of_entrant(entrant)) if with_files else None

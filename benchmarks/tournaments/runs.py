@@ -45,7 +45,7 @@ def run(
         if not all(entrant.is_built_in for entrant in settings.entrants):
             stack.enter_context(prints_to_stderr())
         folder = None if out is None else stack.enter_context(Folder(out, described, checksums(settings), resume))
-        played = {key: [] for key in pairs_of(described)} | (folder.played if folder else {})
+        played: dict[PairKey, list[Outcomes]] = (folder and folder.played) or {key: [] for key in pairs_of(described)}
         total = 2 * settings.deals * len(played)
         done = sum(2 * min(sum(map(len, chunks)), settings.deals) for chunks in played.values())
         report = progress or (lambda done, total: None)
@@ -91,13 +91,6 @@ class _Dispatcher(AbstractContextManager["_Dispatcher"]):
     def __init__(self, settings: Settings, workers: int, scheduler: str | None) -> None:
         remote = scheduler is not None
         in_processes = workers > 1 and not all(entrant.is_built_in for entrant in settings.entrants)
-        if scheduler is not None:
-            self._place = executors.cluster(scheduler)
-        elif workers == 1:
-            self._place = executors.this_thread()
-        else:  # Our agents release the GIL, and users' bots do not.
-            self._place = executors.processes(workers) if in_processes else executors.threads(workers)
-        self._checks = workers if in_processes else 1  # Processes start on demand, and are best started together.
         isolate = settings.isolate
         if not isolate and modules_clash(settings.entrants):
             log.warning("Bots import different files under the same name, so each runs in a process of its own.")
@@ -109,6 +102,13 @@ class _Dispatcher(AbstractContextManager["_Dispatcher"]):
             )
             for each in settings.entrants
         }
+        if scheduler is not None:
+            self._place = executors.cluster(scheduler)
+        elif workers == 1:
+            self._place = executors.this_thread()
+        else:  # Our agents release the GIL, and users' bots do not.
+            self._place = executors.processes(workers) if in_processes else executors.threads(workers)
+        self._checks = workers if in_processes else 1  # Processes start on demand, and are best started together.
 
     def __enter__(self) -> "_Dispatcher":
         with ExitStack() as stack:
