@@ -55,11 +55,16 @@ _STEM = _symmetric([(0.05, -0.1), (0.04, 0.22), (0.08, 0.39), (0.18, 0.5)])
 
 def _pip(suit: str, x: float, y: float, size: float) -> list[Mark]:
     colour = _SUIT_COLOURS[suit]
-    outlines = {"C": [_STEM], "D": [_DIAMOND], "H": [_HEART], "S": [_SPADE, _STEM]}[suit]
-    leaves = [(0, -0.27), (-0.25, 0.09), (0.25, 0.09)] if suit == "C" else []
+    outlines = {
+        "C": [_STEM, _symmetric([(0, -0.15), (0.12, 0.1)])],
+        "D": [_DIAMOND],
+        "H": [_HEART],
+        "S": [_SPADE, _STEM],
+    }[suit]
+    leaves = [(0, -0.29), (-0.27, 0.1), (0.27, 0.1)] if suit == "C" else []
     return [
         *(_polygon(outline, colour, x, y, size) for outline in outlines),
-        *(disc(x + across * size, y + down * size, 0.225 * abs(size), colour) for across, down in leaves),
+        *(disc(x + across * size, y + down * size, 0.215 * abs(size), colour) for across, down in leaves),
     ]
 
 
@@ -172,8 +177,17 @@ def _face_card(name: str) -> list[Mark]:
     return [_BLANK, _corner(name, colour), *_face(int(name), 52, 86, 36, colour)]
 
 
-def _face_token(_: str) -> list[Mark]:
-    return _face(6, 50, 80, 48, GOLD)
+def _faces(name: str) -> list[Mark]:
+    """As many whole faces as the name says."""
+    faces = int(name)
+    columns = max(math.ceil(math.sqrt(faces)), 2)
+    cell = 140 / columns
+    top = (140 - cell * math.ceil(faces / columns)) / 2
+    left = (140 - cell * min(faces, columns)) / 2
+    places = [divmod(index, columns) for index in range(faces)]
+    return [
+        mark for y, x in places for mark in _face(6, left + cell * (x + 0.5), top + cell * (y + 0.57), cell * 0.4, GOLD)
+    ]
 
 
 def _suit_token(name: str) -> list[Mark]:
@@ -214,7 +228,7 @@ _ARTS = {
     "playing": Art(_playing_card),
     "number": Art(_number_card),
     "face": Art(_face_card),
-    "face token": Art(_face_token),
+    "faces": Art(_faces, width=140),
     "suit": Art(_suit_token),
     "tile": Art(_tile, _tile_back, 70, 140, overlaps=False),
     "lying tile": Art(_lying_tile, width=140, height=70),

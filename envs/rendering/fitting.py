@@ -33,7 +33,9 @@ def fit(groups: Sequence[Group], area: Area, tallest: int, bearings: Sequence[fl
     """The groups with their labels, centred in the area. `bearings` says in which direction each seat is."""
     if not groups:
         return []
-    arrangements = [[groups], [groups[:1], groups[1:]]] if len(groups) > 1 else [[groups]]
+    # On one line or on two, of which the first has a hand to itself or else half of the groups.
+    split = 1 if groups[0].form == "row" else math.ceil(len(groups) / 2)
+    arrangements = [[groups], [groups[:split], groups[split:]]] if len(groups) > 1 else [[groups]]
     heights = [height for height in _CARD_HEIGHTS if height <= min(tallest, area.height - _LABEL_HEIGHT)]
 
     def lay(lines: Sequence[Sequence[Group]], height: int, rows: int, ease: float) -> list[list[_Spread]]:

@@ -93,6 +93,9 @@ def _footer(last_move: str, result: str) -> Block:
     room, middle = WIDTH - 44, HEIGHT - _FOOTER // 2
     if last_move and result:
         return _line(last_move, 22, middle - 11, 16, CHALK, room), _line(result, 22, middle + 10, 18, GOLD, room)
+    if text_width(last_move, 19) > room:
+        first, *rest = textwrap.wrap(last_move, 125)
+        return _line(first, 22, middle - 11, 16, CHALK, room), _line(" ".join(rest), 22, middle + 10, 16, CHALK, room)
     return (_line(last_move or result, 22, middle, 19, GOLD if result else CHALK, room),)
 
 
@@ -160,7 +163,7 @@ def _board(board: Board, area: Area) -> list[Block]:
     left, right = _shown_span(board, 0)
     bottom, top = _shown_span(board, 1)
     # An even number of pixels to a square puts half squares on whole pixels. Markers may stick out by a square.
-    square = max(2 * int(min(area.width / (right - left + 2), area.height / (top - bottom + 0.5), 48) / 2), 2)
+    square = max(2 * int(min(area.width / (right - left + 2), area.height / (top - bottom + 0.2), 48) / 2), 2)
     origin_x = area.x + round((area.width - (right + left) * square) / 2)
     origin_y = area.y + round((area.height + (top + bottom) * square) / 2)
 

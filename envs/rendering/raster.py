@@ -20,6 +20,7 @@ else:
     )
 
 _OVERSAMPLING = 3
+_EVENLY_SPACED = 24  # Smaller letters are moved to whole pixels by enough to show.
 _CAPITAL_HEIGHT = 0.7  # As a share of a font's size.
 
 
@@ -97,9 +98,11 @@ def _write(picture: Image.Image, label: Label, scale: float) -> None:
 @functools.lru_cache(maxsize=1024)
 def _lettering(text: str, size: int, bold: bool, room: int) -> Image.Image:
     """The text as a mask, with its capitals centred from top to bottom."""
-    font, height = _font(size, bold or not text.isascii()), 2 * math.ceil(0.75 * size)
-    mask = Image.new("L", (math.ceil(font.getlength(text)) + 1, height))
-    ImageDraw.Draw(mask).text((0, round((height + _CAPITAL_HEIGHT * size) / 2)), text, 255, font, "ls")
+    zoom = _OVERSAMPLING if size < _EVENLY_SPACED else 1
+    font, height = _font(zoom * size, bold or not text.isascii()), 2 * math.ceil(0.75 * size)
+    large = Image.new("L", (math.ceil(font.getlength(text)) + zoom, zoom * height))
+    ImageDraw.Draw(large).text((0, zoom * round((height + _CAPITAL_HEIGHT * size) / 2)), text, 255, font, "ls")
+    mask = large.reduce(zoom)
     return mask.resize((max(room, 1), height), Image.Resampling.LANCZOS) if mask.width > room else mask
 
 

@@ -21,16 +21,16 @@ def as_text(scene: Scene, *, with_last_move: bool = True) -> str:
     for player, seat in zip(scene.players, table.seats, strict=True):
         details = [f"score {player.score}", *seat.notes, *filter(None, [player.status])]
         lines.append(f"{'>' if player.status == 'to move' else ' '} {player.name}: {', '.join(details)}")
-        lines += _fill([_group(group, names) for group in seat.groups], "      ")
+        lines += fill([_group(group, names) for group in seat.groups], "      ")
     if table.board:
         lines += [f"  {line}".rstrip() for line in _board(table.board)]
-    lines += _fill([_group(group, names) for group in table.centre], "  ")
-    lines += _fill(table.notes, "  ")
+    lines += fill([_group(group, names) for group in table.centre], "  ")
+    lines += fill(table.notes, "  ")
     lines += filter(None, [scene.last_move * with_last_move, scene.result])
     return "\n".join(map(printable, lines))
 
 
-def _fill(parts: Sequence[str], indent: str) -> list[str]:
+def fill(parts: Sequence[str], indent: str) -> list[str]:
     """As many parts to a line as fit."""
     lines: list[str] = []
     for part in parts:

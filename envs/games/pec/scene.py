@@ -6,7 +6,7 @@ from cardzoo.envs.games.pec.rules import RUN
 from cardzoo.envs.history import Move
 from cardzoo.envs.rendering.table import Group, Hands, Seat, Table, View, row, stack
 
-_MOST_FACES_DRAWN = 6
+_MOST_FACES_DRAWN = 16
 
 
 def scene(view: View, hands: Hands) -> Table:
@@ -29,7 +29,7 @@ def scene(view: View, hands: Hands) -> Table:
 
 
 def _faces(label: str, faces: int) -> list[Group]:
-    return [row(f"{label} ({faces})", [":)"] * min(faces, _MOST_FACES_DRAWN), "face token")] if faces else []
+    return [row(f"{label} ({faces})", [str(min(faces, _MOST_FACES_DRAWN))], "faces")] if faces else []
 
 
 def _fits(view: View) -> bool:

@@ -1,0 +1,42 @@
+"""What `play` and `replay` share: showing a table, and reading what the user types."""
+
+import io
+import sys
+
+from rich.text import Text
+
+from cardzoo.cli.shared import results
+from cardzoo.envs import CardEnv
+from cardzoo.envs.rendering.modes import viewer_seat
+from cardzoo.envs.text import printable
+
+
+def say(text: str = "", style: str = "") -> None:
+    """Print lines of plain text. A terminal gets red suits and the seat to move picked out."""
+    for line in text.split("\n"):
+        styled = Text(printable(line), style)
+        styled.highlight_regex(r"\b(10|[2-9AJQK])[DH]\b", "red")
+        styled.highlight_regex(r"^> .*", "bold")
+        results.print(styled, soft_wrap=True)
+
+
+def ask(prompt: str) -> str | None:
+    """A line without its spacing, or None once the input has ended."""
+    if sys.stdin is None:
+        return None
+    if isinstance(sys.stdin, io.TextIOWrapper) and sys.stdin.errors != "replace":
+        sys.stdin.reconfigure(errors="replace", newline=None)
+    try:
+        typed = input(prompt).replace("\ufeff", "").strip()
+    except EOFError:
+        print()
+        return None
+    if not sys.stdin.isatty():  # Nothing has echoed it.
+        say(printable(typed[:80]))
+    return typed
+
+
+def typed_viewer(env: CardEnv, typed: str) -> int | None:
+    """The seat that `1` or `player_1` means, or None for `all`."""
+    text = typed.strip().lower()
+    return viewer_seat(env, int(text) if text.isdecimal() and len(text) < 9 else text)
