@@ -1,19 +1,29 @@
-"""The search agent's parameters, and its call into compiled code."""
+"""The search agent: its parameters, its settings for each game, and its call into compiled code."""
+
+import importlib
+from typing import NamedTuple
 
 import numpy as np
 
 from cardzoo.agents.base import BuiltInAgent
 from cardzoo.agents.policies import heuristic_of
-from cardzoo.agents.search.race import search_rows
+from cardzoo.agents.search.race import TALLY_ROWS, race
 from cardzoo.envs import Turns
 from cardzoo.envs.kit import Integer, Words
 
 ROLLOUTS = Integer("rollouts", 2000, "The most playouts for one decision, over all its moves.", 1, 1_000_000)
 
-# Compiled code cannot be interrupted, so a large batch goes in calls of a fraction of a second.
-_ROLLOUTS_PER_CALL = 100_000
-# How many standard errors a move must be ahead by to replace the heuristic's.
-_MARGIN = 1.0
+
+class _Tuning(NamedTuple):
+    margin: float = 1.0  # The standard errors by which a move must lead the heuristic's to replace it.
+    expert: str | None = None
+
+
+# The less there is to gain on a heuristic, the more of the small leads are noise.
+_TUNINGS = {
+    "belote": _Tuning(0.5, "cardzoo.agents.search.belote"),
+    "crazy_eights": _Tuning(2.0),
+}
 
 
 class SearchAgent(BuiltInAgent):
@@ -26,14 +36,21 @@ class SearchAgent(BuiltInAgent):
         self.rollouts = int(rollouts)
 
     def act_batch(self, turns: Turns) -> Words:
+        masks = turns.action_mask
+        actions = masks.argmax(axis=1)  # Right already for a forced move, and for a game that is over.
+        rows = np.flatnonzero(masks.sum(axis=1) > 1).tolist()
+        if not rows:
+            return actions
         game = turns._variant.game
         policy = heuristic_of(game)
-        search = search_rows(game, policy=policy, expert=None)
-        margin = 0.0 if policy is None else _MARGIN
-        actions = np.empty(len(turns), np.int64)
-        tallies, table = np.empty((3, len(game.actions))), np.zeros(0, np.int64)
-        size = max(_ROLLOUTS_PER_CALL // self.rollouts, 1)
-        for first in range(0, len(turns), size):
-            rows = slice(first, first + size)
-            search(turns._worlds[rows], turns._keys[rows], self.rollouts, margin, tallies, table, actions[rows])
+        # A random move deserves no benefit of the doubt.
+        tuning = _TUNINGS.get(game.name, _Tuning()) if policy else _Tuning(0.0)
+        expert = importlib.import_module(tuning.expert) if tuning.expert else None
+        table = expert.new_table() if expert else np.zeros(0, np.int64)
+        run = race(game, policy=policy, expert=expert)
+        for row in rows:  # A call each, since compiled code cannot be interrupted.
+            moves, tallies = np.flatnonzero(masks[row]), np.zeros((TALLY_ROWS, len(game.actions)))
+            actions[row] = run(
+                turns._worlds, row, turns._keys[row], moves, self.rollouts, tuning.margin, tallies, table
+            )
         return actions

@@ -13,12 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardzoo.agents.policies import choose
-from cardzoo.agents.search.worth import UNFINISHED, play_hand_out, worth
-from cardzoo.envs.kit import MAX_PLAYERS, State, Words, highest, inline_kernel, kernel, scratch, split
+from cardzoo.agents.search.worth import UNFINISHED, hand_is_over, worth
+from cardzoo.envs.kit import MAX_PLAYERS, Words, highest, kernel, scratch, split
 from cardzoo.envs.kit.jit import driver
 from cardzoo.envs.kit.primitives import copy_state, spare_state, state_at
-from cardzoo.envs.kit.sets import count_moves, nth_move
-from cardzoo.envs.kit.state import PLAYING
 from cardzoo.envs.play import redraw
 
 Tallies = NDArray[np.float64]
@@ -28,58 +26,27 @@ rules: Any = None
 policy: Any = None
 expert: Any = None
 STATE: Any = None
-ACTION_COUNT = 0
 
 # The rows of the tallies, which have a column for each action: its worth in the latest world, the sum of its gains over
 # the favourite, and the sum of their squares.
-LATEST, GAINS, SQUARES = range(3)
+TALLY_ROWS = 3
+LATEST, GAINS, SQUARES = range(TALLY_ROWS)
+HORIZON = 1000  # Moves, after which a playout is given up.
 LEAST_ROUNDS = 4  # Even two moves get several, so that a clear case ends early.
 CLEAR = 3.0  # Standard errors at which a comparison is settled.
 
 
 @driver
-def search_rows(
-    worlds: Words, keys: Words, rollouts: int, margin: float, tallies: Tallies, table: Words, actions: Words
-) -> None:
-    """A move for each row. `tallies` and the expert's `table` are room to work in."""
-    field = scratch(ACTION_COUNT)
-    for row in range(len(worlds)):
-        s = state_at(worlds, row, STATE)
-        actions[row] = 0
-        if s.status == PLAYING:
-            seed = split(keys[row], s.steps)
-            size = _line_up(rules.legal(s), choose(rules, policy, s, seed), field, tallies)
-            actions[row] = _race(rules, policy, expert, s, seed, field[:size], rollouts, margin, tallies, table)
-
-
-@inline_kernel
-def _line_up(moves: tuple[int, ...], favourite: int, field: Words, tallies: Tallies) -> int:
-    """List the moves, the favourite first, and return how many there are."""
-    field[0], size = favourite, 1
-    for index in range(count_moves(moves)):
-        move = nth_move(moves, index)
-        tallies[GAINS, move] = tallies[SQUARES, move] = 0
-        if move != favourite:
-            field[size] = move
-            size += 1
-    return size
-
-
-@inline_kernel
-def _race(
-    rules: Any,
-    policy: Any,
-    expert: Any,
-    s: State,
-    seed: int,
-    field: Words,
-    rollouts: int,
-    margin: float,
-    tallies: Tallies,
-    table: Words,
+def race(
+    worlds: Words, row: int, key: int, field: Words, rollouts: int, margin: float, tallies: Tallies, table: Words
 ) -> int:
-    if len(field) == 1:
-        return field[0]
+    """The best of the legal moves in `field`. `tallies` comes zeroed, and `table` is the expert's.
+
+    This is one function because Numba optimises all the code under each level of calls anew, which takes seconds.
+    """
+    s = state_at(worlds, row, STATE)
+    seed = split(key, s.steps)
+    _put_first(field, choose(rules, policy, s, seed))
     scores = scratch(MAX_PLAYERS)
     for seat in range(MAX_PLAYERS):
         scores[seat] = s.scores[seat]
@@ -93,23 +60,34 @@ def _race(
             world_seed = split(seed, sampled)
             sampled += 1
             trials -= len(field)
+            copy_state(world, s)
             if expert is None:
-                copy_state(world, s)
                 redraw(rules, world, s.player, world_seed)
             else:
-                expert.sample(world, s, world_seed)
+                expert.sample(world, world_seed, table)
             for move in field:
                 copy_state(trial, world)
+                # Not `advance`: search ignores the step limit, so that it never plays to run the clock down.
+                rules.apply(trial, move)
                 if expert is not None and solves:
-                    expert.solve_hand(trial, move, table)
-                else:
-                    play_hand_out(rules, policy, trial, move, scores, split(world_seed, 2))
+                    expert.solve_hand(trial, table)
+                for ply in range(HORIZON):
+                    if hand_is_over(trial, scores):
+                        break
+                    rules.apply(trial, choose(rules, policy, trial, split(~world_seed, ply)))
                 tallies[LATEST, move] = worth(trial, s.player, scores)
             _tally(field, tallies)
         field = field[: _thin_out(field, tallies, rounds_left)]
-        if len(field) == 1 or (len(field) == 2 and _is_ahead(field[1], CLEAR, tallies)):
+        if len(field) == 1 or (len(field) == 2 and _is_ahead(field[1], max(CLEAR, margin), tallies)):
             break
     return field[1] if len(field) > 1 and _is_ahead(field[1], margin, tallies) else field[0]
+
+
+@kernel
+def _put_first(field: Words, favourite: int) -> None:
+    for place in range(len(field)):
+        if field[place] == favourite:
+            field[place], field[0] = field[0], favourite
 
 
 @kernel

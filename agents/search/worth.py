@@ -1,15 +1,12 @@
-"""What a sampled world is worth to a seat: play the hand out, and value where that leaves the match."""
+"""What a playout is worth to a seat. It ends with the hand, and counts for where that leaves the match."""
 
 import math
-from typing import Any
 
-from cardzoo.agents.policies import choose
-from cardzoo.envs.kit import MAX_PLAYERS, State, Words, inline_kernel, split
+from cardzoo.envs.kit import MAX_PLAYERS, State, Words, inline_kernel
 from cardzoo.envs.kit.state import PLAYING
 from cardzoo.envs.play import reward_since
 
-HORIZON = 1000  # Moves, after which a playout is given up.
-UNFINISHED = math.inf  # Stands for the worth of such a playout.
+UNFINISHED = math.inf  # Stands for the worth of a playout that was given up.
 # A hand moves the lead by about this part of the target. That sets how safe a lead is.
 SWING = 0.2
 
@@ -20,16 +17,6 @@ def hand_is_over(s: State, scores_before: Words) -> bool:
     for seat in range(MAX_PLAYERS):
         changed |= s.scores[seat] ^ scores_before[seat]
     return (s.status != PLAYING) | ((s.target > 0) & (changed != 0))
-
-
-@inline_kernel
-def play_hand_out(rules: Any, policy: Any, s: State, move: int, scores_before: Words, seed: int) -> None:
-    """Make the move and go on with the policy. The step limit is ignored, so running the clock down never pays."""
-    for ply in range(HORIZON):
-        rules.apply(s, move)
-        if hand_is_over(s, scores_before):
-            return
-        move = choose(rules, policy, s, split(seed, ply))
 
 
 @inline_kernel
