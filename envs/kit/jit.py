@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numba
 from numba.core import types
+from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 
 if TYPE_CHECKING:
@@ -28,6 +29,21 @@ _OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_w
 _decorating = threading.Lock()
 
 
+def _hash_file(path: str | Path) -> bytes:
+    return hashlib.sha256(Path(path).read_bytes()).digest()
+
+
+# Files are hashed as they are imported. One that is edited later must not lend its new hash to the old code.
+_KIT_HASHES = [_hash_file(path) for path in Path(__file__).parent.glob("*.py")]
+_imported_hashes: dict[str, bytes] = {}
+
+
+def _note_source(function: Callable[..., Any]) -> None:
+    if not (path := function.__globals__.get("__file__")):
+        raise ValueError(f"The kernel {function.__name__} must be in a .py file, so that its code can be cached.")
+    _imported_hashes[function.__module__] = _hash_file(path)
+
+
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
     """Machine code when compiled code calls it, and plain Python otherwise."""
 
@@ -39,8 +55,20 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
         return super().get_call_template(tuple(types.unliteral(arg) for arg in args), kws)
 
 
+class _DistinctArrays(Compiler):  # type: ignore[misc]
+    """Tells LLVM that a driver's arrays do not overlap. Otherwise each store to an observation reloads the state."""
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.state.flags.noalias = True
+
+
+_DRIVER_OPTIONS = {**_OPTIONS, "nogil": True, "pipeline_class": _DistinctArrays}
+
+
 def kernel(function: Function) -> Function:
     """Mark a function as part of a game's compiled code. It may not allocate arrays, lists or strings."""
+    _note_source(function)
     return cast(Function, _Kernel(function, targetoptions={**_OPTIONS, "no_cpython_wrapper": True}))
 
 
@@ -50,6 +78,7 @@ def inline_kernel(function: Function) -> Function:
     It suits a hot function with one caller. A kernel that takes the states of several games must be one: its symbol
     does not name the game, so two cached games could otherwise end up sharing one copy.
     """
+    _note_source(function)
     options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": True}
     return cast(Function, _Kernel(function, targetoptions=options))
 
@@ -59,8 +88,9 @@ def driver(function: Callable[..., Any]) -> Callable[..., Any]:
 
     Each copy has globals of its own: `rules` (the game's module), `STATE`, `ACTION_COUNT`, `OBSERVATION_SIZE`, and
     each further module or None that is passed by keyword. Passing kernels as arguments instead would defeat Numba's
-    cache. The loop compiles at its first call, and runs without the GIL.
+    cache. The loop compiles at its first call and runs without the GIL. An array that it writes must overlap no other.
     """
+    _note_source(function)
 
     @functools.cache
     def for_game(game: "Game", **modules: ModuleType | None) -> Any:
@@ -87,11 +117,11 @@ def _compile(function: FunctionType, game_name: str, digest: str) -> Any:
     if folder is None or not any(folder.glob(f"*/*.{function.__qualname__}-*.nbi")):
         compile_log.info("Compiling %s. This takes some seconds, once.", game_name)
     if folder is None:
-        return numba.jit(nogil=True, **_OPTIONS)(function)
+        return numba.jit(**_DRIVER_OPTIONS)(function)
     with _decorating:
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            return numba.jit(nogil=True, cache=True, **_OPTIONS)(function)
+            return numba.jit(cache=True, **_DRIVER_OPTIONS)(function)
         finally:
             numba.config.CACHE_DIR = usual
 
@@ -110,19 +140,15 @@ def _cache_folder(name: str) -> Path | None:
 
 def _digest(modules: list[ModuleType]) -> str:
     """Hash all that a driver's machine code depends on. Numba itself notices a change to the driver's file only."""
-    files = set(Path(__file__).parent.glob("*.py"))
-    seen: set[str] = set()
+    hashes: dict[str, bytes] = {}
     pending = list(modules)
     while pending:
         module = pending.pop()
-        if module.__name__ in seen:
-            continue
-        seen.add(module.__name__)
-        files.add(Path(str(module.__file__)))
-        pending.extend(_kernel_sources(module))
+        if module.__name__ not in hashes:
+            hashes[module.__name__] = _imported_hashes.get(module.__name__) or _hash_file(str(module.__file__))
+            pending.extend(_kernel_sources(module))
     settings = f"{numba.__version__} {numba.config.BOUNDSCHECK} {[module.__name__ for module in modules]}"
-    contents = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
-    return hashlib.sha256(b"".join([settings.encode(), *contents])).hexdigest()[:16]
+    return hashlib.sha256(b"".join([settings.encode(), *sorted([*_KIT_HASHES, *hashes.values()])])).hexdigest()[:16]
 
 
 def _kernel_sources(module: ModuleType) -> Iterable[ModuleType]:

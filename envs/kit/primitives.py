@@ -28,7 +28,9 @@ _GAMMA = 0x9E3779B97F4A7C15
 _ROUNDS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
 
 
-def _primitive(typer: Callable[..., Any], lower: Callable[..., Any]) -> Callable[[Function], Function]:
+def primitive(typer: Callable[..., Any], lower: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Give a Python function its type in compiled code, and the LLVM code that takes its place there."""
+
     def register(function: Function) -> Function:
         type_callable(function)(lambda _context: typer)
         lower_builtin(function, types.VarArg(types.Any))(lower)
@@ -44,7 +46,7 @@ def _on_words(emit: Callable[..., Any], *, arguments: int) -> Callable[[Function
     def two(a: Any, b: Any) -> Any:
         return types.int64(types.int64, types.int64)
 
-    return _primitive(one if arguments == 1 else two, lambda context, builder, _, args: emit(context, builder, *args))
+    return primitive(one if arguments == 1 else two, lambda context, builder, _, args: emit(context, builder, *args))
 
 
 def _signed(word: int) -> int:
@@ -119,7 +121,7 @@ def split(seed: int, index: int) -> int:
     return _signed(word ^ word >> 31)
 
 
-def _check_bounds(context: Any, builder: Any, index: Any, length: Any) -> None:
+def check_bounds(context: Any, builder: Any, index: Any, length: Any) -> None:
     if config.BOUNDSCHECK:
         cgutils.do_boundscheck(context, builder, index, length)
 
@@ -135,8 +137,8 @@ def _write_in_pieces(
 ) -> Any:
     """Store `values(offset, vector type)` in pieces of a power of two, which map onto vector registers."""
     out = context.make_array(out_type)(context, builder, out)
-    _check_bounds(context, builder, start, out.nitems)
-    _check_bounds(context, builder, builder.add(start, _I64(size - 1)), out.nitems)
+    check_bounds(context, builder, start, out.nitems)
+    check_bounds(context, builder, builder.add(start, _I64(size - 1)), out.nitems)
     done = 0
     while done < size:
         vector = ir.VectorType(context.get_data_type(out_type.dtype), min(16, 2 ** int(math.log2(size - done))))
@@ -161,7 +163,7 @@ def _lower_write_bits(context: Any, builder: Any, signature: Any, args: Any) -> 
     return _write_in_pieces(context, builder, out_type, args[0], args[1], size, ones_and_zeros)
 
 
-@_primitive(_type_write_bits, _lower_write_bits)
+@primitive(_type_write_bits, _lower_write_bits)
 def write_bits(out: NDArray[Any], start: int, words: int | tuple[int, ...], size: int) -> None:
     """Write a set as `size` ones and zeros from `out[start]` on. In a kernel, `size` must be a constant."""
     words = words if isinstance(words, tuple) else (words,)
@@ -179,7 +181,7 @@ def _lower_write_scaled(context: Any, builder: Any, signature: Any, args: Any) -
     out_type, _, counts_type, size_type, _ = signature.args
     size, scale = size_type.literal_value, args[4]
     counts = context.make_array(counts_type)(context, builder, args[2])
-    _check_bounds(context, builder, _I64(size - 1), counts.nitems)
+    check_bounds(context, builder, _I64(size - 1), counts.nitems)
 
     def scaled(done: int, vector: Any) -> Any:
         whole = ir.VectorType(context.get_data_type(counts_type.dtype), vector.count)
@@ -191,7 +193,7 @@ def _lower_write_scaled(context: Any, builder: Any, signature: Any, args: Any) -
     return _write_in_pieces(context, builder, out_type, args[0], args[1], size, scaled)
 
 
-@_primitive(_type_write_scaled, _lower_write_scaled)
+@primitive(_type_write_scaled, _lower_write_scaled)
 def write_scaled(out: Floats, start: int, counts: NDArray[Any], size: int, scale: float) -> None:
     """Write the first `size` counts times `scale` from `out[start]` on. In a kernel, `size` must be a constant."""
     out[start : start + size] = counts[:size] * np.float32(scale)
@@ -215,7 +217,7 @@ def _stack_words(builder: Any, size: int) -> Any:
         return builder.alloca(ir.ArrayType(_I64, size))
 
 
-@_primitive(_type_scratch, _lower_scratch)
+@primitive(_type_scratch, _lower_scratch)
 def scratch(size: int) -> Words:
     """An array of zeros on the stack: `size` must be a constant, and the kernel must not return the array."""
     return np.zeros(size, np.int64)
@@ -223,12 +225,12 @@ def scratch(size: int) -> Words:
 
 def _lower_state_at(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     states = context.make_array(signature.args[0])(context, builder, args[0])
-    _check_bounds(context, builder, args[1], builder.extract_value(states.shape, 0))
+    check_bounds(context, builder, args[1], builder.extract_value(states.shape, 0))
     row = builder.gep(states.data, [builder.mul(args[1], _I64(signature.return_type.size // 8))])
     return builder.bitcast(row, context.get_value_type(signature.return_type))
 
 
-@_primitive(lambda states, row, record: record.dtype(states, types.int64, record), _lower_state_at)
+@primitive(lambda states, row, record: record.dtype(states, types.int64, record), _lower_state_at)
 def state_at(states: Words, row: int, record: np.dtype[Any]) -> State:
     """One row of an array of states, in place. States travel as plain words, which are fast to copy and to pass."""
     return states[row].view(record)[0]
@@ -239,7 +241,7 @@ def _lower_copy_state(context: Any, builder: Any, signature: Any, args: Any) -> 
     return context.get_dummy_value()
 
 
-@_primitive(lambda target, source: types.none if target == source else None, _lower_copy_state)
+@primitive(lambda target, source: types.none if target == source else None, _lower_copy_state)
 def copy_state(target: State, source: State) -> None:
     """Overwrite one state with another."""
     for name in source.dtype.names:
@@ -253,7 +255,7 @@ def _lower_spare_state(context: Any, builder: Any, signature: Any, args: Any) ->
     return spare
 
 
-@_primitive(lambda s: s, _lower_spare_state)
+@primitive(lambda s: s, _lower_spare_state)
 def spare_state(s: State) -> State:
     """A copy of a state on the stack. The kernel must not return it."""
     return np.array([s])[0]

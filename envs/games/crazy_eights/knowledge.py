@@ -7,7 +7,6 @@ import numpy as np
 from cardzoo.envs.games.crazy_eights.rules import (
     CARDS,
     DECK,
-    EIGHT,
     RANKS,
     SUIT_TRAIT,
     SUITS,
@@ -108,20 +107,23 @@ def observe(s: State, seat: int, out: Floats) -> None:
             write_scaled(out, LACKS + TRAITS * index, s.lacks[other], TRAITS, _INVERSE[held])
             drew_on |= s.drew_on[other] << 4 * index
     write_bits(out, DREW_ON, drew_on, DREW_ON_SIZE)
-    if s.buried | s.reshuffled:
-        _observe_lots(s, seat, out)
+    if s.buried:
+        _observe_buried(s, seat, out)
+    if s.reshuffled:
+        write_bits(out, HELD, held_elsewhere(s, seat), 52)
+        for index in range(s.players - 1):
+            out[REDRAWN + index] = _SHARE[count(s.hands[seat_after(s, seat, index + 1)] & s.reshuffled)]
 
 
-@kernel
-def _observe_lots(s: State, seat: int, out: Floats) -> None:
-    write_bits(out, HELD, held_elsewhere(s, seat), 52)
-    for offset in range(s.players):
-        hand = s.hands[seat_after(s, seat, offset)]
-        buried = s.buried & hand if offset else buried_in_stock(s)
-        for suit in range(4):
-            out[BURIED + 4 * offset + suit] = has(buried, 13 * suit + EIGHT)
-        if offset:
-            out[REDRAWN + offset - 1] = count(hand & s.reshuffled) / 52
+@inline_kernel
+def _observe_buried(s: State, seat: int, out: Floats) -> None:
+    eights = s.buried & ~s.hands[seat]
+    while eights:
+        place = 0  # The stock.
+        for offset in range(1, s.players):
+            place += offset * has(s.hands[seat_after(s, seat, offset)], lowest(eights))
+        out[BURIED + 4 * place + suit_of(lowest(eights))] = 1
+        eights = without_lowest(eights)
 
 
 @kernel

@@ -26,6 +26,7 @@ from cardzoo.envs.kit import (
     state_record,
     without_lowest,
 )
+from cardzoo.envs.kit.rows import SLOTS, above, count_down, fill
 
 SUITS = ("C", "D", "H", "S")
 RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
@@ -42,7 +43,6 @@ PENALTIES = np.array([1, 2, 3, 4, 5, 6, 7, 50, 9, 10, 10, 10, 10] * 4)
 
 # What a hand can be known to lack: the 13 ranks, then the 4 suits.
 TRAITS, SUIT_TRAIT = 17, 13
-_TRAIT_ROOM = 32  # A whole vector register.
 
 OPTIONS = (
     Integer("hand_size", 5, "Cards dealt to each player.", 1, 7),
@@ -67,7 +67,7 @@ STATE = state_record(
     exposed=np.int64,  # The seats that have shown what they lack.
     buried=np.int64,  # Eights that were turned up, went under the stock, and have not been played.
     reshuffled=np.int64,  # The cards of the latest reshuffle.
-    lacks=(np.int8, (MAX_PLAYERS, _TRAIT_ROOM)),  # How many of a seat's oldest cards cannot have a trait.
+    lacks=(np.int8, (MAX_PLAYERS, SLOTS)),  # How many of a seat's oldest cards cannot have a trait.
     # Cards that entered the stock together form a lot, and lots leave it in order. Everybody can count how many cards
     # of each lot a hand holds. The deal is lot 0; a buried eight or a reshuffle adds one.
     lots=np.int64,
@@ -118,9 +118,8 @@ def can_draw(s: State) -> bool:
 @kernel
 def penalty(hand: int) -> int:
     total = 0
-    while hand:
-        total += PENALTIES[lowest(hand)]
-        hand = without_lowest(hand)
+    for rank in range(13):
+        total += PENALTIES[rank] * count(hand & cards_of_rank(rank))
     return total
 
 
@@ -152,12 +151,10 @@ def _bury_top_of_stock(s: State) -> None:
 
 @inline_kernel
 def legal(s: State) -> tuple[int]:
-    if s.naming:
-        return (0b1111 << NAME_SUIT,)
     moves = playable(s, s.hands[s.player])
-    if can_draw(s) & ((s.voluntary_draw != 0) | (moves == 0)):
-        moves |= bit(DRAW)
-    return (moves if moves else bit(PASS),)
+    moves |= bit(DRAW) * (can_draw(s) & ((s.voluntary_draw != 0) | (moves == 0)))
+    moves |= bit(PASS) * (moves == 0)
+    return (0b1111 << NAME_SUIT if s.naming else moves,)
 
 
 @inline_kernel
@@ -177,19 +174,17 @@ def apply(s: State, action: int) -> None:
 @inline_kernel
 def _play(s: State, card: int) -> None:
     seat = s.player
-    if s.exposed:
-        _forget_place_of(s, seat, card)
+    _forget_place_of(s, seat, card)
     s.hands[seat] &= ~bit(card)
     s.pile |= bit(card)
     s.buried &= ~bit(card)
     s.top, s.suit, s.passes = card, suit_of(card), 0
     s.drew_on[seat] &= ~bit(s.suit)
-    if not s.hands[seat]:
-        _end(s)
-    elif rank_of(card) == EIGHT:
-        s.naming = True
+    if s.hands[seat]:
+        s.naming = rank_of(card) == EIGHT
+        s.player = seat_after(s, seat, 1 - s.naming)
     else:
-        s.player = seat_after(s, seat, 1)
+        _end(s)
 
 
 @inline_kernel
@@ -242,8 +237,7 @@ def _end(s: State) -> None:
 def _note_nothing_playable(s: State) -> None:
     seat = s.player
     s.exposed |= bit(seat)
-    held = count(s.hands[seat])
-    s.lacks[seat, EIGHT] = s.lacks[seat, rank_of(s.top)] = s.lacks[seat, SUIT_TRAIT + s.suit] = held
+    fill(s.lacks[seat], bit(EIGHT) | bit(rank_of(s.top)) | bit(SUIT_TRAIT + s.suit), count(s.hands[seat]))
 
 
 @inline_kernel
@@ -256,6 +250,4 @@ def _forget_place_of(s: State, seat: int, card: int) -> None:
             older += s.lot[lowest(hand)] < s.lot[card]
             hand = without_lowest(hand)
         place = max(place, older)
-    lacks, oldest = s.lacks[seat], np.int8(place)
-    for trait in range(_TRAIT_ROOM):
-        lacks[trait] -= lacks[trait] > oldest
+    count_down(s.lacks[seat], above(s.lacks[seat], place))

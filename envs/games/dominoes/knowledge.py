@@ -3,7 +3,6 @@
 from typing import Any
 
 from cardzoo.envs.games.dominoes.outlook import unseen_by
-from cardzoo.envs.games.dominoes.rows import above
 from cardzoo.envs.games.dominoes.rules import AT_END_B, DRAW, ENDS, STOCK_SIZE, hand_of
 from cardzoo.envs.games.dominoes.table import HEADINGS, WAYS
 from cardzoo.envs.games.dominoes.tiles import ALL_TILES, NUMBERS, TILES
@@ -22,6 +21,7 @@ from cardzoo.envs.kit import (
     without_lowest,
     write_bits,
 )
+from cardzoo.envs.kit.rows import above
 from cardzoo.envs.kit.state import FINISHED
 
 HIDDEN = Layout()

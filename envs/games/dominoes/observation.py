@@ -3,7 +3,6 @@
 import numpy as np
 
 from cardzoo.envs.games.dominoes.outlook import chance_of_none, fits_after, prospect, suspects
-from cardzoo.envs.games.dominoes.rows import write_rest
 from cardzoo.envs.games.dominoes.rules import STOCK_SIZE, drawable, hand_of, laying_moves, tile_and_end
 from cardzoo.envs.games.dominoes.table import HORIZON, LEFT, RIGHT, STRAIGHT
 from cardzoo.envs.games.dominoes.tiles import WITH_NUMBER, other_number, pips
@@ -19,6 +18,7 @@ from cardzoo.envs.kit import (
     without_lowest,
     write_bits,
 )
+from cardzoo.envs.kit.rows import write_rest
 
 LONGEST_REACH = 112  # In half squares. No chain gets further from the centre.
 MANY_PIPS, MANY_POINTS = 128, 200

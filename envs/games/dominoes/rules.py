@@ -16,7 +16,6 @@ from typing import Any
 
 import numpy as np
 
-from cardzoo.envs.games.dominoes.rows import EVERY_SLOT, SLOTS, above, count_down, fill
 from cardzoo.envs.games.dominoes.table import (
     ACROSS,
     DIRECTIONS,
@@ -51,6 +50,7 @@ from cardzoo.envs.kit import (
     shuffle_deck,
     state_record,
 )
+from cardzoo.envs.kit.rows import EVERY_SLOT, SLOTS, above, count_down, fill
 
 ENDS = ("a", "b")
 ACTIONS = (*(f"{tile} {end}" for end in ENDS for tile in TILES), *WAYS[:3], "draw", "pass")

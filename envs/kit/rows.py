@@ -1,4 +1,4 @@
-"""Operations on a row of 32 bytes, one for each tile, with sets of its slots held in a word.
+"""Operations on a row of 32 small counts, with sets of its slots held in a word.
 
 Each is a plain Python definition and the few vector instructions that equal it. Written as loops they compile to
 scalar code, which would take most of the time of a move.
@@ -9,13 +9,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba import config
 from numba.core import cgutils, types
-from numba.extending import lower_builtin, type_callable
 from numpy.typing import NDArray
 
-from cardzoo.envs.kit import Floats
 from cardzoo.envs.kit.jit import Function
+from cardzoo.envs.kit.primitives import Floats, check_bounds, primitive
 
 SLOTS = 32
 EVERY_SLOT = (1 << SLOTS) - 1
@@ -35,8 +33,7 @@ def _compiled_as(emit: Callable[..., Any], signature: Any) -> Callable[[Function
         for index, kind in enumerate(signature.args):
             if isinstance(kind, types.Array):
                 array = context.make_array(kind)(context, builder, args[index])
-                if config.BOUNDSCHECK:
-                    cgutils.do_boundscheck(context, builder, array.nitems.type(SLOTS - 1), array.nitems)
+                check_bounds(context, builder, array.nitems.type(SLOTS - 1), array.nitems)
                 values[index] = builder.bitcast(array.data, (_BYTES if kind == _ROW else _FLOATS).as_pointer())
         result = emit(builder, *values)
         return context.get_dummy_value() if signature.return_type == types.none else result
@@ -46,9 +43,7 @@ def _compiled_as(emit: Callable[..., Any], signature: Any) -> Callable[[Function
             return signature
 
         typer.__wrapped__ = function  # type: ignore[attr-defined]  # Numba reads the parameters' names from it.
-        type_callable(function)(lambda _context: typer)
-        lower_builtin(function, types.VarArg(types.Any))(lower)
-        return function
+        return primitive(typer, lower)(function)
 
     return register
 
