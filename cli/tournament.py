@@ -6,6 +6,7 @@ import typer
 from cardzoo import benchmarks
 from cardzoo.benchmarks.tournaments.settings import DEFAULT_DEALS
 from cardzoo.cli import contests, shared
+from cardzoo.cli.reporting import Report, reporting
 from cardzoo.cli.standings import print_results
 
 
@@ -30,30 +31,37 @@ def tournament(
     out: contests.OutFolder = None,
     resume: contests.Resume = False,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as CSV.")] = None,
+    report: Report = None,
     as_json: shared.Json = False,
 ) -> None:
     """Play a round robin on duplicated deals, and print the standings."""
     if csv is not None and (csv.is_dir() or not (csv.parent.is_dir() or csv.parent == out)):
         raise ValueError(f"Cannot write {csv}: give --csv the name of a file in a folder that exists.")
-    with contests.running(out) as progress:
-        results = benchmarks.tournament(
-            [shared.game_name(game) for game in games] if games else None,
-            agents or None,
-            deals=deals,
-            seed=seed,
-            options=shared.game_options(players, options) or None,
-            gauntlet=gauntlet,
-            isolate=isolate,
-            move_timeout=move_timeout,
-            workers=workers,
-            scheduler=scheduler,
-            out=out,
-            resume=resume,
-            progress=progress,
-        )
-    if as_json:
-        shared.print_json(results.to_json())
-    else:
-        print_results(results)
-    if csv is not None:
-        results.write_csv(csv)
+    names = [shared.game_name(game) for game in games] if games else None
+    asks_for_play = agents or options or resume or any(flag is not None for flag in (players, deals, seed, gauntlet))
+    with reporting(report, out) as folder:
+        if report is not None and out is not None and not asks_for_play:
+            results = benchmarks.load_results(out)
+        else:
+            with contests.running(out) as progress:
+                results = benchmarks.tournament(
+                    names,
+                    agents or None,
+                    deals=deals,
+                    seed=seed,
+                    options=shared.game_options(players, options) or None,
+                    gauntlet=gauntlet,
+                    isolate=isolate,
+                    move_timeout=move_timeout,
+                    workers=workers,
+                    scheduler=scheduler,
+                    out=out if resume else folder,
+                    resume=resume,
+                    progress=progress,
+                )
+        if as_json:
+            shared.print_json(results.to_json())
+        else:
+            print_results(results)
+        if csv is not None:
+            results.write_csv(csv)

@@ -84,7 +84,7 @@ _PIP_ROWS = {
     "9": ((22, 53, 87, 118), (70,)),
     "10": ((22, 55, 85, 118), (38, 102)),
 }
-_HATS = {
+_HATS: dict[str, list[Point]] = {
     "J": [(-13, -39), (-14, -47), (-4, -53), (12, -54), (16, -47), (12, -39)],
     "Q": _symmetric([(0, -55), (4, -46), (12, -50), (10, -39)]),
     "K": _symmetric([(0, -57), (4, -47), (8, -55), (10, -47), (15, -55), (12, -39)]),
@@ -112,7 +112,7 @@ def _court(rank: str, suit: str) -> list[Mark]:
 def _playing_card(name: str) -> list[Mark]:
     rank, suit = name[:-1], name[-1]
     corner = _corner(rank, _SUIT_COLOURS[suit])
-    marks = [_BLANK, corner, corner._replace(x=83, y=119, upside_down=True)]
+    marks: list[Mark] = [_BLANK, corner, corner._replace(x=83, y=119, upside_down=True)]
     marks += [*_pip(suit, 17, 49, 22), *_pip(suit, 83, 91, -22)]
     if rank == "A":
         return marks + _pip(suit, 52, 71, 42)
@@ -145,7 +145,7 @@ def _number_card(name: str) -> list[Mark]:
     kind, _, copies = name.partition("x")
     if kind.isdecimal():
         colour = _RAINBOW[(int(kind) - 1) // 2 % len(_RAINBOW)]
-        marks = [_BLANK, _corner(kind, colour), disc(60, 84, 29, colour)]
+        marks: list[Mark] = [_BLANK, _corner(kind, colour), disc(60, 84, 29, colour)]
         marks.append(Label(kind, 60, 84, 40, PAPER, 44, "middle", bold=True))
     else:
         colour, extra = GOLD, kind.removeprefix("clear")
@@ -243,7 +243,8 @@ def art_named(name: str) -> Art:
 
 @functools.lru_cache(maxsize=1024)
 def drawing(art: str, name: str | None) -> tuple[Mark, ...]:
+    style = art_named(art)
     try:
-        return tuple(art_named(art).back() if name is None else art_named(art).face(name))
+        return tuple(style.back() if name is None else style.face(name))
     except (KeyError, IndexError, ValueError):
         raise ValueError(f"The art {art!r} has no card {name!r}. The art 'plain' draws any name.") from None

@@ -47,7 +47,7 @@ def fit(groups: Sequence[Group], area: Area, tallest: int, bearings: Sequence[fl
     options = list(product(heights or _CARD_HEIGHTS[-1:], range(1, _MOST_ROWS + 1), arrangements))
     height, rows, lines = next((each for each in options if fits(lay(each[2], each[0], each[1], 0))), options[-1])
     eased = (lay(lines, height, rows, ease) for ease in (1, 0.7, 0.5, 0.35, 0.2, 0.1))
-    return list(_place(next(filter(fits, eased), None) or lay(lines, height, rows, 0), area))
+    return list(_place(next((each for each in eased if fits(each)), []) or lay(lines, height, rows, 0), area))
 
 
 def _line_width(line: list[_Spread]) -> int:

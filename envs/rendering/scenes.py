@@ -68,7 +68,7 @@ def result(moment: Moment, names: Sequence[str]) -> str:
     if status == PLAYING:
         return ""
     if status == TRUNCATED:
-        return f"Stopped at the limit of {moment.read('max_steps'):,} moves, with no winner."
+        return f"Stopped at max_steps={moment.read('max_steps')}, with no winner."
     winners = [name for seat, name in enumerate(names) if moment.read("winners") >> seat & 1]
     listed = " and ".join([", ".join(winners[:-1]), winners[-1]]) if len(winners) > 1 else "".join(winners)
     outcome = f"{listed} won." if 0 < len(winners) < len(names) else "The game is tied."

@@ -77,4 +77,4 @@ def _board(board: Board) -> list[str]:
 def _span(places: Sequence[int], edge: int) -> range:
     low, high = min(places), max(places)
     reach = _BOARD_MARGIN + 1
-    return range(-edge if low - reach <= -edge else low, (edge if high + reach >= edge else high) + 1)
+    return range(-edge if low - reach <= -edge else low - 2, (edge if high + reach >= edge else high + 2) + 1)

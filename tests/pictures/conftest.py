@@ -1,0 +1,41 @@
+import io
+import sys
+
+import pytest
+
+from cardzoo import benchmarks
+from cardzoo.cli import main
+from cardzoo.envs.kit.jit import compile_log
+
+
+@pytest.fixture
+def cardzoo(monkeypatch, capsys, tmp_path):
+    """Run the command in this process, in an empty folder. Returns its exit status and its two outputs."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("CARDZOO_TRACEBACK", raising=False)
+    monkeypatch.setattr(compile_log, "handlers", [])
+    monkeypatch.setattr(compile_log, "propagate", compile_log.propagate)
+
+    def run(*arguments, typed=b""):
+        monkeypatch.setattr(sys, "argv", ["cardzoo", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed), "utf-8"))
+        with pytest.raises(SystemExit) as leaving:
+            main.main()
+        return leaving.value.code or 0, *capsys.readouterr()
+
+    return run
+
+
+class Crasher:
+    def act(self, turn):
+        if len(turn.history) > 12:
+            raise RuntimeError("</script><i>oops</i>\x1b[2J")
+        return turn.legal_actions[0]
+
+
+@pytest.fixture(scope="session")
+def folder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("tournament")
+    entrants = {"random": "random", "<b>x</b>": "heuristic", "$\\crash$</script>": Crasher()}
+    benchmarks.tournament("crazy_eights", entrants, deals=10, seed=1, options={"players": 2}, out=path)
+    return path
