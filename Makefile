@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # The release that the shipped policies were trained with. Install another build into $(VENV) first to use that one.
 TORCH ?= torch==2.13.0
 
-.PHONY: demo test lint soak speed docs pictures golden
+.PHONY: demo test lint installs soak speed docs pictures golden
 
 demo: $(VENV)/.core
 	$(BIN)/cardzoo tournament -a random -a heuristic -a ppo --seed 1
@@ -17,6 +17,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+installs: $(VENV)/.dev
+	$(BIN)/python tests/installs.py
 
 soak: $(VENV)/.core
 	$(BIN)/python tests/soak.py
