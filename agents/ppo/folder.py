@@ -107,7 +107,8 @@ def draw_curve(folder: Path, title: str, log: list[Row]) -> None:
     axes.axhline(0.5, color="grey", linewidth=0.8, linestyle=":")
     steps = [row["steps"] / 1e6 for row in log]
     for name in scores_in(log[-1]):
-        axes.plot(steps, [row.get(SCORE + name) for row in log], marker=".", label=f"against {printable(name):.60}")
+        scores = [row.get(SCORE + name, math.nan) for row in log]
+        axes.plot(steps, scores, marker=".", label=f"against {printable(name):.60}")
     for label in axes.legend(loc="lower right").get_texts():
         label.set_parse_math(False)
     with replacing(folder / CURVE) as file:

@@ -45,7 +45,7 @@ class Learner:
     def __init__(self, variant: Variant, settings: Mapping[str, Any], seed: int) -> None:
         self.tables = PracticeTables(variant, settings)
         self.rollout_steps: int = settings["num_envs"] * settings["n_steps"]
-        self._env = SeatVecEnv(self.tables)
+        self._env = _PracticeEnv(self.tables)
         seen = variant.game.observation.size
         precision = torch.bfloat16 if settings["bfloat16"] and has_fast_bfloat16() else torch.float32
         symmetry = SYMMETRIES.get(variant.game.name) if settings["share_weights"] else None
@@ -120,8 +120,9 @@ class Learner:
 
         Their weights are still random, and would be noise wherever those inputs do vary: match scores, more seats.
         """
+        actor: Any = self._policy.actor
         (weights, biases), *rest = [
-            (layer.weight.detach().numpy().T.copy(), layer.bias.detach().numpy()) for layer in self._policy.actor[::2]
+            (layer.weight.detach().numpy().T.copy(), layer.bias.detach().numpy()) for layer in actor[::2]
         ]
         constant = self._lowest == self._highest
         biases = biases + (self._lowest[constant, None] * weights[constant]).sum(axis=0)
@@ -152,6 +153,12 @@ class Learner:
             parameter.detach().copy_(torch.tensor(arrays[f"model.{name}"]))
             moments = {part: torch.tensor(arrays[f"optimiser.{name}.{part}"]) for part in _OPTIMISER_STATE}
             self._policy.optimizer.state[parameter] = moments
+
+
+class _PracticeEnv(SeatVecEnv):
+    def env_method(self, method_name: str, *arguments: Any, **keywords: Any) -> Any:
+        """All masks as one item, which MaskablePPO would otherwise stack again row by row."""
+        return [super().env_method(method_name, *arguments, **keywords)]
 
 
 class _Teacher(BaseCallback):

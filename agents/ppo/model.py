@@ -20,7 +20,7 @@ _ILLEGAL_LOGIT = -1e4
 
 @cache
 def has_fast_bfloat16() -> bool:
-    abilities = getattr(torch.cpu, "get_capabilities", dict)()
+    abilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     return bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
 
 
@@ -60,7 +60,7 @@ class ActorCritic(MaskableActorCriticPolicy):
             logits = self.actor[2:](shared)
             values = self.critic(torch.cat([shared, inputs[:, self.seen :]], dim=1))
         if masks is not None:
-            logits = torch.where(torch.as_tensor(masks), logits, _ILLEGAL_LOGIT)
+            logits = torch.where(torch.as_tensor(masks).view_as(logits), logits, _ILLEGAL_LOGIT)
         return logits.float().log_softmax(dim=1), values.float()
 
     def forward(self, obs: Tensor, deterministic: bool = False, action_masks: Any = None) -> tuple[Tensor, ...]:  # type: ignore[override]

@@ -93,6 +93,8 @@ def layers_in(arrays: Arrays, prefix: str = "") -> list[Layer]:
             raise ValueError(f"the shapes of layer {len(layers)} do not fit")
         if weights.dtype.kind != "f" or biases.dtype.kind != "f":
             raise ValueError(f"layer {len(layers)} is not made of floats")
+        if float(max(np.abs(weights).max(), np.abs(biases).max())) > float(np.finfo(np.float32).max):
+            raise ValueError(f"layer {len(layers)} has numbers too large for float32")
         layers.append((weights, biases))
     return layers
 

@@ -8,7 +8,7 @@ from typing import Any
 from cardzoo.agents.factory import spec_kind
 from cardzoo.agents.policies import heuristic_of
 from cardzoo.agents.ppo.network import encoding_of
-from cardzoo.agents.ppo.settings import Real, choose_hyperparameters
+from cardzoo.agents.ppo.settings import QUICK_KINDS, Real, choose_hyperparameters
 from cardzoo.envs.kit import Game, Integer
 from cardzoo.envs.seeds import resolve_seed
 from cardzoo.envs.variant import make_variant
@@ -17,7 +17,6 @@ DEFAULT_STEPS = 10_000_000
 _STEPS = Integer("steps", None, "Learner decisions to train for.", 1, 10**12)
 _IMITATE = Integer("imitate", 0, "How many of the first steps imitate the heuristic.", 0, 10**12)
 _MINUTES = Real("minutes", None, "Minutes to train for.", 0.001, 1e6)
-_QUICK_KINDS = ("random", "heuristic", "ppo")
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ def make_plan(request: Request) -> Plan:
         game.name,
         {**({"single_hands": False} if "target" in request.options else {}), **request.hyperparameters},
         pays_points=variant.options["reward"] == "points",
-        slow_opponents=any(spec_kind(name) not in _QUICK_KINDS for name in opponents),
+        opponents=opponents,
     )
     seed = resolve_seed(request.seed)
     return Plan(game.id, encoding_of(game), variant.options, seed, opponents, imitate, hyperparameters, steps, minutes)
@@ -79,7 +78,7 @@ def continue_plan(stored: Plan, request: Request) -> Plan:
     """The stored plan, with a new budget if one is asked for. Whatever else is asked for must agree with it."""
     if stored.game != request.game.id:
         raise ValueError(f"it trains {stored.game:.60}, not {request.game.id}")
-    if not request.opponents and any(spec_kind(name) not in (*_QUICK_KINDS, "search") for name in stored.opponents):
+    if not request.opponents and any(spec_kind(name) not in (*QUICK_KINDS, "search") for name in stored.opponents):
         # A folder may come from somebody else, so what it says is never run as code.
         raise ValueError(f"its opponents are programs, so name them again: {stored.opponents!s:.200}")
     has_budget = request.steps is not None or request.minutes is not None
@@ -97,6 +96,6 @@ def continue_plan(stored: Plan, request: Request) -> Plan:
     )
     old, new = ({**asdict(each), **each.options, **each.hyperparameters} for each in (stored, plan))
     for name, value in new.items():
-        if name not in ("steps", "minutes", "options", "hyperparameters") and old.get(name) != value:
-            raise ValueError(f"it has {name}={old.get(name)!r:.200}, not {value!r:.200}")
+        if name not in ("steps", "minutes", "options", "hyperparameters") and old.get(name, value) != value:
+            raise ValueError(f"it has {name}={old[name]!r:.200}, not {value!r:.200}")
     return plan

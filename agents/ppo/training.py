@@ -49,14 +49,14 @@ def train(
 
     The first `imitate` steps copy the heuristic. With `resume`, whatever is left out comes from the checkpoint.
     """
-    from cardzoo.agents.ppo.folder import claim
+    from cardzoo.agents.ppo.folder import CHECKPOINT, claim
     from cardzoo.agents.ppo.plan import Request, continue_plan, make_plan
     from cardzoo.agents.single_seat.guests import Guests
 
     opponents = opponents if isinstance(opponents, list | tuple) else [opponents]
     request = Request(find_game(game), steps, minutes, seed, opponents, imitate, options or {}, hyperparameters or {})
     folder, threads = Path(out).expanduser(), _WORKERS.clean(workers) or 1
-    plan = None if resume else make_plan(request)
+    plan = None if resume and (folder / CHECKPOINT).exists() else make_plan(request)
     with Guests(request.game) as guests:
         bots = [guests.invite(agent) for agent in opponents]
         with claim(folder, resume) as checkpoint:

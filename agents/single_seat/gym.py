@@ -57,9 +57,10 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         return observation, float(reward[0]), bool(terminated[0]), bool(truncated[0]), info
 
     def _look(self) -> tuple[Floats, dict[str, Any]]:
-        if self.render_mode is not None:
-            self._display._begin(self._tables.engine)
         seat, score = int(self._tables.seats[0]), int(self._tables.scores()[0])
+        if self.render_mode is not None:
+            self._display.viewer = seat
+            self._display._begin(self._tables.engine)
         return self._tables.observation()[0], {"action_mask": self._tables.mask()[0], "seat": seat, "score": score}
 
     def action_masks(self) -> Flags:

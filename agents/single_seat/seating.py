@@ -77,7 +77,8 @@ class Seating:
 def _manner_of(bot: Bot) -> int:
     # A user's bot is asked for its forced moves too: it may be keeping notes.
     usual = _ASKED_IF_FREE if isinstance(bot, BuiltInAgent) else _ALWAYS_ASKED
-    return {RandomAgent: _RANDOM, HeuristicAgent: _HEURISTIC}.get(type(bot), usual)
+    compiled: dict[type, int] = {RandomAgent: _RANDOM, HeuristicAgent: _HEURISTIC}
+    return compiled.get(type(bot), usual)
 
 
 @inline_kernel

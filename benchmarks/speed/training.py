@@ -68,7 +68,8 @@ class _EverySeat(gymnasium.Env[Any, Any]):
     def __init__(self) -> None:
         self._env: Any = pettingzoo.make("aec", _USUAL_GAME)
         first = self._env.possible_agents[0]
-        self.observation_space = self._env.observation_space(first)["observation"]
+        parts: Any = self._env.observation_space(first)
+        self.observation_space = parts["observation"]
         self.action_space = self._env.action_space(first)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:

@@ -1,0 +1,258 @@
+import subprocess
+import sys
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AutoresetMode
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.env_checker import check_env as check_env_for_sb3
+
+import support
+from cardzoo import agents, envs
+
+
+def make(game, **keywords):
+    return gymnasium.make(f"cardzoo.agents:cardzoo/{game}-v0", **keywords)
+
+
+def make_vec(game, num_envs, **keywords):
+    return gymnasium.make_vec(f"cardzoo.agents:cardzoo/{game}-v0", num_envs, **keywords)
+
+
+class Watcher:
+    """Plays its lowest legal move, and notes the seats that it is asked about."""
+
+    def __init__(self):
+        self.seats, self.games, self.forced = set(), 0, 0
+
+    def act(self, turn):
+        self.seats.add(turn.seat)
+        self.games += not turn.memory
+        self.forced += len(turn.legal_actions) == 1
+        turn.memory["met"] = True
+        return turn.legal_actions[0]
+
+
+def play_out(env, **reset):
+    """Play the lowest legal move to the end. Returns the infos and the rewards."""
+    infos, rewards, over = [env.reset(**reset)[1]], [], False
+    while not over:
+        _, reward, terminated, truncated, info = env.step(env.action_masks().argmax())
+        infos.append(info)
+        rewards.append(reward)
+        over = terminated or truncated
+    return infos, rewards
+
+
+@pytest.mark.parametrize("game", support.GAMES)
+def test_both_libraries_checks_pass_without_a_warning(game):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)
+        check_env(make(game), skip_render_check=True)
+        check_env_for_sb3(make(game))
+
+
+@pytest.mark.parametrize("game", support.GAMES)
+@pytest.mark.parametrize("reward", ["win", "points"])
+@pytest.mark.parametrize("skip_forced", [False, True])
+def test_the_learner_sees_and_earns_what_its_seat_does_in_a_replay(game, reward, skip_forced):
+    env = make(game, opponent=["heuristic", "random"], reward=reward, skip_forced=skip_forced)
+    for seed in range(3):
+        observation, info = env.reset(seed=seed)
+        seen, rewards, over = [], [], False
+        while not over:
+            seen.append((observation.tolist(), env.action_masks().tolist()))
+            observation, earned, terminated, truncated, info = env.step(env.action_masks().argmax())
+            rewards.append(earned)
+            over = terminated or truncated
+        record, player = env.record(), f"player_{info['seat']}"
+        table, expected_seen, expected_rewards = envs.replay({**record, "moves": []}), [], []
+        for move in record["moves"]:
+            view = table.observe(player)
+            if view["action_mask"].sum() > skip_forced:
+                expected_seen.append((view["observation"].tolist(), view["action_mask"].tolist()))
+                expected_rewards.append(0)
+            table.step(move)
+            if expected_rewards:
+                expected_rewards[-1] += table.rewards[player]
+        assert seen == expected_seen
+        assert rewards == pytest.approx(expected_rewards)
+        assert (terminated, info["score"]) == (table.terminations[player], table.infos[player]["score"])
+        assert np.array_equal(observation, table.observe(player)["observation"])
+
+
+def test_the_table_is_rendered_as_in_the_pettingzoo_environment():
+    env = make("crazy_eights", render_mode="ansi")
+    env.reset(seed=0)
+    env.step(env.action_masks().argmax())
+    assert env.render() == envs.replay(env.record(), render_mode="ansi").render()
+
+
+def test_a_stacked_deal_and_a_seat_set_up_the_learners_first_decision():
+    env, deal = make("crazy_eights", hand_size=2), {"dealer": 1, "hands": [[], [], ["9H", "2C"]], "stock": ["9S"]}
+    assert env.reset(seed=0, options={"deal": deal, "seat": 2})[1]["seat"] == 2
+    assert [env.action_names[action] for action in np.flatnonzero(env.action_masks())] == ["9H", "draw"]
+
+
+def test_the_seat_moves_on_from_game_to_game():
+    env = make("crazy_eights")
+    seats = [env.reset(seed=3)[1]["seat"], *(env.reset()[1]["seat"] for _ in range(7))]
+    assert seats == [(seats[0] + game) % 4 for game in range(8)]
+    assert {env.reset(seed=np.int64(seed))[1]["seat"] for seed in range(30)} == {0, 1, 2, 3}
+
+
+def test_who_sits_opposite():
+    opponent, partner = Watcher(), Watcher()
+    play_out(make("belote", opponent=opponent, target=0), seed=1, options={"seat": 1})
+    assert opponent.seats == {0, 2, 3}
+    assert opponent.forced, "A user's bot is asked for its forced moves too."
+
+    opponent = Watcher()
+    play_out(make("belote", opponent=opponent, partner=partner, target=0), seed=1, options={"seat": 1})
+    assert (opponent.seats, partner.seats) == ({0, 2}, {3})
+
+    infos, _ = play_out(make("belote", partner="self", target=0), seed=1, options={"seat": 1})
+    assert {info["seat"] for info in infos} == {1, 3}
+
+
+def test_a_pool_is_drawn_from_by_weight_for_each_game():
+    often, seldom, never = Watcher(), Watcher(), Watcher()
+    env = make_vec("crazy_eights", 400, opponent={often: 3, never: 0, seldom: 1}, players=2, hand_size=7)
+    env.reset(seed=0)
+    for _ in range(2):
+        env.step(env.action_masks().argmax(axis=1))
+    assert never.games == 0
+    assert often.games / (often.games + seldom.games) == pytest.approx(0.75, abs=0.08)
+
+
+@pytest.mark.parametrize("action", [36, -1, 99, 1.5, None, "no such move"])
+def test_an_illegal_move_forfeits_or_raises(action):
+    def after_the_bidding(**keywords):
+        env = make("belote", **keywords)
+        env.reset(seed=2)
+        while env.action_masks()[36]:
+            env.step("pass")
+        return env
+
+    env = after_the_bidding()
+    assert env.step(action)[1:4] == (-1, True, False)
+    with pytest.raises(RuntimeError, match="Call reset"):
+        env.step(0)
+
+    env = after_the_bidding(on_illegal="raise")
+    before = env.record()
+    with pytest.raises(envs.IllegalActionError, match="The legal moves are"):
+        env.step(action)
+    assert env.record() == before
+
+
+def test_only_the_rows_with_illegal_moves_forfeit():
+    env = make_vec("belote", 4)
+    env.reset(seed=0)
+    actions = env.action_masks().argmax(axis=1)
+    actions[[0, 2]] = -1
+    _, rewards, terminated, _, _ = env.step(actions)
+    assert (rewards.tolist(), terminated.tolist()) == ([-1, 0, -1, 0], [True, False, True, False])
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"partner": "random"}, "no teams"),
+        ({"opponent": "heuristik"}, "Did you mean 'heuristic'"),
+        ({"opponent": []}, "pool of opponents is empty"),
+        ({"opponent": {"random": -1}}, "numbers from 0 up"),
+        ({"oponent": "random"}, "oponent"),
+        ({"players": 9}, "from 2 to 6"),
+    ],
+)
+def test_bad_keywords_are_named(keywords, message):
+    with pytest.raises(ValueError, match=message):
+        make("crazy_eights", **keywords)
+
+
+def test_stepping_before_reset_says_so():
+    with pytest.raises(RuntimeError, match="reset"):
+        make("pec").step(0)
+
+
+def test_a_game_without_decisions_for_the_learner_is_refused_and_does_not_hang():
+    with pytest.raises(ValueError, match="no decision"):
+        make("pec", skip_forced=True, max_steps=1).reset(seed=0)
+
+
+def test_a_game_that_outgrows_its_log_loses_no_move():
+    env = make("belote", target=5000, max_steps=900)
+    play_out(env, seed=0)
+    assert len(env.record()["moves"]) == 900
+    assert all(envs.replay(env.record()).truncations.values())
+
+
+def finished_games(env, steps):
+    """Each row's games, as their last observations and rewards."""
+    mode, games = env.metadata["autoreset_mode"], [[] for _ in range(env.num_envs)]
+    env.reset(seed=5)
+    for _ in range(steps):
+        observation, rewards, terminated, truncated, info = env.step(env.action_masks().argmax(axis=1))
+        assert observation in env.observation_space
+        assert np.array_equal(info["action_mask"], env.action_masks())
+        last, over = info.get("final_obs", observation), terminated | truncated
+        for row in np.flatnonzero(over):
+            games[row].append((last[row].tolist(), rewards[row], truncated[row]))
+        if mode == AutoresetMode.DISABLED:
+            env.reset(options={"reset_mask": over})
+    return [played[:3] for played in games]
+
+
+def test_every_vector_form_plays_the_same_games():
+    keywords = {"opponent": "random", "max_steps": 45}
+    first, *others = (
+        finished_games(make_vec("crazy_eights", 6, autoreset_mode=mode, **keywords), 80) for mode in AutoresetMode
+    )
+    assert all(len(played) == 3 for played in first)
+    assert {game[2] for played in first for game in played} == {False, True}
+    assert others == [first, first]
+
+    env, games = agents.make_vec_env("crazy_eights", 6, seed=5, **keywords), [[] for _ in range(6)]
+    env.reset()
+    for _ in range(80):
+        _, rewards, dones, infos = env.step(env.action_masks().argmax(axis=1))
+        for row in np.flatnonzero(dones):
+            games[row].append(
+                (infos[row]["terminal_observation"].tolist(), rewards[row], infos[row]["TimeLimit.truncated"])
+            )
+    assert [played[:3] for played in games] == first
+
+
+@pytest.mark.parametrize("vectorised", [False, True])
+def test_a_users_own_maskable_ppo_learns_with_no_wrapper(vectorised):
+    keywords = {"on_illegal": "raise", "players": 2}
+    env = agents.make_vec_env("crazy_eights", 4, **keywords) if vectorised else make("crazy_eights", **keywords)
+    model = MaskablePPO("MlpPolicy", env, n_steps=128, n_epochs=1, seed=0)
+    before = model.policy.action_net.weight.detach().clone()
+    model.learn(128)
+    assert not before.equal(model.policy.action_net.weight)
+    assert {abs(game["r"]) for game in model.ep_info_buffer} == {1}
+
+
+def test_a_users_game_gets_an_id_and_random_play_stands_in_for_its_heuristic():
+    env = make(envs.register(support.ROOT / "examples/kuhn_poker.py").name)
+    check_env(env, skip_render_check=True)
+    assert {play_out(env, seed=seed)[1][-1] for seed in range(20)} == {-1, 1}
+
+
+def test_the_gymnasium_environment_and_ppo_need_no_torch():
+    script = """
+import sys, gymnasium
+env = gymnasium.make("cardzoo.agents:cardzoo/crazy_eights-v0", opponent="ppo")
+env.reset(seed=0)
+env.step(env.action_masks().argmax())
+assert "torch" not in sys.modules
+sys.modules["stable_baselines3"] = None
+sys.modules["cardzoo.agents"].make_vec_env("pec", 2)
+"""
+    run = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, text=True, check=False)
+    assert "needs cardzoo's 'train' extra" in run.stderr.splitlines()[-1]
