@@ -11,18 +11,19 @@ from cardzoo.agents.search.race import TALLY_ROWS, race
 from cardzoo.envs import Turns
 from cardzoo.envs.kit import Integer, Words
 
-ROLLOUTS = Integer("rollouts", 2000, "The most playouts for one decision, over all its moves.", 1, 1_000_000)
+ROLLOUTS = Integer("rollouts", None, "The most playouts for one decision. None takes the game's default.", 1, 1_000_000)
 
 
 class _Tuning(NamedTuple):
+    rollouts: int = 1000
     margin: float = 1.0  # The standard errors by which a move must lead the heuristic's to replace it.
     expert: str | None = None
 
 
-# The less there is to gain on a heuristic, the more of the small leads are noise.
 _TUNINGS = {
-    "belote": _Tuning(0.5, "cardzoo.agents.search.belote"),
-    "crazy_eights": _Tuning(2.0),
+    "belote": _Tuning(2000, 0.5, "cardzoo.agents.search.belote"),
+    "crazy_eights": _Tuning(4000, 2.0),  # The heuristic seldom errs, so most small leads are noise.
+    "dominoes": _Tuning(margin=0.5),
 }
 
 
@@ -31,9 +32,8 @@ class SearchAgent(BuiltInAgent):
 
     PARAMETERS = (ROLLOUTS,)
 
-    def __init__(self, rollouts: int = ROLLOUTS.default) -> None:
-        ROLLOUTS.clean(rollouts)
-        self.rollouts = int(rollouts)
+    def __init__(self, rollouts: int | None = None) -> None:
+        self.rollouts = ROLLOUTS.clean(rollouts)
 
     def act_batch(self, turns: Turns) -> Words:
         masks = turns.action_mask
@@ -44,13 +44,11 @@ class SearchAgent(BuiltInAgent):
         game = turns._variant.game
         policy = heuristic_of(game)
         # A random move deserves no benefit of the doubt.
-        tuning = _TUNINGS.get(game.name, _Tuning()) if policy else _Tuning(0.0)
+        tuning = _TUNINGS.get(game.name, _Tuning()) if policy else _Tuning(margin=0.0)
         expert = importlib.import_module(tuning.expert) if tuning.expert else None
         table = expert.new_table() if expert else np.zeros(0, np.int64)
-        run = race(game, policy=policy, expert=expert)
+        run, rollouts = race(game, policy=policy, expert=expert), self.rollouts or tuning.rollouts
         for row in rows:  # A call each, since compiled code cannot be interrupted.
             moves, tallies = np.flatnonzero(masks[row]), np.zeros((TALLY_ROWS, len(game.actions)))
-            actions[row] = run(
-                turns._worlds, row, turns._keys[row], moves, self.rollouts, tuning.margin, tallies, table
-            )
+            actions[row] = run(turns._worlds, row, turns._keys[row], moves, rollouts, tuning.margin, tallies, table)
         return actions
