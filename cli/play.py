@@ -11,7 +11,7 @@ from cardzoo.agents.base import BuiltInAgent
 from cardzoo.agents.policies import heuristic_of
 from cardzoo.cli import shared
 from cardzoo.cli.sitting import Sitting
-from cardzoo.cli.watching import say
+from cardzoo.cli.watching import check_writable, say
 from cardzoo.envs.kit import Game, Integer
 from cardzoo.envs.rendering.replays import seat_names
 from cardzoo.envs.seeds import resolve_seed
@@ -36,6 +36,10 @@ def play(
     others = [other for other in range(variant.players) if other != seat]
     if agents and len(agents) > len(others):
         raise ValueError(f"There are {len(agents)} agents for {len(others)} free seat(s). Give fewer, or --players.")
+    if out is not None:
+        if out.suffix.lower() in (".gif", ".html", ".htm"):
+            raise ValueError(f"--out saves a record, such as game.jsonl. `cardzoo replay` makes {out.name} from that.")
+        check_writable(out, "--out")
     specs = dict(zip(others, cycle(agents or [usual])))
     seed = resolve_seed(seed)
     env = envs.CardEnv(variant)
@@ -50,8 +54,6 @@ def play(
         bots = {other: _start(spec, variant.game, stack) for other, spec in specs.items()}
         adviser = _start(hint or usual, variant.game, stack)
         env.reset(seed=seed)
-        if out is not None and (out.is_dir() or not out.exists()):
-            save(out)  # A path that cannot be written is found out before the game, not after it.
         say(f"{variant.game.title}, seed {seed}. You are {variant.player_names[seat]}.", "bold")
         try:
             Sitting(env, seat, seat_names(entrants("You")), bots, adviser).play()

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from cardzoo.cli.shared import progress
+from cardzoo.cli.watching import check_writable
 from cardzoo.envs.extras import import_extra
 from cardzoo.envs.text import printable
 
@@ -24,15 +25,12 @@ def reporting(report: Path | None, out: Path | None) -> Iterator[Path | None]:
     if report is None:
         yield out
         return
-    if report.suffix.lower() not in (".html", ".htm") or report.is_dir():
+    if report.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"Cannot write {report}: give --report the name of a file that ends in .html.")
+    check_writable(report, "--report")
     import_extra("matplotlib", "report")
     from cardzoo.benchmarks.report import write_report
 
-    try:
-        tempfile.TemporaryFile(dir=next(parent for parent in report.absolute().parents if parent.exists())).close()
-    except OSError as error:
-        raise OSError(f"Cannot write {report}: {error.strerror}. Give --report another place.") from None
     with ExitStack() as stack:
         folder = out or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cardzoo-")))
         yield folder

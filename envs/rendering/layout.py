@@ -52,7 +52,8 @@ def lay_out(scene: Scene) -> list[Block]:
         blocks += [_panel(player, tuple(seat.notes), panels[place]), _holdings(tuple(seat.groups), panels[place])]
     lines = _note_lines(table.notes, middle.width)
     middle = middle._replace(height=middle.height - _NOTE_HEIGHT * len(lines))
-    blocks.append(tuple(_notes(lines, middle)))
+    is_bare = not table.centre and not table.board  # The notes then take the middle.
+    blocks.append(tuple(_notes(lines, middle._replace(height=middle.height // 2) if is_bare else middle)))
     if table.board:
         aside = 110 if table.centre else 0
         blocks += _board(table.board, middle._replace(x=middle.x + aside, width=middle.width - aside))

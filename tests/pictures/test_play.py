@@ -7,7 +7,7 @@ import pytest
 import support
 from cardzoo import envs
 
-# With this seed you open, holding the cards of the first menu below.
+# With this seed the first move is yours.
 CRAZY_EIGHTS = ("play", "crazy_eights", "--players", 2, "--seed", 1, "--out", "game.jsonl")
 
 
@@ -88,6 +88,8 @@ def test_a_crashing_bot_loses_no_moves(cardzoo, tmp_path):
         (["-a", "random", "-a", "random"], "2 agents for 1 free seat"),
         (["-a", "heuristik"], "Did you mean 'heuristic'"),
         (["--out", "."], "is a folder"),
+        (["--out", f"{__file__}/game.jsonl"], "Give --out another place"),
+        (["--out", "game.gif"], "`cardzoo replay` makes game.gif"),
     ],
 )
 def test_bad_flags_are_refused_before_the_game(cardzoo, flags, message):

@@ -1,15 +1,15 @@
 import itertools
-import shutil
 
 import pytest
 
 import support
 from cardzoo import envs
+from cardzoo.envs.registry import load_module
 from cardzoo.envs.rendering import Seat, Table, hand, row, stack
 from cardzoo.envs.rendering.art import art_named, drawing
 from cardzoo.envs.rendering.layout import HEIGHT, WIDTH, lay_out
 from cardzoo.envs.rendering.moments import moments, present
-from cardzoo.envs.rendering.scenes import Player, Scene, last_move, scene_of
+from cardzoo.envs.rendering.scenes import Player, Scene, _part, last_move, scene_of
 from cardzoo.envs.rendering.shapes import RED, Box, Label, Stamp
 from cardzoo.envs.rendering.terminal import as_text
 
@@ -145,24 +145,18 @@ def test_dominoes_draws_the_real_chain_and_a_blocked_end():
 
 
 @pytest.fixture
-def own_game(tmp_path):
-    """Loads a game file without leaving it in the table of games."""
-    from cardzoo.envs.registry import load_module
-
-    def load(addition=""):
-        path = shutil.copy(support.ROOT / "examples" / "kuhn_poker.py", tmp_path)
-        module = load_module(path)
-        exec(addition, vars(module))
-        env = envs.make(module.GAME, render_mode="ansi")
-        env.reset(seed=0, options={"deal": {"dealer": 1, "hands": [["K"], ["J"]]}})
-        env.step("bet")
-        return env
-
-    return load
+def own_game():
+    """Kuhn poker after a bet. It is not registered, so other tests do not find it among the games."""
+    env = envs.make(load_module(str(support.ROOT / "examples" / "kuhn_poker.py")).GAME, render_mode="ansi")
+    env.reset(seed=0, options={"deal": {"dealer": 1, "hands": [["K"], ["J"]]}})
+    env.step("bet")
+    _part.cache_clear()
+    yield env
+    _part.cache_clear()
 
 
 def test_a_game_without_a_scene_gets_one_from_its_view(own_game):
-    env = own_game()
+    env = own_game
     assert env.render().splitlines()[1:] == [
         "  player_0: score 0",
         "      hand: ##",
@@ -176,13 +170,12 @@ def test_a_game_without_a_scene_gets_one_from_its_view(own_game):
     assert env.render().shape == (HEIGHT, WIDTH, 3)
 
 
-def test_a_single_file_game_may_bring_its_scene(own_game):
-    env = own_game("""
-from cardzoo.envs.rendering import Seat, Table, hand
-def scene(view, hands):
-    return Table([Seat([hand(cards, 1)]) for cards in hands], notes=[f"pot {2 + view['bet']}"])
-""")
-    assert env.render().splitlines()[-2:] == ["  pot 3", "player_0: bet."]
+def test_a_single_file_game_may_bring_its_scene(own_game, monkeypatch):
+    def scene(view, hands):
+        return Table([Seat([hand(cards, 1)]) for cards in hands], notes=[f"pot {2 + view['bet']}"])
+
+    monkeypatch.setattr(own_game._variant.game.rules, "scene", scene, raising=False)
+    assert own_game.render().splitlines()[-2:] == ["  pot 3", "player_0: bet."]
 
 
 def test_a_card_that_its_art_lacks_is_named():
