@@ -1,12 +1,14 @@
 """What `tournament` and `compare` share: their flags, and what surrounds a run."""
 
 import atexit
+import io
 import os
 import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from time import monotonic
 from typing import Annotated
 
 import typer
@@ -14,6 +16,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from cardzoo.cli.shared import progress
 from cardzoo.envs.text import printable
+
+_SECONDS_BETWEEN_LINES = 30
 
 Entrants = Annotated[
     list[str] | None,
@@ -40,11 +44,15 @@ Resume = Annotated[bool, typer.Option("--resume", help="Finish the run in --out,
 def running(out: Path | None) -> Iterator[Callable[[int, int], None]]:
     """Show a progress bar. Yields the function to call with the games played and the games in all."""
     columns = BarColumn(), MofNCompleteColumn(), TextColumn("games"), TimeRemainingColumn()
-    hidden = not progress.is_terminal
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name that cannot be encoded must not cost the results.
     try:
-        with Progress(*columns, console=progress, transient=True, redirect_stdout=False, disable=hidden) as bar:
-            task = bar.add_task("", total=None)
-            yield lambda done, total: bar.update(task, completed=done, total=total)
+        if progress.is_terminal:
+            with Progress(*columns, console=progress, transient=True, redirect_stdout=False) as bar:
+                task = bar.add_task("", total=None)
+                yield lambda done, total: bar.update(task, completed=done, total=total)
+        else:
+            yield _progress_for_a_log()
     except KeyboardInterrupt:
         if out is not None:
             where = printable(shlex.quote(str(out)))
@@ -52,6 +60,18 @@ def running(out: Path | None) -> Iterator[Callable[[int, int], None]]:
         raise
     finally:
         atexit.register(_close_results)  # Registered last, so it runs before any exit handler of a bot's.
+
+
+def _progress_for_a_log() -> Callable[[int, int], None]:
+    last = monotonic()
+
+    def report(done: int, total: int) -> None:
+        nonlocal last
+        if monotonic() - last >= _SECONDS_BETWEEN_LINES:
+            last = monotonic()
+            print(f"{done:,} of {total:,} games played.", file=sys.stderr)
+
+    return report
 
 
 def _close_results() -> None:

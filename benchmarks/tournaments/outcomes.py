@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardzoo.agents.external.answers import Cause
+from cardzoo.benchmarks.statistics.checks import checked_games, checked_shares
 
 # How a game can end. A forfeit names the entrant, a or b, and the cause.
 ENDINGS = ("finished", "truncated", *(f"{side}:{cause}" for side in "ab" for cause in Cause))
@@ -89,7 +90,8 @@ class Outcomes:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Outcomes":
         outcomes = cls.blank(int(data["first"]), len(data["shares"]))
-        outcomes.shares[:], outcomes.margins[:] = data["shares"], data["margins"]
+        outcomes.shares[:], outcomes.margins[:] = (checked_games(data[key], key) for key in ("shares", "margins"))
+        checked_shares(outcomes.shares)
         for deal, seating, ending in data["unfinished"]:
             outcomes.endings[deal - outcomes.first, seating] = ENDINGS.index(ending)
         outcomes.moves = [int(data["moves"][side]) for side in range(2)]

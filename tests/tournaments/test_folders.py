@@ -153,6 +153,7 @@ def test_files_saved_by_an_editor_still_resume(tmp_path, unbroken):
         ("tournament.json", b'"cardzoo": "', b'"cardzoo": "9', "played with cardzoo 9"),
         ("outcomes.jsonl", b'"first":8', b'"first":9', "line 2, is damaged"),
         ("outcomes.jsonl", b'"shares":[[', b'"shares":[', "line 1, is damaged"),
+        ("outcomes.jsonl", b'"shares":[[', b'"shares":[[NaN,0],[', "line 1, is damaged"),
         ("records.jsonl", b"\n", b"", "lacks some of the 48 games"),
     ],
 )

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shlex
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from tournaments.helpers import GAME, TWO, bot, figures, records
 
 from cardzoo import agents, benchmarks, envs
-from cardzoo.benchmarks.tournaments import chunks
+from cardzoo.benchmarks.tournaments import chunks, executors
 from cardzoo.benchmarks.tournaments.entrants import name_entrants
 from cardzoo.benchmarks.tournaments.settings import make_variants
 from support import GAMES, run_cardzoo
@@ -160,10 +161,12 @@ def test_each_game_takes_the_options_that_it_knows():
         ({"gauntlet": "randon"}, "Did you mean 'random'"),
         ({"move_timeout": float("nan")}, "move timeout must be above 0"),
         ({"resume": True}, "--out"),
-        ({"workers": 2, "scheduler": "tcp://127.0.0.1:1"}, "not both"),
+        ({"workers": 2, "scheduler": "unused"}, "not both"),
+        ({"scheduler": ""}, "address is empty"),
     ],
 )
-def test_bad_input_is_named(changes, message):
+def test_bad_input_is_named(monkeypatch, changes, message):
+    monkeypatch.delattr(executors, "cluster")
     with pytest.raises(ValueError, match=message):
         benchmarks.tournament(**{"game": GAME, "agents": ["random", "heuristic"], "deals": 1} | changes)
 
@@ -181,13 +184,14 @@ def test_a_name_stays_text_in_csv(tmp_path):
 
 def test_the_command_prints_a_table_and_the_command_that_reproduces_it():
     table = run_cardzoo(
-        *["tournament", GAME, "dominoes", "-a", f"[red]\x1b[2J={bot('Raises')}", "-a", "random", "-a", "random"],
+        *["tournament", GAME, "dominoes", "-a", f"[red]\x1b[2J={bot('Raises')}", "-a", "random", "-a", "é=random"],
         *["-o", "table=12x8", "--players", 2, "--deals", 6, "--seed", 7, "--gauntlet", "random"],
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
     )
     assert table.returncode == 0, table.stderr
     assert "\x1b" not in table.stdout and "[red]\\x1b[2J forfeited" in table.stdout
     assert "RuntimeError: out of ideas \\x1b[31m" in table.stdout
-    command = shlex.split(table.stdout.splitlines()[-1].replace("\\x1b", "\x1b"))
+    command = shlex.split(table.stdout.splitlines()[-1].encode().decode("unicode_escape"))
     again = json.loads(run_cardzoo(*command[1:], "--json").stdout)
     assert again["games"][1]["options"]["table"] == [12, 8]
     for game in again["games"]:

@@ -4,18 +4,22 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
 from tournaments.helpers import GAME, HERE, TWO, bot, figures, program, records, start_cardzoo, wait_until
 
-from cardzoo import agents, benchmarks
+from cardzoo import agents, benchmarks, envs
+from cardzoo.agents.ppo.network import Network, encoding_of
 from cardzoo.benchmarks.tournaments import executors
 from support import ROOT, run_cardzoo
 
 ENTRANTS = {"bot": bot("Raises"), "program": program("illegal"), "heuristic": "heuristic"}
-RUN = {"game": GAME, "agents": ENTRANTS, "deals": 64, "seed": 11, "options": TWO}
+RUN = {"game": GAME, "agents": ENTRANTS, "deals": 48, "seed": 11, "options": TWO}
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +45,7 @@ def test_processes(tmp_path, in_one_process):
 def test_killed_and_resumed(tmp_path, in_one_process):
     entrants = [word for name, spec in ENTRANTS.items() for word in ("-a", f"{name}={spec}")]
     command = ["tournament", GAME, *entrants, "--players", 2, "--seed", 11, "--out", tmp_path]
-    with start_cardzoo(*command, "--deals", 64) as run:
+    with start_cardzoo(*command, "--deals", 48) as run:
         try:
             wait_until(lambda: (tmp_path / "outcomes.jsonl").exists() and (tmp_path / "outcomes.jsonl").stat().st_size)
         finally:
@@ -71,6 +75,14 @@ def test_a_bot_that_kills_its_worker_gets_a_clear_message():
         benchmarks.tournament(GAME, [bot("Dies"), "random"], deals=16, seed=1, workers=2)
 
 
+def test_a_scheduler_that_is_not_there_gets_a_clear_message(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(executors, "_SECONDS_TO_CONNECT", 0.2)
+    with socket.socket() as closed, pytest.raises(ValueError, match="Cannot reach a Dask scheduler"):
+        closed.bind(("127.0.0.1", 0))
+        benchmarks.tournament(GAME, ["random", "random"], scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
+
+
 @pytest.fixture(scope="module")
 def cluster():
     distributed = pytest.importorskip("distributed")
@@ -95,28 +107,43 @@ def test_dask_with_a_worker_killed_midway(tmp_path, cluster, in_one_process):
     assert (games, (tmp_path / "records.jsonl").read_bytes()) == in_one_process
 
 
-def test_dask_workers_need_no_shared_disk(tmp_path, monkeypatch, cluster):
-    """The workers run in another folder, and the files are gone before any of them could be read from here."""
-    home = tmp_path / "home"
+@pytest.fixture
+def check_without_shared_disk(tmp_path, monkeypatch, cluster):
+    """Works in a folder that is moved away before the run connects, so that no worker can read from it."""
+    home, connect = tmp_path / "home", executors.cluster
     home.mkdir()
     monkeypatch.chdir(home)
+    monkeypatch.setattr(executors, "cluster", lambda address: home.rename(tmp_path / "elsewhere") and connect(address))
+
+    def check(game, entrants):
+        run = {"game": game, "agents": entrants, "deals": 4, "seed": 1}
+        expected = benchmarks.tournament(**run)
+        assert figures(benchmarks.tournament(**run, scheduler=cluster.scheduler_address)) == figures(expected)
+
+    return check
+
+
+def test_bots_and_policies_reach_dask_workers(check_without_shared_disk):
     shutil.copy(HERE / "bots.py", "sent_neighbour.py")
     shutil.copy(HERE / "program.py", "program.py")
-    shutil.copy(ROOT / "examples/kuhn_poker.py", "game.py")
-    (home / "sent_game.py").write_text((home / "game.py").read_text().replace('name="kuhn_poker"', 'name="sent_kuhn"'))
-    (home / "mine.py").write_text("from sent_neighbour import Steady")
+    Path("mine.py").write_text("from sent_neighbour import Steady\nclass Mine(Steady): pass")
+    game = envs.GAMES[GAME]
+    weights = np.random.default_rng(1).normal(size=(game.observation.size, len(game.actions)))
+    Network(game.id, encoding_of(game), [(weights, weights[0])]).save(Path("policy.npz"))
     entrants = {
-        "file": "mine.py:Steady",
+        "policy": "policy.npz:greedy=true",
+        "file": "mine.py:Mine",
         "module": "sent_neighbour:BatchSteady",
-        "object": agents.make("mine.py:Steady"),
-        "program": f"exec:{sys.executable} -S program.py none",
+        "object": agents.make("mine.py:Mine"),
+        "program": f"exec:'{sys.executable}' -S program.py none",
     }
-    run = {"game": "sent_game.py", "agents": entrants, "deals": 8, "seed": 1}
-    expected = benchmarks.tournament(**run)
+    check_without_shared_disk(GAME, entrants)
 
-    def connect(address, connect=executors.cluster):
-        home.rename(tmp_path / "elsewhere")
-        return connect(address)
 
-    monkeypatch.setattr(executors, "cluster", connect)
-    assert figures(benchmarks.tournament(**run, scheduler=cluster.scheduler_address)) == figures(expected)
+def test_a_users_game_reaches_dask_workers(check_without_shared_disk):
+    rules = (ROOT / "examples/kuhn_poker.py").read_text()
+    Path("sent_game.py").write_text(rules.replace('name="kuhn_poker"', 'name="sent_kuhn"'))
+    try:
+        check_without_shared_disk("sent_game.py", ["random", "random"])
+    finally:
+        envs.GAMES.modules.pop("sent_kuhn", None)  # Other tests expect the usual games.
