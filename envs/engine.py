@@ -204,5 +204,5 @@ class _Bots:
     def copy(self) -> "_Bots":
         twin = _Bots.__new__(_Bots)
         twin.generations, twin.keys, twin.memories = self.generations.copy(), self.keys.copy(), self.memories.copy()
-        twin.memories.flat = [copy.deepcopy(memory) if memory else {} for memory in self.memories.ravel().tolist()]
+        twin.memories.flat[:] = [copy.deepcopy(memory) if memory else {} for memory in self.memories.ravel().tolist()]
         return twin

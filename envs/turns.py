@@ -140,7 +140,7 @@ class Turns(Sequence[Turn]):
     def __getitem__(self, index: slice) -> "Turns": ...
     def __getitem__(self, index: int | slice) -> "Turn | Turns":
         if isinstance(index, slice):
-            columns = (self._worlds, self._keys, self._logs, self._log_sizes, self._seats)
+            columns: tuple[Any, ...] = (self._worlds, self._keys, self._logs, self._log_sizes, self._seats)
             worlds, keys, logs, log_sizes, seats = (column[index].copy() for column in columns)
             return Turns(self._variant, worlds, keys, logs, log_sizes, seats, list(self._memories[index]))
         # Copies, since a slice of an array would lead back to the other games' seats.

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from cardzoo import envs
@@ -121,10 +122,11 @@ def fastest_peers(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
 def threads(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
     """Two threads, by the wall clock"""
     for game in games:
-        for way, make in {
-            "batch": lambda count, game=game: workloads.batch(game, _THREADED_BATCH_SIZE, count),
-            "playouts": lambda count, game=game: workloads.playouts(game, count, deals=10_000),
-        }.items():
+        ways: dict[str, Callable[[int], Workload]] = {
+            "batch": partial(workloads.batch, game, _THREADED_BATCH_SIZE),
+            "playouts": partial(workloads.playouts, game, deals=10_000),
+        }
+        for way, make in ways.items():
             rates = watch.race({"one": make(1), "two": make(2)}, on_one_core=False)
             yield figure(f"{game}, {way}", "times one", ratios(rates["two"], rates["one"]), at_least=1.7)
 

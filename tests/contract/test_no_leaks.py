@@ -9,7 +9,7 @@ import support
 from cardzoo import agents, envs
 
 every_variant = pytest.mark.parametrize("variant", support.VARIANTS, ids=support.variant_id)
-BOTS = ["random", "heuristic"]
+BOTS = ["random", "heuristic", "search:rollouts=20", "ppo"]
 
 
 @every_variant
