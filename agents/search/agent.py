@@ -22,7 +22,7 @@ class _Tuning(NamedTuple):
 
 _TUNINGS = {
     "belote": _Tuning(2000, 0.5, "cardzoo.agents.search.belote"),
-    "crazy_eights": _Tuning(4000, 2.0),  # The heuristic seldom errs, so most small leads are noise.
+    "crazy_eights": _Tuning(margin=2.0),  # The heuristic seldom errs, so most small leads are noise.
     "dominoes": _Tuning(margin=0.5),
 }
 

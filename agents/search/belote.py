@@ -26,7 +26,8 @@ __all__ = ["new_table", "sample", "solve_hand", "solves_within"]
 
 # By the cards in the mover's hand: about how many playouts take the time of solving the hand once.
 SOLVING_COST = np.array([1, 1, 1, 2, 8, 35, 150, 1000, 8000])
-LEAST_WORLDS = 100  # Where the budget would solve fewer, it goes on playouts.
+# And the worlds that the budget must cover. Early in a hand much is hidden, and open-handed play is a poorer guide.
+LEAST_WORLDS = np.array([100] * 5 + [1000] * 4)
 
 # A seat whose bids the heuristic would not have made makes a world this many times less likely, but not impossible.
 SURPRISE = 10
@@ -75,8 +76,9 @@ def _first_cards(world: State, seat: int, seed: int) -> int:
 @kernel
 def solves_within(s: State, rollouts: int, moves: int) -> int:
     """How often the hand can be solved in the time of the rollouts; 0 if that is too seldom for so many moves."""
-    solves = rollouts // SOLVING_COST[count(s.hands[s.player])]
-    return only_if(not bidding(s) and solves >= LEAST_WORLDS * moves, solves)
+    tricks = count(s.hands[s.player])
+    solves = rollouts // SOLVING_COST[tricks]
+    return only_if(not bidding(s) and solves >= LEAST_WORLDS[tricks] * moves, solves)
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Flat Monte Carlo search as a race: the policy's own move is the favourite, and the other moves challenge it.
 
 Every move still in the race is played out in the same worlds with the same noise, and is judged by its gains over the
-favourite, so the luck of the deal cancels. After each round the worse half of the challengers drops out.
+favourite, so the luck of the deal cancels. Rounds halve the field of challengers down to one.
 
 `expert` is None, or a module with a game's own ways to sample and to solve: see `cardzoo.agents.search.belote`.
 """
