@@ -120,9 +120,8 @@ def test_it_maximises_what_the_mode_pays(kuhn):
 
 
 def test_it_does_not_run_the_clock_down():
-    """With the step limit near, drawing would turn a lost game into a tie."""
-    deal = {"dealer": 1, "hands": [["5C", "KD"], ["5H", "8D"]], "stock": ["4C"]}
-    moves = set()
-    for max_steps in (2, 3, 4, 5000):
-        moves.add(move_of("search", position("crazy_eights", deal, players=2, hand_size=2, max_steps=max_steps)))
-    assert moves == {"5C"}
+    """Near the step limit, drawing would turn many a lost game into a tie."""
+    bot = agents.make("search:rollouts=200")
+    hurried, unhurried = (positions("crazy_eights", 40, 12, players=2, hand_size=2, max_steps=n) for n in (12, 5000))
+    for one, other in zip(hurried, unhurried, strict=True):
+        assert bot.act_batch(one).tolist() == bot.act_batch(other).tolist()
