@@ -14,13 +14,15 @@ from cardzoo.envs.seeds import derive_key, resolve_seed
 _COMPILED = {"random": RandomAgent(), "heuristic": HeuristicAgent()}
 
 
-def playout(env: Any, spec: str | Bot = "random", *, seed: int | None = None) -> NDArray[np.float64]:
+def playout(env: Any, spec: str | Bot = "random", seed: int | None = None) -> NDArray[np.float64]:
     """Play a copy of the game to its end with one agent in every seat, and return each seat's reward.
 
     The reward is the whole game's, so a game that is already over gives its result. `random` and `heuristic` run in
     one compiled call. Any other agent is asked move by move. The copy has the game's true hidden cards: a bot plays
     out `turn.sample_world()`.
     """
+    if not hasattr(env, "unwrapped"):
+        raise ValueError(f"playout takes an environment, such as turn.sample_world(), not {env!r:.60}.")
     engine: Engine = env.unwrapped._started
     bot = _COMPILED[spec] if isinstance(spec, str) and spec in _COMPILED else as_bot(spec)
     seed, states, policy = resolve_seed(seed), engine.states, None

@@ -37,7 +37,7 @@ def make(game: str, *, on_illegal: str = "raise", render_mode: str | None = None
 
 
 def make_batch(
-    game: str, num_envs: int, *, seed: int | None = None, autoreset: bool = True, threads: int = 1, **options: Any
+    game: str, num_envs: int, seed: int | None = None, *, autoreset: bool = True, threads: int = 1, **options: Any
 ) -> Batch:
     """Many games that step together. Without a seed one is drawn, and kept as `batch.seed`."""
     return Batch(make_variant(game, options), num_envs, seed, autoreset, threads)

@@ -241,7 +241,9 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
 
     def sample_world(self, player: str | int, seed: int | None = None) -> "CardEnv":
         """A playable game in which all that the player cannot know is drawn anew."""
-        return sampled_world(self._variant, self._started.states, self._seat(player), seed)
+        world = sampled_world(self._variant, self._started.states, self._seat(player), seed)
+        world._forfeits, world.render_mode = self._forfeits, self.render_mode
+        return world
 
     def clone(self) -> "CardEnv":
         """An independent copy, with the same future deals."""
@@ -263,6 +265,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
+        self._step_rewards = self._step_rewards.copy()  # It may have arrived read-only.
         self._bind()
 
     viewer: str | int | None = None  # Whose eyes `render` sees through, unless it is given a viewer.

@@ -69,7 +69,9 @@ class Batch:
             engine = self._engine = Engine(self._variant, self.num_envs, self.seed)
             engine.deal(engine.rows, engine.rows)
         else:
-            engine, chosen = self._engine, np.unique(self._rows(rows))
+            engine, chosen = self._engine, self._rows(rows)
+            if len(np.unique(chosen)) < len(chosen):
+                raise ValueError("A row is named twice. To give a flag for each row, use booleans.")
             engine.deal(chosen, engine.ledger[chosen, DEAL] + self.num_envs)
         player, status, players = engine.field("player").copy(), engine.field("status"), self._variant.players
         return BatchStep(
@@ -162,13 +164,13 @@ class Batch:
     def _rows(self, rows: Any) -> Words:
         if rows is None:
             return self._started.rows
-        chosen = np.atleast_1d(rows)
+        chosen = np.asarray(rows)
         if chosen.dtype == np.bool_ and chosen.shape == (self.num_envs,):
             return np.flatnonzero(chosen)
         is_row = chosen.dtype.kind in "iu" and ((chosen >= 0) & (chosen < self.num_envs)).all()
         if chosen.ndim != 1 or (chosen.size and not is_row):
             raise ValueError(
-                f"Rows are numbers from 0 to {self.num_envs - 1}, or a flag for each row: not {rows!r:.60}."
+                f"Rows are a list of numbers from 0 to {self.num_envs - 1}, or a flag for each row: not {rows!r:.60}."
             )
         return chosen.astype(np.int64)
 

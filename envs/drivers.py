@@ -37,7 +37,7 @@ LONGEST_ENTRY = 3 + MOST_SHOWN
 
 
 @inline_kernel
-def _legal_moves(ledger: Words, row: int) -> tuple[int, ...]:
+def _legal_moves(ledger: Words, row: Any) -> tuple[int, ...]:
     return ledger[row, LEGAL], ledger[row, LEGAL + 1], ledger[row, LEGAL + 2], ledger[row, LEGAL + 3]
 
 
@@ -232,7 +232,8 @@ def witness_rows(
             for seat in range(s.players):
                 if log_sizes[row, seat] + LONGEST_ENTRY > logs.shape[2]:
                     return False
-            before, action = spare_state(s), np.int64(moves[row, replayed[row]])
+            before = spare_state(s)
+            action: Any = np.int64(moves[row, replayed[row]])
             advance(rules, s, action)
             replayed[row] += 1
             for seat in range(s.players):

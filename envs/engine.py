@@ -186,6 +186,14 @@ class Engine:
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_witness": None}  # A copy replays the history if it is asked for it.
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Take copies: unpickled arrays can be read-only views of shared buffers, and compiled code writes anyway."""
+        self.__dict__ = {
+            name: value.copy() if isinstance(value, np.ndarray) else value for name, value in state.items()
+        }
+        if self._bots is not None:
+            self._bots.generations, self._bots.keys = self._bots.generations.copy(), self._bots.keys.copy()
+
 
 class _Bots:
     """For each seat of each row, the key to its bot's chance and the bot's memory. Both last for one game."""

@@ -22,6 +22,7 @@ def _spelling(name: str) -> str:
     text = re.sub(r"\b(club|diamond|heart|spade)s?\b", lambda suit: suit[1][0], text).replace("center", "centre")
     text = re.sub(r"(?<=\d)\s+(?=\d)", ",", text)  # "play 1 0" is not "play 10".
     text = re.sub(r"\s+", "", text)
+    text = re.sub(r"(?<=\d)x1$", "", text)
     text = re.sub(r"^t(?=[cdhs]$)", "10", text)
     return re.sub(r"^(\d)-(\d)(?!\d)", lambda tile: f"{max(tile[1], tile[2])}-{min(tile[1], tile[2])}", text)
 

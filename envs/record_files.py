@@ -52,7 +52,7 @@ def write_records(path: str | os.PathLike[str], records: Iterable[Mapping[str, A
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
     """Each record in a file, checked by replaying it, with its moves and cards under their proper names."""
-    with Path(path).open("rb") as file:
+    with Path(path).expanduser().open("rb") as file:
         try:
             for line, text in _split_values(_read_lines(file)):
                 yield from _parse(line, text)

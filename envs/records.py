@@ -24,8 +24,6 @@ def replay(
     env = CardEnv(make_variant(record["game"], record["options"]))
     env.reset(record["seed"], {"deal_number": record["deal_number"], "deal": record.get("deal")})
     for number, move in enumerate(record["moves"][:moves], 1):
-        if not isinstance(move, str):
-            raise ValueError(f"Move {number} is {move!r:.60}. Write each move as its name, in quotes.")
         if not env._playing:
             raise IllegalActionError(f"Move {number}, {move!r:.60}, comes after the end of the game.")
         try:
@@ -48,7 +46,7 @@ def clean_record(record: Any) -> dict[str, Any]:
 
 
 def check_shape(record: Any) -> dict[str, Any]:
-    """The record with its keys in small letters, once it has all that it needs. The moves are not looked at."""
+    """The record with its keys in small letters, once it has all that it needs. The moves are not played."""
     record = _fold_keys(record, "A record")
     version = record.get("format", RECORD_FORMAT)
     if not is_integer(version) or version < 1:
@@ -63,6 +61,9 @@ def check_shape(record: Any) -> dict[str, Any]:
             raise ValueError(f"The record has no {key!r}. It needs {', '.join(_REQUIRED)}.")
     if not isinstance(record["moves"], list | tuple):
         raise ValueError(f"The record's moves must be a list of names, not {record['moves']!r:.60}.")
+    for number, move in enumerate(record["moves"], 1):
+        if not isinstance(move, str):
+            raise ValueError(f"Move {number} is {move!r:.60}. Write each move as its name, in quotes.")
     record["options"] = _fold_keys(record["options"], "The record's options")
     if record.get("deal") is not None:
         record["deal"] = _fold_keys(record["deal"], "The record's deal")

@@ -45,6 +45,7 @@ class _Games(Mapping[str, Game]):
         return repr(dict(self))
 
 
+_loaded_texts: dict[str, bytes] = {}
 _games = _Games()
 GAMES: Mapping[str, Game] = _games
 for _name in _BUILT_IN:
@@ -66,8 +67,9 @@ def find_game(name: str | Game) -> Game:
     return game
 
 
-def register(source: str | os.PathLike[str] | ModuleType) -> Game:
+def register(source: str | os.PathLike[str] | ModuleType | Game) -> Game:
     """Add a game of your own, given its module, the module's name or the path of its file."""
+    source = source.rules if isinstance(source, Game) else source
     module = source if isinstance(source, ModuleType) else load_module(os.fspath(source))
     if missing := [part for part in _CONTRACT if not hasattr(module, part)]:
         raise ValueError(f"{module.__file__} is not a game: it lacks {', '.join(missing)}.")
@@ -91,22 +93,31 @@ def source_of(game: Game) -> str:
 
 
 def load_module(source: str) -> ModuleType:
-    """Import `package.module`, or the file `path/name.py` once, under a name that clashes with nothing."""
+    """Import `package.module`, or the file `path/name.py` under a name that clashes with nothing.
+
+    A file runs once, and again when it has been edited.
+    """
     if not source.endswith(".py"):
         return importlib.import_module(source)
     path = Path(source).expanduser().resolve()
     if not path.is_file():
         raise ValueError(f"There is no file {source}.")
     name = re.sub(r"\W", "_", f"{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}")
+    text = path.read_bytes()
+    if _loaded_texts.get(name, text) != text:
+        if isinstance(getattr(sys.modules.get(name), "GAME", None), Game):
+            raise ValueError(f"{source} has changed since its game was loaded. Restart Python to play the new one.")
+        sys.modules.pop(name, None)
     if name not in sys.modules:
         spec = importlib.util.spec_from_file_location(name, path)
-        assert spec is not None and spec.loader is not None
+        assert spec is not None
         if str(path.parent) not in sys.path:
             sys.path.append(str(path.parent))  # Like a script, the file may import its neighbours.
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
         try:
-            spec.loader.exec_module(module)
+            exec(compile(text, path, "exec", dont_inherit=True), vars(module))  # A .pyc can miss a quick edit.
         except BaseException:
             del sys.modules[name]
             raise
+        _loaded_texts[name] = text
     return sys.modules[name]

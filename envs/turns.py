@@ -30,8 +30,12 @@ class Turn:
     _world: Words  # One row.
     _key: int  # Seeds this seat's chance in this game. It comes out of a one-way hash.
     _log: bytes
-    seat: int
+    _seat: int
     memory: dict[Any, Any]  # The bot's own, for this seat in this game.
+
+    @property
+    def seat(self) -> int:
+        return self._seat
 
     @property
     def game(self) -> str:
@@ -137,12 +141,14 @@ class Turns(Sequence[Turn]):
     @overload
     def __getitem__(self, index: int) -> Turn: ...
     @overload
-    def __getitem__(self, index: slice) -> "Turns": ...
-    def __getitem__(self, index: int | slice) -> "Turn | Turns":
-        if isinstance(index, slice):
+    def __getitem__(self, index: slice | list[int] | NDArray[Any]) -> "Turns": ...
+    def __getitem__(self, index: Any) -> "Turn | Turns":
+        """One turn, or some of them: by a slice, by their numbers, or by a flag for each."""
+        if not isinstance(index, int | np.integer):
+            index = np.arange(len(self))[index]
             columns: tuple[Any, ...] = (self._worlds, self._keys, self._logs, self._log_sizes, self._seats)
-            worlds, keys, logs, log_sizes, seats = (column[index].copy() for column in columns)
-            return Turns(self._variant, worlds, keys, logs, log_sizes, seats, list(self._memories[index]))
+            worlds, keys, logs, log_sizes, seats = (column[index] for column in columns)
+            return Turns(self._variant, worlds, keys, logs, log_sizes, seats, [self._memories[row] for row in index])
         # Copies, since a slice of an array would lead back to the other games' seats.
         world, log = self._worlds[index, None].copy(), self._logs[index, : self._log_sizes[index]].tobytes()
         return Turn(self._variant, world, int(self._keys[index]), log, int(self._seats[index]), self._memories[index])

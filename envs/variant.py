@@ -29,6 +29,8 @@ def make_variant(game: str | Game, options: Mapping[str, Any]) -> "Variant":
     spec = find_game(game)
     valid = {option.name: option for option in options_of(spec)}
     for name in options:
+        if name == "seed":
+            raise ValueError("The seed is no option of a game. Give it to reset(seed=...), or to --seed.")
         if name not in valid:
             raise unknown(f"{spec.name} option", name, valid)
     return _variant(spec, tuple((name, kind.clean(options.get(name, kind.default))) for name, kind in valid.items()))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numba
 import numpy as np
 
 from cardzoo.envs.kit.jit import inline_kernel
@@ -33,6 +34,9 @@ def state_record(deck: int, **fields: Any) -> np.dtype[Any]:
     if clashes := sorted(fields.keys() & _COMMON_FIELDS.keys()):
         raise ValueError(f"Every state already has {', '.join(clashes)}: use that field, or pick another name.")
     every = {**_COMMON_FIELDS, **fields, "deck": (np.int8, deck)}
+    if numba.config.DISABLE_JIT:  # Compiled code widens a small integer as it reads it, where NumPy would overflow.
+        kinds = {name: np.dtype(kind) for name, kind in every.items()}
+        every = {name: (np.int64, kind.shape) if kind.base.kind in "iu" else kind for name, kind in kinds.items()}
     return np.dtype((np.record, np.dtype(list(every.items()), align=True)))
 
 

@@ -118,3 +118,11 @@ def test_the_stored_sample_of_format_1_opens():
     results = [(record["notes"], envs.replay(record).view(0)["scores"]) for record in envs.read_records(SAMPLE)]
     assert len(results) == 6
     assert all(notes["scores"] == scores for notes, scores in results)
+
+
+def test_the_home_folder_and_a_files_privacy_are_respected(tmp_path, records, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "games.jsonl").touch(0o600)
+    envs.write_records("~/games.jsonl", records)
+    assert list(envs.read_records("~/games.jsonl")) == records
+    assert (tmp_path / "games.jsonl").stat().st_mode & 0o777 == 0o600

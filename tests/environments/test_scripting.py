@@ -149,3 +149,22 @@ def test_a_pickled_game_goes_on_in_another_process_with_another_hash_seed():
             env.step(bot.act(env.turn()))
     assert pickle.loads(child.stdout) == [env.record() for env in games]
     assert (random.getstate(), np.random.get_state()[1].tolist()) == global_generators
+
+
+def test_a_game_unpickled_from_shared_buffers_is_its_own():
+    env, buffers = started(), []
+    env.turn()
+    data = pickle.dumps(env, 5, buffer_callback=lambda buffer: buffers.append(bytes(buffer)))
+    one, other = (pickle.loads(data, buffers=buffers) for _ in range(2))
+    one.step("draw")
+    one.reset()
+    assert one.turn().legal_actions
+    assert np.array_equal(other.state(), env.state())
+
+
+def test_a_bot_can_hand_some_of_its_turns_to_another():
+    batch, bot = envs.make_batch("crazy_eights", 5, seed=2), agents.make("random")
+    batch.reset()
+    turns = batch.turns()
+    for some in ([4, 1], slice(1, 3), np.arange(5) % 2 == 0):
+        assert bot.act_batch(turns[some]).tolist() == bot.act_batch(turns)[some].tolist()

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cardzoo.envs.games.dominoes.outlook import unseen_by
-from cardzoo.envs.games.dominoes.rules import AT_END_B, DRAW, ENDS, STOCK_SIZE, hand_of
+from cardzoo.envs.games.dominoes.rules import AT_END_B, DRAW, ENDS, STOCK_SIZE, hand_of, tile_and_end
 from cardzoo.envs.games.dominoes.table import HEADINGS, WAYS
 from cardzoo.envs.games.dominoes.tiles import ALL_TILES, NUMBERS, TILES
 from cardzoo.envs.kit import (
@@ -27,6 +27,11 @@ from cardzoo.envs.kit.state import FINISHED
 HIDDEN = Layout()
 BOTH_HANDS = HIDDEN.add("hands", 2 * 28, "Each seat's tiles.")
 STOCK_ORDER = HIDDEN.add("stock", 28, "For each tile in the stock, 1 - its depth / 14.")
+CHAIN = HIDDEN.add(
+    "chain",
+    28 * 4,
+    "For each laid tile, how far it reaches east, north, west and south of the centre: 0.5 + squares / 128.",
+)
 
 _HALF_STEPS = ((0.5, 0.0), (0.0, 0.5), (-0.5, 0.0), (0.0, -0.5))  # In squares, by heading.
 
@@ -37,6 +42,10 @@ def reveal(s: State, out: Floats) -> None:
         write_bits(out, BOTH_HANDS + 28 * seat, hand_of(s, seat), 28)
     for depth in range(28 - s.drawn):
         out[STOCK_ORDER + s.deck[s.drawn + depth]] = 1 - depth / STOCK_SIZE
+    for slot in range(s.laid):
+        tile, _ = tile_and_end(s.chain[slot])
+        for heading in range(4):
+            out[CHAIN + 4 * tile + heading] = 0.5 + s.reach[heading, slot] / 256
 
 
 @kernel

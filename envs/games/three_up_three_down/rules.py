@@ -64,7 +64,7 @@ CLEARING_SET = 3
 ANY_CARD = CLEAR_2  # As an upper limit, the highest kind rules nothing out.
 
 # For each byte of a bag, the plays of its two numbers.
-_PLAYS = np.array([2 ** (byte & 7) - 1 | 2 ** (byte >> 4 & 7) - 1 << MOST_COPIES for byte in range(256)], np.int16)
+_PLAYS = np.array([2 ** (byte & 7) - 1 | 2 ** (byte >> 4 & 7) - 1 << MOST_COPIES for byte in range(256)])
 
 OPTIONS = (Choice("cards", 84, "The size of the deck: seven or six of each number, and 14 Clears.", (84, 74)),)
 

@@ -1,0 +1,43 @@
+"""What runs is always the code that is on disk."""
+
+import subprocess
+import sys
+
+import pytest
+
+import support
+from cardzoo import agents, envs
+
+KUHN = (support.ROOT / "examples/kuhn_poker.py").read_text()
+FOLD_AND_PRINT_THE_PRIZE = """
+from cardzoo import envs
+env = envs.make(envs.register("game.py").name)
+env.reset(seed=0)
+env.step("bet")
+env.step("fold")
+print(max(env.view(0)["scores"]))
+"""
+
+
+def test_a_changed_constant_in_another_file_is_compiled_anew(tmp_path):
+    source = KUHN.replace("import numpy as np", "import numpy as np\nimport prizes")
+    (tmp_path / "game.py").write_text(source.replace("pay(s, 1 - s.player, 1)", "pay(s, 1 - s.player, prizes.FOLD)"))
+    for prize in (1, 50):
+        (tmp_path / "prizes.py").write_text(f"FOLD = {prize}")
+        command = [sys.executable, "-c", FOLD_AND_PRINT_THE_PRIZE]
+        assert int(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout) == prize
+
+
+def test_an_edited_game_asks_for_a_restart(tmp_path):
+    path = tmp_path / "game.py"
+    path.write_text(KUHN.replace('"kuhn_poker"', '"edited_poker"'))
+    assert envs.register(path) is envs.register(path)
+    path.write_text(path.read_text() + "# Edited.\n")
+    with pytest.raises(ValueError, match="Restart Python"):
+        envs.register(path)
+
+
+def test_an_edited_bot_is_loaded_again(tmp_path):
+    for move in (1, 2):
+        (tmp_path / "bot.py").write_text(f"class Bot:\n    def act(self, turn):\n        return {move}\n")
+        assert agents.make(f"{tmp_path}/bot.py:Bot").act(None) == move
