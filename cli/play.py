@@ -8,6 +8,7 @@ import typer
 from cardzoo import envs
 from cardzoo.agents import Bot, make
 from cardzoo.agents.base import BuiltInAgent
+from cardzoo.agents.external.guarded import create_bot
 from cardzoo.agents.policies import heuristic_of
 from cardzoo.cli import shared
 from cardzoo.cli.sitting import Sitting
@@ -67,7 +68,7 @@ def play(
 
 
 def _start(spec: str, game: Game, stack: ExitStack) -> Bot:
-    bot = make(spec)
+    bot = create_bot(lambda: make(spec))
     if callable(close := getattr(bot, "close", None)):
         stack.callback(close)
     if isinstance(bot, BuiltInAgent):

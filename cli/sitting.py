@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from cardzoo.agents import Bot
 from cardzoo.agents.base import ask as ask_bot
+from cardzoo.agents.external.guarded import without_forks
 from cardzoo.cli.watching import ask, say
 from cardzoo.envs import CardEnv
 from cardzoo.envs.names import find_name
@@ -48,7 +49,7 @@ class Sitting:
     def _move_of(self, bot: Bot, name: str) -> str:
         engine = self.env._started
         try:
-            return self.env.action_names[ask_bot(bot, engine, engine.rows)[0]]
+            return self.env.action_names[without_forks(ask_bot, bot, engine, engine.rows)[0]]
         except (Exception, SystemExit) as error:
             raise ValueError(f"{name} could not move. {type(error).__name__}: {error}") from error
 

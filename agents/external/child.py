@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any, BinaryIO
 
 from cardzoo import agents
-from cardzoo.agents.external.guarded import GuardedBot
+from cardzoo.agents.external.guarded import GuardedBot, without_forks
 from cardzoo.agents.external.isolated import BUSY
 from cardzoo.envs import CardEnv, Turns
 from cardzoo.envs.variant import Variant
@@ -26,7 +26,7 @@ class _Child:
     def _create_bot(self) -> agents.Bot:
         if self._has_started:
             _say(self._replies, BUSY)
-        bot, self._has_started = self._create(), True
+        bot, self._has_started = without_forks(self._create), True  # A fork must not send the report too.
         _say(self._replies, {"batched": hasattr(bot, "act_batch")})
         return bot
 

@@ -1,9 +1,11 @@
 """Asking a Python bot in this process, and turning its failures into faults."""
 
 import logging
+import os
 import traceback
 from collections.abc import Callable, Iterator
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +16,8 @@ from cardzoo.envs.engine import Engine
 from cardzoo.envs.text import printable
 from cardzoo.envs.variant import Variant
 
+T = TypeVar("T")
+
 log = logging.getLogger("cardzoo.tournament")
 
 
@@ -22,12 +26,36 @@ def is_trusted(bot: Any) -> bool:
     return isinstance(bot, BuiltInAgent) and type(bot).__module__.startswith("cardzoo.")
 
 
+def without_forks(function: Callable[..., T], *arguments: Any) -> T:
+    """Call a bot's code. A process that it forks ends on leaving that code, or it would play the run a second time."""
+    caller, status = os.getpid(), 0
+    try:
+        return function(*arguments)
+    except BaseException as error:
+        code = error.code if isinstance(error, SystemExit) else 1
+        status = code & 0xFF if isinstance(code, int) else int(code is not None)
+        raise
+    finally:
+        if os.getpid() != caller:
+            os._exit(status)
+
+
+def create_bot(create: Callable[[], Bot]) -> Bot:
+    """A bot may move to its own folder to load its files. The user's other paths must keep their meaning."""
+    folder = Path.cwd()
+    try:
+        return without_forks(create)
+    finally:
+        if Path.cwd() != folder:
+            os.chdir(folder)
+
+
 class GuardedBot:
     """A contestant around the bot that `create` returns. After an exception the bot is created afresh."""
 
     def __init__(self, create: Callable[[], Bot]) -> None:
         self._create = create
-        self.bot: Any = create()
+        self.bot: Any = create_bot(create)
         self.batched = hasattr(self.bot, "act_batch")
         self._prepared: set[Variant] = set()
         self._warned = False
@@ -54,17 +82,17 @@ class GuardedBot:
     def answer_each(self, turns: Turns) -> Iterator[Answer]:
         for index in range(len(turns)):
             try:
-                answer = as_answer(turns, index, self.bot.act(turns[index]))
+                answer = as_answer(turns, index, without_forks(self.bot.act, turns[index]))
             except KeyboardInterrupt:
                 raise
             except BaseException as error:  # `sys.exit()` too.
                 answer = _crash(error)
-                self.bot = self._create()
+                self.bot = create_bot(self._create)
             yield answer
 
     def _answer_together(self, turns: Turns) -> list[Answer]:
         try:
-            offered = self.bot.act_batch(turns)
+            offered = without_forks(self.bot.act_batch, turns)
             moves = np.asarray(offered).tolist() if hasattr(offered, "__array__") else offered
             if isinstance(moves, list | tuple) and len(moves) == len(turns):
                 return [as_answer(turns, index, move) for index, move in enumerate(moves)]
@@ -73,7 +101,7 @@ class GuardedBot:
             raise
         except BaseException as error:
             fault = _crash(error)
-            self.bot = self._create()
+            self.bot = create_bot(self._create)
         if len(turns) > 1 and not self._warned:
             self._warned = True
             reason = printable(fault.detail.splitlines()[-1])
@@ -85,7 +113,9 @@ class GuardedBot:
 
 
 def _crash(error: BaseException) -> Fault:
-    bots_frames = error.__traceback__ and error.__traceback__.tb_next
+    bots_frames = error.__traceback__
+    while bots_frames is not None and bots_frames.tb_frame.f_globals is globals():
+        bots_frames = bots_frames.tb_next
     text = "".join(traceback.format_exception(type(error), error, bots_frames)).rstrip()
     half = LONGEST_DETAIL // 2
     return Fault(Cause.CRASH, text if len(text) <= LONGEST_DETAIL else f"{text[:half]}\n...\n{text[-half:]}")

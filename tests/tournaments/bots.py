@@ -35,6 +35,26 @@ class Silent(Steady):
         return None
 
 
+class Forks(Steady):
+    """Its copies leave in each way that they can: by returning, by `sys.exit` and by an exception."""
+
+    def __init__(self):
+        if copy := os.fork():
+            os.waitpid(copy, 0)
+
+    def misbehave(self, turn):
+        for leave, status in ((lambda: None, 0), (lambda: sys.exit(5), 5), (lambda: 1 / 0, 1)):
+            if not (copy := os.fork()):
+                return leave()
+            assert os.waitstatus_to_exitcode(os.waitpid(copy, 0)[1]) == status
+        return self.choose(turn)
+
+
+class Wanders(Steady):
+    def __init__(self):
+        os.chdir("elsewhere")
+
+
 class Raises(Steady):
     is_broken = False
 

@@ -3,6 +3,7 @@
 import json
 import pickle
 import sys
+from pathlib import Path
 
 import pytest
 from tournaments.helpers import GAME, TWO, bot, check_forfeits, figures, records
@@ -49,6 +50,22 @@ def unlucky(tmp_path_factory):
 )
 def test_in_process_a_bot_loses_only_its_own_games(tmp_path, steady, unlucky, name, cause, detail):
     check_forfeits(*play(tmp_path, bot(name)), steady, unlucky, cause, detail)
+
+
+@pytest.mark.parametrize("flags", [[], ["--isolate"]])
+def test_a_bots_forks_do_not_play_on(tmp_path, steady, flags):
+    entrants = "-a", f"bot={bot('Forks')}", "-a", f"rival={bot('Steady')}"
+    run = GAME, "--players", 2, "--deals", DEALS, "--seed", SEED, "--out", tmp_path, "--json"
+    done = run_cardzoo("tournament", *run, *entrants, *flags)
+    assert json.loads(done.stdout)["games"][0]["forfeits"] == []
+    assert records(tmp_path) == steady
+
+
+def test_a_bot_that_changes_folder_leaves_the_users_paths_alone(tmp_path, steady, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "elsewhere").mkdir()
+    assert play(Path("run"), bot("Wanders"))[1] == steady
+    assert Path.cwd() == tmp_path
 
 
 @pytest.mark.parametrize(
