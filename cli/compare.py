@@ -38,7 +38,7 @@ def compare(
     with contests.running(out) as progress:
         comparison = benchmarks.compare(
             shared.game_name(game),
-            agents or [],
+            agents or None,
             elo0=elo0,
             elo1=elo1,
             alpha=alpha,

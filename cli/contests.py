@@ -1,7 +1,6 @@
 """What `tournament` and `compare` share: their flags, and what surrounds a run."""
 
 import atexit
-import io
 import os
 import shlex
 import sys
@@ -44,8 +43,6 @@ Resume = Annotated[bool, typer.Option("--resume", help="Finish the run in --out,
 def running(out: Path | None) -> Iterator[Callable[[int, int], None]]:
     """Show a progress bar. Yields the function to call with the games played and the games in all."""
     columns = BarColumn(), MofNCompleteColumn(), TextColumn("games"), TimeRemainingColumn()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A name that cannot be encoded must not cost the results.
     try:
         if progress.is_terminal:
             with Progress(*columns, console=progress, transient=True, redirect_stdout=False) as bar:

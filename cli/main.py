@@ -1,6 +1,7 @@
 """The `cardzoo` command. Results go to standard output, and progress and errors to standard error."""
 
 import importlib
+import io
 import logging
 import os
 import sys
@@ -8,9 +9,6 @@ from importlib.metadata import version
 from typing import Annotated, NoReturn
 
 import typer
-
-from cardzoo.envs.kit.jit import compile_log
-from cardzoo.envs.text import printable
 
 # Each is a function in the module of its name. Only the one that is asked for is imported.
 COMMANDS = ("games", "tournament", "compare", "train", "exploit", "play", "replay", "speed")
@@ -48,12 +46,20 @@ def _build(arguments: list[str]) -> typer.Typer:
     return app
 
 
-def main() -> None:
+def _announce_compiling() -> None:
+    from cardzoo.envs.kit.jit import compile_log  # Slow, so it is imported where Ctrl-C leaves without a traceback.
+
     compile_log.setLevel(logging.INFO)
     compile_log.addHandler(_SayOnce())
     compile_log.propagate = False
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name that cannot be encoded must not cost the results.
     arguments = sys.argv[1:] or ["--help"]
     try:
+        _announce_compiling()
         sys.exit(_build(arguments)(arguments, prog_name="cardzoo", standalone_mode=False))
     except (KeyboardInterrupt, typer.Abort):
         sys.exit(INTERRUPTED)
@@ -66,6 +72,8 @@ def main() -> None:
 
 
 def _fail(message: str) -> NoReturn:
+    from cardzoo.envs.text import printable
+
     print(f"Error: {printable(message)}", file=sys.stderr)
     sys.exit(BAD_INPUT)
 

@@ -1,3 +1,5 @@
+import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -5,8 +7,9 @@ import typer
 
 from cardzoo import benchmarks
 from cardzoo.benchmarks.tournaments.settings import DEFAULT_DEALS
+from cardzoo.benchmarks.tournaments.stored import SETTINGS
 from cardzoo.cli import contests, shared
-from cardzoo.cli.reporting import Report, reporting
+from cardzoo.cli.reporting import Csv, Report, check_files, save_report
 from cardzoo.cli.standings import print_results
 
 
@@ -30,19 +33,22 @@ def tournament(
     scheduler: contests.Scheduler = None,
     out: contests.OutFolder = None,
     resume: contests.Resume = False,
-    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as CSV.")] = None,
+    csv: Csv = None,
     report: Report = None,
     as_json: shared.Json = False,
 ) -> None:
     """Play a round robin on duplicated deals, and print the standings."""
-    if csv is not None and (csv.is_dir() or not (csv.parent.is_dir() or csv.parent == out)):
-        raise ValueError(f"Cannot write {csv}: give --csv the name of a file in a folder that exists.")
+    csv, report, out = (path and path.expanduser() for path in (csv, report, out))
+    check_files(csv, report, out)
     names = [shared.game_name(game) for game in games] if games else None
     asks_for_play = agents or options or resume or any(flag is not None for flag in (players, deals, seed, gauntlet))
-    with reporting(report, out) as folder:
-        if report is not None and out is not None and not asks_for_play:
+    with ExitStack() as stack:
+        folder = out
+        if out is not None and not asks_for_play and (report is not None or (out / SETTINGS).exists()):
             results = benchmarks.load_results(out)
         else:
+            if report is not None and out is None and not resume:  # A report is made from a folder.
+                folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cardzoo-")))
             with contests.running(out) as progress:
                 results = benchmarks.tournament(
                     names,
@@ -55,13 +61,17 @@ def tournament(
                     move_timeout=move_timeout,
                     workers=workers,
                     scheduler=scheduler,
-                    out=out if resume else folder,
+                    out=folder,
                     resume=resume,
                     progress=progress,
                 )
-        if as_json:
-            shared.print_json(results.to_json())
-        else:
-            print_results(results)
-        if csv is not None:
-            results.write_csv(csv)
+        try:
+            if as_json:
+                shared.print_json(results.to_json())
+            else:
+                print_results(results)
+        finally:  # A reader that has left, such as `head`, must not cost the files.
+            if csv is not None:
+                results.write_csv(csv)
+            if report is not None and folder is not None:
+                save_report(folder, report)

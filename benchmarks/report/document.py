@@ -2,14 +2,15 @@
 
 import base64
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 
 from cardzoo import envs
 from cardzoo.benchmarks.report.picking import is_forfeit, samples
+from cardzoo.benchmarks.tournaments import wording
 from cardzoo.benchmarks.tournaments.results import GameResults, Results
-from cardzoo.benchmarks.tournaments.stored import RECORDS, load_results
+from cardzoo.benchmarks.tournaments.stored import load_results
 from cardzoo.envs.files import replacing
 from cardzoo.envs.rendering.pages import Replays, escape, page
 from cardzoo.envs.rendering.replays import Replay
@@ -29,11 +30,11 @@ def write_report(folder: str | os.PathLike[str], path: str | os.PathLike[str]) -
         "<nav>" + " ".join(f'<a href="#{anchor}">{escape(text)}</a>' for anchor, text in links) + "</nav>",
         _introduction(results),
         *(f'<h2 id="game-{index}">{escape(game.id)}</h2>{_game(game)}' for index, game in enumerate(results.games)),
-        f'<h2 id="watch">Replays</h2>{_replays(Path(folder), results)}',
+        f'<h2 id="watch">Replays</h2>{_replays(Path(folder).expanduser(), results)}',
         f'<h2 id="reproduce">Reproduce</h2>{_origin(results)}',
     ]
     style = resources.files("cardzoo.benchmarks.report").joinpath("report.css").read_text(encoding="utf-8")
-    with replacing(path) as file:
+    with replacing(Path(path).expanduser()) as file:
         file.write(page("Tournament report", "\n".join(parts), style))
 
 
@@ -41,7 +42,9 @@ def _note(text: str, kind: str = "note") -> str:
     return f'<p class="{kind}">{escape(text)}</p>'
 
 
-def _table(kind: str, names: Sequence[str], figures: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def _table(kind: str, listing: wording.Listing) -> str:
+    names, figures, rows = listing
+
     def cells(tag: str, values: Sequence[object]) -> str:
         classes = ["name"] * len(names) + ["figure"] * len(figures)
         return "".join(f'<{tag} class="{c}">{escape(value)}</{tag}>' for c, value in zip(classes, values, strict=True))
@@ -54,47 +57,24 @@ def _table(kind: str, names: Sequence[str], figures: Sequence[str], rows: Iterab
 def _introduction(results: Results) -> str:
     text = _note(
         "Each pair played every deal twice, with the seats swapped. A score is a share of the wins. Ratings count "
-        f"from {results.settings['agents'][0]['name']} at 0, and compare only within one game. Intervals are at 95%."
+        f"from {results.settings['agents'][0]['name']} at 0, and compare only within one game. "
+        "A margin is a's mean lead in points, and var. cut is the part of the variance that swapping seats removed."
     )
-    cut_short = "This tournament was cut short. Each game shows the deals that all its pairs had finished."
-    return text if results.complete else text + _note(cut_short, "warning")
+    return text if results.complete else text + _note(wording.CUT_SHORT, "warning")
 
 
 def _game(game: GameResults) -> str:
     options = ", ".join(f"{name}={value}" for name, value in game.options.items())
-    standings = [
-        (
-            each.agent,
-            f"{round(each.elo):+d}",
-            f"{round(each.elo_low):+d} to {round(each.elo_high):+d}" if each.elo_low < each.elo_high else "anchor",
-            f"{each.score:.3f}",
-            f"{each.games:,}",
-            f"{each.forfeits:,}",
-            _duration(each.seconds_per_move),
-        )
-        for each in game.standings
-    ]
-    pairs = [
-        (p.a, p.b, f"{p.score:.3f}", f"{p.low:.3f} to {p.high:.3f}", f"{p.margin:+.1f}", f"{p.truncated:,}")
-        for p in game.pairs
-    ]
     return "".join(
         [
             _note(f"{game.deals:,} deals for each pair, with {options}."),
             f'<div class="charts">{_charts(game)}</div><h3>Standings</h3>',
-            _table("standings", ["agent"], ["Elo", "interval", "score", "games", "forfeits", "per move"], standings),
+            _table("standings", wording.standings(game)),
             "<h3>Pairs</h3>",
-            _table("pairs", ["a", "b"], ["a's score", "interval", "a's margin in points", "truncated"], pairs),
+            _table("pairs", wording.pairs(game)),
             f"<h3>Forfeits</h3>{_forfeits(game)}",
         ]
     )
-
-
-def _duration(seconds: float | None) -> str:
-    if seconds is None:
-        return "-"
-    unit, size = ("s", 1.0) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("\N{MICRO SIGN}s", 1e-6)
-    return f"{seconds / size:.3g} {unit}"
 
 
 def _charts(game: GameResults) -> str:
@@ -116,12 +96,8 @@ def _charts(game: GameResults) -> str:
 def _forfeits(game: GameResults) -> str:
     parts = []
     for lost in game.forfeits:
-        games = "1 game" if lost.count == 1 else f"{lost.count:,} games"
-        where = f"The first was deal {lost.deal} against {lost.opponent}:"
         detail = "\n".join(map(escape, lost.detail.splitlines()))
-        parts.append(
-            _note(f"{lost.agent} forfeited {games} ({lost.cause}). {where}", "forfeit") + f"<pre>{detail}</pre>"
-        )
+        parts.append(_note(wording.forfeits(lost), "forfeit") + f"<pre>{detail}</pre>")
     return "".join(parts) or _note("None.")
 
 
@@ -133,16 +109,16 @@ def _replays(folder: Path, results: Results) -> str:
         for game in results.games
         if game not in known
     ]
-    if not (folder / RECORDS).exists():
-        return _note(f"The folder has no {RECORDS}.", "warning")
-    records = samples(folder, known)
-    if not records:
+    try:
+        picked = [(Replay(record), is_forfeit(record)) for record in samples(folder, known)]
+    except ValueError as error:  # The figures do not rest on the records, and are still worth having.
+        return _note(f"No game can be replayed. {error}", "warning")
+    if not picked:
         return "".join(notes)
     replays = Replays()
-    for record in records:
-        replay = Replay(record)
+    for replay, is_lost in picked:
         first = max(replay.length - _MOST_MOVES_SHOWN, 0)
-        title = replay.title + ", a forfeit" * is_forfeit(record) + f", last {_MOST_MOVES_SHOWN} moves" * (first > 0)
+        title = replay.title + ", a forfeit" * is_lost + f", last {_MOST_MOVES_SHOWN} moves" * (first > 0)
         replays.add(title, replay.moments(first), replay.names)
     about = "The first deal of each game's best pair in both seatings, and its first forfeit. The arrow keys step."
     return "".join([*notes, _note(about), replays.to_html()])
@@ -152,8 +128,8 @@ def _origin(results: Results) -> str:
     if results.command:
         command = f'<pre id="command">{escape(results.command)}</pre>'
     else:
-        command = _note("Some bots were Python objects, so no command plays these games again.")
+        command = _note("Some entrants can only be given from Python, so no command plays these games again.")
     versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
-    entrants = [(agent["name"], agent["spec"] or "a Python object") for agent in results.settings["agents"]]
+    entrants = [[agent["name"], agent["spec"] or "a Python object"] for agent in results.settings["agents"]]
     origin = _note(f"Played with seed {results.seed} on {versions}.")
-    return command + origin + _table("entrants", ["entrant", "spec"], [], entrants)
+    return command + origin + _table("entrants", wording.Listing(["entrant", "spec"], [], entrants))

@@ -1,6 +1,5 @@
 """Finding a few games among the many in a tournament's folder."""
 
-import itertools
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,18 +15,19 @@ Record = dict[str, Any]
 
 def skim(folder: Path) -> Iterator[Record]:
     """The folder's records. Unlike `load_records` this replays none of them, which makes it many times as fast."""
-    settings = stored.read_header(folder)["settings"]
-    played, _ = stored.read_outcomes(folder, settings)
-    path = folder / stored.RECORDS
+    return stored.counted_records(folder, _read_unchecked)
+
+
+def _read_unchecked(path: Path) -> Iterator[Record]:
     with path.open("rb") as file:
-        for number, line in itertools.islice(stored.filled_lines(file), stored.count_games(played)):
+        for number, line in stored.filled_lines(file):
             try:
                 record = check_shape(json.loads(line.decode("utf-8-sig")))
-                counts = record["deal_number"] < settings["deals"]
+                if not isinstance(record["deal_number"], int):
+                    raise ValueError("its deal_number is not a whole number")
             except (ValueError, TypeError, RecursionError) as error:
                 raise ValueError(f"{path}, line {number}, is damaged: {error!s:.200}") from None
-            if counts:
-                yield record
+            yield record
 
 
 def is_forfeit(record: Record) -> bool:

@@ -1,7 +1,7 @@
 """`benchmarks.compare`: is a new agent stronger than an old one?"""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from cardzoo.benchmarks.tournaments.runs import Progress, run
 from cardzoo.benchmarks.tournaments.settings import Games, command_for, make_settings
 
 MOST_DEALS = 20_000
+_ONE_PAIR = "A comparison takes one game and two agents: the new one, then the old one."
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Comparison:
 
 def compare(
     game: Games,
-    agents: Agents,
+    agents: Agents | None = None,
     *,
     elo0: float = 0.0,
     elo1: float = 10.0,
@@ -67,7 +68,7 @@ def compare(
     of `tournament`.
     """
     test = SequentialTest(elo0, elo1, alpha, beta)
-    given = {
+    given: dict[str, Any] = {
         "game": game,
         "agents": agents,
         "options": options,
@@ -76,9 +77,12 @@ def compare(
         "isolate": isolate,
         "move_timeout": move_timeout,
     }
-    settings = make_settings(**completed(given, out, resume))
+    given = completed(given, out, resume, is_round_robin=False)
+    if given["agents"] is None or (isinstance(given["agents"], Sized) and len(given["agents"]) < 2):
+        raise ValueError(_ONE_PAIR)
+    settings = make_settings(**given)
     if len(settings.variants) != 1 or len(settings.entrants) != 2:
-        raise ValueError("A comparison takes one game and two agents: the new one, then the old one.")
+        raise ValueError(_ONE_PAIR)
 
     def judge(outcomes: Outcomes) -> int | None:
         verdict = test.update(outcomes.shares[: max(settings.deals - outcomes.first, 0)])

@@ -39,9 +39,12 @@ class Entrant:
         return self.spec is not None and spec_kind(self.spec) in ("random", "heuristic", "ppo")
 
     @property
-    def argument(self) -> str:
-        """What follows `--agent` to enter it."""
-        return self.name if self.name == self.spec else f"{self.name}={self.spec}"
+    def argument(self) -> str | None:
+        """What follows `--agent` to enter it. None for an object, or a name that would be misread, as `ppo:old` is."""
+        if self.spec is None or self.name == self.spec:
+            return self.spec
+        typed = f"{self.name}={self.spec}"
+        return typed if _split_name(typed) == (self.name, self.spec) else None
 
 
 def name_entrants(agents: Agents) -> tuple[Entrant, ...]:

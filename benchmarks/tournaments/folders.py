@@ -17,6 +17,7 @@ from cardzoo.benchmarks.tournaments.outcomes import Outcomes, PairKey
 from cardzoo.benchmarks.tournaments.results import Results
 from cardzoo.benchmarks.tournaments.settings import versions
 from cardzoo.benchmarks.tournaments.stored import FOLDER_FORMAT, OUTCOMES, RECORDS, SETTINGS
+from cardzoo.envs.files import replacing
 
 RESULTS_JSON, RESULTS_CSV, LOCK = "results.json", "results.csv", ".lock"
 
@@ -27,7 +28,7 @@ class Folder(AbstractContextManager["Folder"]):
     def __init__(
         self, path: str | os.PathLike[str], settings: dict[str, Any], checksums: dict[str, dict[str, str]], resume: bool
     ) -> None:
-        self._path, self._resume = Path(path), resume
+        self._path, self._resume = Path(path).expanduser(), resume
         self._header = {"format": FOLDER_FORMAT, "versions": versions(), "settings": settings, "checksums": checksums}
         self._sizes = {OUTCOMES: 0, RECORDS: 0}  # The bytes of each that count.
         self.played: dict[PairKey, list[Outcomes]] = {}
@@ -72,7 +73,7 @@ class Folder(AbstractContextManager["Folder"]):
             for _, line in itertools.islice(stored.filled_lines(file), games):
                 found, last, self._sizes[RECORDS] = found + 1, line, file.tell()
         if found < games or not last.rstrip().endswith(b"}"):
-            raise ValueError(f"{self._path / RECORDS} lacks some of the {games:,} games played. Restore it to resume.")
+            raise stored.missing_records(self._path, games)
 
     def begin(self) -> None:
         """Drop whatever an earlier run left half written, and get ready for more chunks."""
@@ -105,11 +106,8 @@ class Folder(AbstractContextManager["Folder"]):
             results.write_csv(self._path / RESULTS_CSV)
 
     def _replace(self, name: str, data: dict[str, Any]) -> None:
-        draft = self._path / f".{name}.part"
-        with draft.open("wb", buffering=0) as file:
-            _write_all(file, (json.dumps(data, indent=2) + "\n").encode())
-            os.fsync(file.fileno())
-        draft.replace(self._path / name)
+        with replacing(self._path / name) as file:
+            file.write((json.dumps(data, indent=2) + "\n").encode())
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

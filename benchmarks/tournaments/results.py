@@ -1,6 +1,7 @@
 """A tournament's results as plain data."""
 
 import csv
+import io
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -11,6 +12,7 @@ from cardzoo.agents.external.answers import Cause
 from cardzoo.benchmarks import statistics
 from cardzoo.benchmarks.tournaments.outcomes import Outcomes, PairKey
 from cardzoo.benchmarks.tournaments.settings import command_for
+from cardzoo.envs.files import replacing
 from cardzoo.envs.text import printable
 
 RESULTS_FORMAT = 1
@@ -76,7 +78,7 @@ class GameResults:
 
 @dataclass(frozen=True)
 class Results:
-    """`command` plays the same games again; it is None if a bot was given as an object.
+    """`command` plays the same games again; it is None if an entrant can only be given from Python.
 
     `complete` is false only for a folder whose run was cut short. Each game then has the deals that all pairs played.
     """
@@ -94,6 +96,8 @@ class Results:
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
         """One row for each pair in each game, with both entrants' ratings and times."""
+        if not self.games:
+            raise ValueError("The tournament has no results yet. Play on with --resume.")
         rows = []
         for game in self.games:
             standings = {standing.agent: asdict(standing) for standing in game.standings}
@@ -103,11 +107,12 @@ class Results:
                     for column in ("elo", "elo_low", "elo_high", "seconds_per_move"):
                         row[f"{column}_{side}"] = standings[name][column]
                 rows.append({column: _cell(value) for column, value in row.items()})
-        # The byte order mark tells spreadsheets that names are in UTF-8.
-        with Path(path).open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.DictWriter(file, list(rows[0]), quoting=csv.QUOTE_NONNUMERIC)
-            writer.writeheader()
-            writer.writerows(rows)
+        text = io.StringIO()
+        writer = csv.DictWriter(text, list(rows[0]), quoting=csv.QUOTE_NONNUMERIC)
+        writer.writeheader()
+        writer.writerows(rows)
+        with replacing(Path(path).expanduser()) as file:
+            file.write(text.getvalue().encode("utf-8-sig"))  # The mark tells spreadsheets that names are in UTF-8.
 
 
 def _cell(value: Any) -> Any:

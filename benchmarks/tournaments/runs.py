@@ -41,7 +41,7 @@ def run(
     if scheduler is not None and workers > 1:
         raise ValueError("Give workers or a scheduler, not both: a cluster uses all the workers that it has.")
     if scheduler is not None and not scheduler.strip():
-        raise ValueError("The scheduler's address is empty. Give one such as tcp://10.0.0.1:8786.")
+        raise ValueError("The scheduler's address is empty. Give one such as tcp://scheduler-host:8786.")
     described = settings.to_json()
     with ExitStack() as stack:
         if not all(entrant.is_built_in for entrant in settings.entrants):

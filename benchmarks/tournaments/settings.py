@@ -160,12 +160,12 @@ def pairs_of(settings: Mapping[str, Any]) -> list[PairKey]:
 
 
 def command_for(settings: Mapping[str, Any], verb: str = "tournament", *more: str) -> str | None:
-    """The command that plays the same games, from `Settings.to_json()`. None if a bot was given as an object."""
-    if any(agent["spec"] is None for agent in settings["agents"]):
-        return None
+    """The command that plays the same games, from `Settings.to_json()`. None if an entrant cannot be typed."""
     words = ["cardzoo", verb, *(game["source"] for game in settings["games"])]
     for agent in settings["agents"]:
-        words += ["-a", Entrant(agent["name"], agent["spec"]).argument]
+        if (argument := Entrant(agent["name"], agent["spec"]).argument) is None:
+            return None
+        words += ["-a", argument]
     for name, value in settings["options"].items():
         words += ["-o", f"{name}={'x'.join(map(str, value)) if isinstance(value, list) else value}"]
     for name in ("deals", "seed", "gauntlet", "move_timeout"):

@@ -3,7 +3,7 @@
 import itertools
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -35,18 +35,37 @@ _SHAPE = {
 
 def load_results(folder: str | os.PathLike[str]) -> Results:
     """The results in a tournament's folder, as far as it has got. No bot is run and no record is read."""
-    header = read_header(Path(folder))
-    played, _ = read_outcomes(Path(folder), header["settings"])
+    path = Path(folder).expanduser()
+    header = read_header(path)
+    played, _ = read_outcomes(path, header["settings"])
     return summarise(header["settings"], header["versions"], played)
 
 
 def load_records(folder: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
     """Stream the records of a tournament's games. `record["notes"]["seats"]` names the entrant in each seat."""
-    settings = read_header(Path(folder))["settings"]
-    played, _ = read_outcomes(Path(folder), settings)
-    # Whatever lies past these was being written when a run was cut short.
-    records = itertools.islice(envs.read_records(Path(folder, RECORDS)), count_games(played))
-    return (record for record in records if record["deal_number"] < settings["deals"])
+    return counted_records(Path(folder).expanduser(), envs.read_records)
+
+
+def counted_records(folder: Path, read: Callable[[Path], Iterator[dict[str, Any]]]) -> Iterator[dict[str, Any]]:
+    """The records that belong to the results, out of those that `read` finds in the folder's file."""
+    settings, path = read_header(folder)["settings"], folder / RECORDS
+    games = count_games(read_outcomes(folder, settings)[0])
+
+    def stream() -> Iterator[dict[str, Any]]:
+        found = 0
+        # Whatever lies past these was being written when a run was cut short.
+        for record in itertools.islice(read(path) if path.exists() else (), games):
+            found += 1
+            if record["deal_number"] < settings["deals"]:
+                yield record
+        if found < games:
+            raise missing_records(folder, games)
+
+    return stream()
+
+
+def missing_records(folder: Path, games: int) -> ValueError:
+    return ValueError(f"{folder / RECORDS} lacks some of the {games:,} games played. Restore it from a copy.")
 
 
 def count_games(played: dict[PairKey, list[Outcomes]]) -> int:
@@ -89,6 +108,8 @@ def read_outcomes(folder: Path, settings: dict[str, Any]) -> tuple[dict[PairKey,
     """Each pair's chunks, and how many bytes of the file hold them. A last line that was cut off is left out."""
     played: dict[PairKey, list[Outcomes]] = {pair: [] for pair in pairs_of(settings)}
     deals, size = dict.fromkeys(played, 0), 0
+    if not (folder / OUTCOMES).exists():
+        raise ValueError(f"{folder} has lost its {OUTCOMES}. Restore it from a copy, or play into another folder.")
     with (folder / OUTCOMES).open("rb") as file:
         for number, line in filled_lines(file):
             try:

@@ -1,3 +1,4 @@
+import io
 import shutil
 import sys
 import tempfile
@@ -79,3 +80,51 @@ def test_a_missing_extra_is_named_before_play(cardzoo, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     status, out, err = cardzoo(*PLAY, "--report", "report.html")
     assert (status, out) == (2, "") and 'pip install ".[report]"' in err
+
+
+def test_damaged_records_cost_only_the_replays(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(charts, "files_of", lambda *_: {"svg": b""})
+    copy = Path(shutil.copytree(folder, tmp_path / "copy"))
+    (copy / "records.jsonl").write_text("{torn}\n")
+    write_report(copy, tmp_path / "report.html")
+    text = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "line 1, is damaged" in text and "anchor" in text
+
+
+def test_a_reader_that_leaves_does_not_cost_the_files(cardzoo, monkeypatch):
+    def leave(_):
+        sys.exit(1)  # As Rich does when the pipe is broken.
+
+    monkeypatch.setattr("cardzoo.cli.tournament.print_results", leave)
+    monkeypatch.setattr(charts, "files_of", lambda *_: {"svg": b""})
+    assert cardzoo(*PLAY, "--csv", "new/pairs.csv", "--report", "report.html")[0] == 1
+    assert Path("new/pairs.csv").exists() and Path("report.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("csv", "message"),
+    [("run/records.jsonl", "holds the tournament itself"), (f"{__file__}/pairs.csv", "Give --csv another place")],
+)
+def test_a_csv_that_cannot_be_written_is_refused_before_play(cardzoo, csv, message):
+    status, _, err = cardzoo(*PLAY, "--out", "run", "--csv", csv)
+    assert status == 2 and message in err and not Path("run").exists()
+
+
+def test_a_folder_alone_gives_its_results_and_says_if_it_was_cut_short(cardzoo, folder):
+    copy = Path(shutil.copytree(folder, "copy"))
+    status, out, _ = cardzoo("tournament", "--out", copy, "--csv", "pairs.csv")
+    assert status == 0 and "cut short" not in out
+    assert Path("pairs.csv").read_bytes() == (folder / "results.csv").read_bytes()
+
+    (copy / "outcomes.jsonl").write_text("")
+    status, out, err = cardzoo("tournament", "--out", copy, "--csv", "pairs.csv")
+    assert status == 2 and "cut short" in out and "no results yet" in err
+
+
+@pytest.mark.parametrize("command", [("tournament", "--out", "run"), ("replay", "run", "--list")])
+def test_a_name_that_the_output_cannot_encode_is_spelled_out(cardzoo, monkeypatch, command):
+    benchmarks.tournament("crazy_eights", {"caf\xe9": "random", "b": "random"}, deals=1, out="run")
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", output := io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+        assert cardzoo(*command)[0] == 0
+    assert rb"caf\xe9" in output.buffer.getvalue()

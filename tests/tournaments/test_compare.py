@@ -46,7 +46,11 @@ def test_a_pair_that_ties_on_every_deal_is_not_better():
 
 
 @pytest.mark.parametrize(
-    ("changes", "message"), [({"agents": ["random"] * 3}, "two agents"), ({"elo1": -1}, "must be less than elo1")]
+    ("changes", "message"),
+    [
+        *(({"agents": agents}, "two agents") for agents in (None, ["random"], ["random"] * 3)),
+        ({"elo1": -1}, "must be less than elo1"),
+    ],
 )
 def test_bad_input_is_named(changes, message):
     with pytest.raises(ValueError, match=message):

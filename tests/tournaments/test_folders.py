@@ -1,3 +1,4 @@
+import importlib.metadata
 import json
 import resource
 import shutil
@@ -175,8 +176,42 @@ def test_memory_does_not_grow_with_the_records(tmp_path):
     assert held[-1] - held[1] < (tmp_path / "records.jsonl").stat().st_size / 5
 
 
-def test_the_stored_sample_opens():
+def test_lost_files_are_named_and_never_read_as_fewer_games(folder):
+    (folder / "records.jsonl").write_bytes(b"".join((folder / "records.jsonl").read_bytes().splitlines(True)[:2]))
+    with pytest.raises(ValueError, match="lacks some of the 48 games"):
+        list(benchmarks.load_records(folder))
+    (folder / "outcomes.jsonl").unlink()
+    with pytest.raises(ValueError, match=r"has lost its outcomes\.jsonl"):
+        benchmarks.load_results(folder)
+
+
+def test_resuming_a_mistyped_folder_says_so(tmp_path):
+    with pytest.raises(ValueError, match="holds no tournament to resume"):
+        benchmarks.tournament(out=tmp_path / "typo", resume=True)
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    benchmarks.tournament(GAME, ["random", "heuristic"], deals=1, out="~/run")
+    benchmarks.tournament(out="~/run", resume=True, deals=2)
+    benchmarks.load_results("~/run").write_csv("~/run.csv")
+    assert len(list(benchmarks.load_records("~/run"))) == 4
+    assert sorted(path.name for path in tmp_path.glob("*/*")) == ["run", "run.csv"]
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+
+
+@pytest.mark.parametrize("name", ["search:2000", "exec:old", " padded"])
+def test_no_command_is_offered_that_would_enter_someone_else(name):
+    assert benchmarks.tournament(GAME, {name: "random", "b": "random"}, deals=1).command is None
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "12.0.1.dev3+g1a2b"])
+def test_the_stored_sample_opens_in_any_release(release, monkeypatch):
+    monkeypatch.setattr(importlib.metadata.Distribution, "version", release)
+    assert importlib.metadata.version("cardzoo") == release
     results = benchmarks.load_results(SAMPLE)
+    assert results.versions["cardzoo"] == "0.1.0"
     (game,) = results.games
     assert (results.seed, results.complete, game.id, game.deals) == (1, True, "crazy_eights-v0", 3)
     assert [(lost.agent, lost.cause, lost.count) for lost in game.forfeits] == [("clumsy", "illegal", 4)]
