@@ -113,3 +113,19 @@ def test_ctrl_c_saves_and_leaves(tmp_path):
         assert process.wait(60) == 130
         assert "Traceback" not in process.stderr.read()
     assert saved(tmp_path / "game.jsonl")["moves"] == ["draw"]
+
+
+def test_ctrl_c_during_start_up_leaves_cleanly():
+    interrupt_the_slow_import = """
+import sys
+class Interrupt:
+    def find_spec(name, *_):
+        if name == "numba":
+            raise KeyboardInterrupt
+sys.meta_path.insert(0, Interrupt)
+from cardzoo.cli.main import main
+main()
+"""
+    command = [sys.executable, "-P", "-c", interrupt_the_slow_import, "play", "belote"]
+    done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, check=False)
+    assert (done.returncode, done.stderr) == (130, "")

@@ -1,9 +1,11 @@
 import importlib.metadata
 import json
+import os
 import resource
 import shutil
 import signal
 import tracemalloc
+from pathlib import Path
 
 import pytest
 from tournaments.helpers import GAME, TWO, bot, figures, records
@@ -191,6 +193,8 @@ def test_resuming_a_mistyped_folder_says_so(tmp_path):
 
 
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    # Compiled code stays where it is.
+    monkeypatch.setenv("XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"))
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
     benchmarks.tournament(GAME, ["random", "heuristic"], deals=1, out="~/run")
