@@ -44,6 +44,7 @@ def find_name(typed: str, names: tuple[str, ...]) -> int | None:
 def unknown(kind: str, typed: object, valid: Iterable[str]) -> ValueError:
     """The error for a name that is not among the valid ones."""
     names = list(valid)
-    nearest = difflib.get_close_matches(str(typed)[:_LONGEST_NAME].lower(), names, n=1, cutoff=0.4)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    by_small_letters = {name.lower(): name for name in names}
+    nearest = difflib.get_close_matches(str(typed)[:_LONGEST_NAME].lower(), by_small_letters, n=1, cutoff=0.5)
+    hint = f" Did you mean {by_small_letters[nearest[0]]!r}?" if nearest else ""
     return ValueError(f"Unknown {kind} {typed!r:.60}.{hint} Choose from: {', '.join(names)}.")

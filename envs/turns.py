@@ -145,10 +145,11 @@ class Turns(Sequence[Turn]):
     def __getitem__(self, index: Any) -> "Turn | Turns":
         """One turn, or some of them: by a slice, by their numbers, or by a flag for each."""
         if not isinstance(index, int | np.integer):
-            index = np.arange(len(self))[index]
+            rows = np.arange(len(self))[index]
             columns: tuple[Any, ...] = (self._worlds, self._keys, self._logs, self._log_sizes, self._seats)
-            worlds, keys, logs, log_sizes, seats = (column[index] for column in columns)
-            return Turns(self._variant, worlds, keys, logs, log_sizes, seats, [self._memories[row] for row in index])
+            worlds, keys, logs, log_sizes, seats = (column[rows] for column in columns)
+            return Turns(self._variant, worlds, keys, logs, log_sizes, seats, [self._memories[row] for row in rows])
+        index = int(index)
         # Copies, since a slice of an array would lead back to the other games' seats.
         world, log = self._worlds[index, None].copy(), self._logs[index, : self._log_sizes[index]].tobytes()
         return Turn(self._variant, world, int(self._keys[index]), log, int(self._seats[index]), self._memories[index])

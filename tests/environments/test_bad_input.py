@@ -180,7 +180,7 @@ def test_bad_batch_arguments(call, message):
         (["tournament", "belot"], "Did you mean 'belote'"),
         (["tournament", "pec", "-a", "random", "-a", "heuristik"], "Did you mean 'heuristic'"),
         (["tournament", "pec", "-a", "random", "-a", "heuristic", "--players", "9"], "from 2 to 6"),
-        (["tournament", "--deals", "many"], "'many'"),
+        (["tournament", "--deals", "many"], "'--deals'"),
         (["turnament"], "tournament"),
     ],
 )
