@@ -82,7 +82,7 @@ def fits_the_play(hand, seat, positions, moves, voluntary_draw):
     return True
 
 
-@pytest.mark.parametrize(("voluntary_draw", "reshuffle"), itertools.product([True, False], repeat=2))
+@pytest.mark.parametrize(("voluntary_draw", "reshuffle"), list(itertools.product([True, False], repeat=2)))
 def test_sampled_hands_fit_the_play_so_far(voluntary_draw, reshuffle):
     env = envs.make("crazy_eights", players=4, hand_size=7, voluntary_draw=voluntary_draw, reshuffle=reshuffle)
     misfits_of_blind_deals = 0

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from cardzoo import agents, envs
-from cardzoo.envs.games.dominoes import GAME, rows
+from cardzoo.envs.games.dominoes import GAME
+from cardzoo.envs.kit import rows
 from support import is_over, legal_names, play_randomly
 
 TILES = GAME.cards
