@@ -28,7 +28,7 @@ def _count(typed: str) -> int:
 
 Steps = Annotated[
     int | None,
-    typer.Option("--steps", parser=_count, metavar="N", help="Learner decisions to train for; 10M if unsaid."),
+    typer.Option("--steps", parser=_count, metavar="N", help="Learner decisions to train for; 10M by default."),
 ]
 Minutes = Annotated[float | None, typer.Option("--minutes", help="Train for this long instead.")]
 Imitate = Annotated[

@@ -20,7 +20,7 @@ from cardzoo.envs.text import printable
 CHECKPOINT, POLICY, LOG, CURVE, BOARD = "checkpoint.npz", "policy.npz", "log.csv", "curve.png", "tensorboard"
 SCORE = "score_vs_"
 _CLOCKS = ("steps", "seconds", "cpu_seconds")
-_FIGURES = ("mean_return", "entropy", "value_loss", "explained_variance", "approx_kl")
+_FIGURES = ("mean_return", "mean_length", "entropy", "value_loss", "explained_variance", "approx_kl")
 
 Row = dict[str, Any]  # Of the log: one from before training, and one from after each round.
 

@@ -107,9 +107,10 @@ class Learner:
         self._highest = np.maximum(self._highest, inputs.amax(dim=0)[:seen].float().numpy())
 
     def statistics(self) -> dict[str, float]:
-        """The mean shaped return of the round's last games, and figures from its last PPO update."""
+        """The mean shaped return and length of the round's last games, and figures from its last PPO update."""
         logged, games = self.model.logger.name_to_value, self.model.ep_info_buffer
-        figures = {"mean_return": np.mean([game["r"] for game in games])} if games else {}
+        means = {"mean_return": "r", "mean_length": "l"} if games else {}
+        figures = {name: np.mean([game[key] for game in games]) for name, key in means.items()}
         if "train/entropy_loss" in logged:
             figures["entropy"] = -logged["train/entropy_loss"]
             figures |= {name: logged[f"train/{name}"] for name in ("value_loss", "explained_variance", "approx_kl")}

@@ -28,6 +28,7 @@ class PracticeTables(Tables):
         partner = SELF if len(set(variant.sides)) < variant.players else None
         super().__init__(game, settings["num_envs"], partner=partner, skip_forced=True, on_illegal="raise", **options)
         self._win_weight, self._points_weight = settings["win_weight"], settings["points_weight"]
+        self._step_cost = settings["step_cost"]
         self._hand = game.observation.get("hand", slice(0, 0))
         size = game.observation.size + (variant.players - 1) * (self._hand.stop - self._hand.start)
         self.observation_space = spaces.Box(0, 1, (size,), np.float32)
@@ -41,7 +42,8 @@ class PracticeTables(Tables):
     def step(self, actions: Any) -> Floats:
         lead = self._lead()
         wins = super().step(actions)
-        return (self._win_weight * wins + self._points_weight * (self._lead() - lead)).astype(np.float32)
+        gains = self._win_weight * wins + self._points_weight * (self._lead() - lead)
+        return (gains - self._step_cost).astype(np.float32)
 
     def _lead(self) -> NDArray[np.float64]:
         """The learner's score less the mean of the other sides'."""

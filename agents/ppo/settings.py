@@ -45,6 +45,7 @@ HYPERPARAMETERS: tuple[Option, ...] = (
     Flag("share_weights", True, "Tie the weights of like suits and ranks, in Belote and Crazy Eights."),
     Real("win_weight", 1.0, "The reward for the win.", 0, 100),
     Real("points_weight", 0.0, "The reward for each point gained on the other sides.", 0, 100),
+    Real("step_cost", 0.0, "The price of each decision. Where play can go round for ever, it stops stalling.", 0, 1),
     Flag("single_hands", True, "Train with `target=0`, unless the options give a target."),
     Real("self_play", 0.25, "The share of games against past selves. The heuristic plays the rest.", 0, 1),
     Integer("pool_size", 8, "How many past selves are kept, one from each round.", 1, 32),
@@ -59,7 +60,7 @@ TUNED: dict[str, dict[str, Any]] = {
     "crazy_eights": {"learning_rate": 4e-3, "gae_lambda": 0.4, "width": 160, "score_deals": 1000},
     "dominoes": {"win_weight": 0.0, "points_weight": 0.04},
     "pec": {"width": 64},
-    "three_up_three_down": {"gae_lambda": 0.8, "width": 192},
+    "three_up_three_down": {"gae_lambda": 0.8, "width": 192, "step_cost": 0.005},
 }
 # Another game may call for bluffing, which takes mixed play, and may have no heuristic worth meeting.
 _SELF_PLAY_IN_OTHER_GAMES = {"greedy": False, "ent_coef": 0.1, "self_play": 0.9, "n_steps": 8, "round_rollouts": 4}

@@ -169,3 +169,4 @@ def test_the_shipped_policy_is_small_and_beats_the_heuristic(game, deals):
     assert (SHIPPED / f"{game}.npz").stat().st_size < 2_000_000
     (pair,) = benchmarks.tournament(game, ["ppo", "heuristic"], deals=deals, seed=2718).games[0].pairs
     assert pair.score >= 0.48 if game == "pec" else pair.low > 0.5
+    assert pair.truncated < 0.02 * pair.games, "A policy must not earn its score by stalling for ties."

@@ -130,6 +130,13 @@ def test_the_shaped_reward_is_the_win_plus_the_lead_in_points():
         assert earned[row] == pytest.approx(2 * np.sign(lead) + 0.01 * lead)
 
 
+def test_each_decision_in_a_game_that_could_be_stalled_has_a_price():
+    settings = choose_hyperparameters("three_up_three_down", {"num_envs": 2, "width": 16})
+    tables = Learner(make_variant("three_up_three_down", {}), settings, seed=0).tables
+    tables.reset(seed=0)
+    assert tables.step(tables.mask().argmax(axis=1)).tolist() == pytest.approx([-0.005, -0.005])
+
+
 def test_the_example_gives_each_seat_its_own_returns_and_the_whole_position(capsys):
     collect = runpy.run_path(str(support.ROOT / "examples/own_learner.py"), run_name="__main__")["collect"]
     assert "state" in capsys.readouterr().out

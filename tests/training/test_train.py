@@ -19,6 +19,7 @@ from cardzoo.agents.ppo.learner import Learner
 from cardzoo.agents.ppo.network import Network
 from cardzoo.agents.ppo.settings import HYPERPARAMETERS, choose_hyperparameters
 from cardzoo.benchmarks.exploit import exploit
+from cardzoo.cli.train import _count
 from cardzoo.envs.variant import make_variant
 
 SAMPLE = support.ROOT / "tests/samples/training-1"
@@ -247,6 +248,12 @@ def test_the_exploit_command_reports_a_score_with_its_interval(tmp_path):
     assert 0.9 < found["low"] <= found["score"] <= found["high"]
     assert (found["games"], found["steps"], found["policy"]) == (600, 10_240, str(tmp_path / "policy.npz"))
     assert "v random" in run.stderr
+
+
+def test_the_train_command_reads_counts_as_typed(tmp_path):
+    assert [_count(typed) for typed in ["1500", "1,500", "1_500", "1.5e3", " 1.5K "]] == [1500] * 5
+    run = support.run_cardzoo("train", "pec", "--out", tmp_path, "--steps", "1,5")
+    assert (run.returncode, "give a whole number" in run.stderr) == (2, True)
 
 
 def test_the_docs_list_every_hyperparameter_and_shipped_policy():
