@@ -78,7 +78,7 @@ class Learner:
     def reinforce(self, rate: float) -> None:
         """One rollout, and PPO's update."""
         self.model.lr_schedule = FloatSchedule(rate)
-        self.model.learn(self.rollout_steps, log_interval=_NEVER, reset_num_timesteps=False)
+        self.model.learn(self.rollout_steps, _Bystander(), log_interval=_NEVER, reset_num_timesteps=False)
         self._note_inputs()
 
     def imitate(self) -> None:
@@ -162,7 +162,15 @@ class _PracticeEnv(SeatVecEnv):
         return [super().env_method(method_name, *arguments, **keywords)]
 
 
-class _Teacher(BaseCallback):
+class _Bystander(BaseCallback):
+    def update_locals(self, locals_: dict[str, Any]) -> None:
+        """The default keeps them in a cycle of references, and each rollout's arrays would wait for the collector."""
+
+    def _on_step(self) -> bool:
+        return True
+
+
+class _Teacher(_Bystander):
     """Notes the heuristic's move at each decision of a rollout, and at the one after it."""
 
     def __init__(self, tables: PracticeTables) -> None:

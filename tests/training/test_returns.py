@@ -1,6 +1,8 @@
 """Scripted games, followed through the `VecEnv` into MaskablePPO's rollout buffer."""
 
+import gc
 import runpy
+import weakref
 
 import numpy as np
 import pytest
@@ -115,6 +117,19 @@ def test_the_trainers_own_buffer_keeps_each_decision_together():
         assert torch.allclose(log_chances, batch.old_log_prob, atol=1e-5)
         assert torch.allclose(values[:, 0] + batch.advantages, batch.returns, atol=1e-5)
         assert batch.action_masks.sum(dim=1).min() > 1
+
+
+def test_a_rollouts_arrays_are_freed_without_the_garbage_collector():
+    learner = Learner(make_variant("pec", {}), choose_hyperparameters("pec", {"num_envs": 4, "n_steps": 2}), seed=0)
+    learner.begin_round("heuristic", seed=0)
+    gc.disable()
+    try:
+        learner.reinforce(0)
+        last = weakref.ref(learner.model._last_obs)
+        learner.reinforce(0)
+        assert last() is None
+    finally:
+        gc.enable()
 
 
 def test_the_shaped_reward_is_the_win_plus_the_lead_in_points():
