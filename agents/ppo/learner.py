@@ -108,9 +108,9 @@ class Learner:
 
     def statistics(self) -> dict[str, float]:
         """The mean shaped return and length of the round's last games, and figures from its last PPO update."""
-        logged, games = self.model.logger.name_to_value, self.model.ep_info_buffer
+        logged, games = self.model.logger.name_to_value, self.model.ep_info_buffer or ()
         means = {"mean_return": "r", "mean_length": "l"} if games else {}
-        figures = {name: np.mean([game[key] for game in games]) for name, key in means.items()}
+        figures = {name: float(np.mean([game[key] for game in games])) for name, key in means.items()}
         if "train/entropy_loss" in logged:
             figures["entropy"] = -logged["train/entropy_loss"]
             figures |= {name: logged[f"train/{name}"] for name in ("value_loss", "explained_variance", "approx_kl")}

@@ -51,7 +51,7 @@ def play_out(env, **reset):
 def test_both_libraries_checks_pass_without_a_warning(game):
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
-        check_env(make(game), skip_render_check=True)
+        check_env(make(game))
         check_env_for_sb3(make(game))
 
 

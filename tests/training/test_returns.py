@@ -71,8 +71,15 @@ def check_first_games(buffer, game, both_partners=False, **options):
         yield (moves[-1][0] - seat) % len(moves[0][2]), buffer.rewards[:length, row], buffer.returns[:length, row]
 
 
+def ends_in_passes(deal_number):
+    _, observation, _ = script("crazy_eights", deal_number)[0][-1]
+    return observation[envs.GAMES["crazy_eights"].observation["passes"]] == 3 / 6
+
+
 def test_when_an_opponent_ends_the_game_the_learners_last_decision_gets_the_loss():
     games = list(check_first_games(roll_out("crazy_eights", 60), "crazy_eights"))
+    # When all have passed the lowest penalty wins, whoever moved last.
+    games = [game for row, game in enumerate(games) if not ends_in_passes(row)]
     lost = [(rewards, returns) for ender, rewards, returns in games if ender]
     assert 0 < len(lost) < ROWS
     for rewards, returns in lost:
