@@ -11,7 +11,7 @@ demo: $(VENV)/.core
 	$(BIN)/cardzoo tournament -a random -a heuristic -a ppo --seed 1
 
 test: lint
-	$(BIN)/pytest -n 2 --dist loadgroup
+	$(BIN)/pytest -n 2 --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -6,8 +6,9 @@ from cardzoo.agents.playouts import playout
 from cardzoo.agents.ppo.export import export_policy
 from cardzoo.agents.ppo.training import Training, train
 from cardzoo.agents.single_seat import make_vec_env
-from cardzoo.agents.single_seat.ids import register_ids
+from cardzoo.agents.single_seat.ids import register_id
+from cardzoo.envs.registry import for_each_game
 
 __all__ = ["Bot", "Training", "export_policy", "make", "make_vec_env", "playout", "train"]
 
-register_ids()
+for_each_game(register_id)

@@ -16,7 +16,8 @@ from cardzoo.envs.actions import action_numbers
 from cardzoo.envs.buffers import Recycler
 from cardzoo.envs.drivers import DEAL, Flags, Mask
 from cardzoo.envs.engine import Engine
-from cardzoo.envs.kit import Flag, Floats, Integer, Words
+from cardzoo.envs.kit import Flag, Floats, Game, Integer, Words
+from cardzoo.envs.kit.jit import without_dispatch
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
 from cardzoo.envs.seeds import resolve_seed
 from cardzoo.envs.turns import Turns
@@ -25,6 +26,7 @@ from cardzoo.envs.variant import Variant
 NUM_ENVS = Integer("num_envs", 1, "Games in the batch.", 1, 1_000_000)
 THREADS = Integer("threads", 1, "Threads that share the work.", 1, 256)
 _AUTORESET = Flag("autoreset", True, "Whether a finished game restarts at once.")
+_step_loops: dict[Game, Any] = {}
 
 
 @dataclass(slots=True, eq=False)
@@ -104,11 +106,22 @@ class Batch:
             np.empty(size, np.bool_),
             np.empty(size, np.bool_),
         )
-        games = (engine.states, engine.ledger, engine.moves, self._variant.blank, engine.keys, self._autoreset)
-        self._share_out(drivers.step_and_observe(game), *games, numbers, *results)
+        arguments = (
+            engine.states,
+            engine.ledger,
+            engine.moves,
+            self._variant.blank,
+            engine.keys,
+            self._autoreset,
+            numbers,
+            *results,
+        )
+        if game not in _step_loops:
+            _step_loops[game] = without_dispatch(drivers.step_and_observe(game), 0, 0, *arguments)
+        self._share_out(_step_loops[game], arguments)
         return BatchStep(*results)
 
-    def _share_out(self, loop: Any, *arguments: Any) -> None:
+    def _share_out(self, loop: Any, arguments: tuple[Any, ...]) -> None:
         own, *others = self._shares
         if not others:
             return loop(*own, *arguments)

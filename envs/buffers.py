@@ -7,9 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-_CACHE_LINE = 64
+from cardzoo.envs.drivers import CACHE_LINE
+
 _MOST_KEPT = 3
 _WORTH_RECYCLING = 2**16  # Bytes. The allocator recycles smaller blocks by itself.
+
+
+class _Block:
+    user: weakref.ref[NDArray[Any]]
+
+    def __init__(self, size: int) -> None:
+        memory = np.empty(size + CACHE_LINE, np.uint8)
+        self.memory = memory[-memory.ctypes.data % CACHE_LINE :][:size].data
 
 
 class Recycler:
@@ -21,18 +30,19 @@ class Recycler:
     def __init__(self, shape: tuple[int, ...], dtype: DTypeLike) -> None:
         self._shape, self._dtype = shape, np.dtype(dtype)
         self._bytes = math.prod(shape) * self._dtype.itemsize
-        self._blocks: list[tuple[weakref.ref[NDArray[Any]], memoryview]] = []
+        self._blocks: list[_Block] = []
 
     def empty(self) -> NDArray[Any]:
         if self._bytes < _WORTH_RECYCLING:
             return np.empty(self._shape, self._dtype)
-        if free := [index for index, (user, _) in enumerate(self._blocks) if user() is None]:
-            _, block = self._blocks.pop(free[0])
+        for block in self._blocks:
+            if block.user() is None:
+                break
         else:
-            memory = np.empty(self._bytes + _CACHE_LINE, np.uint8)
-            block = memory[-memory.ctypes.data % _CACHE_LINE :][: self._bytes].data
-        flat = np.frombuffer(block, self._dtype)  # Every view of the result has this as its base, and keeps it alive.
-        self._blocks = [(weakref.ref(flat), block), *self._blocks[: _MOST_KEPT - 1]]
+            block = _Block(self._bytes)
+            self._blocks = [block, *self._blocks[: _MOST_KEPT - 1]]
+        flat = np.frombuffer(block.memory, self._dtype)  # The base of every view of the result, which keeps it alive.
+        block.user = weakref.ref(flat)
         return flat.reshape(self._shape)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from cardzoo.envs.kit import MAX_PLAYERS, Floats, State, Words, has, inline_kernel, scratch, split, write_bits
 from cardzoo.envs.kit.chance import random_move
 from cardzoo.envs.kit.jit import driver
-from cardzoo.envs.kit.primitives import copy_state, spare_state, state_at
+from cardzoo.envs.kit.primitives import copy_state, prefetch, spare_state, state_at
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
 from cardzoo.envs.play import advance, redraw, reward_since, shuffle_for_deal
 
@@ -34,6 +34,8 @@ DEAL_KEY, SAMPLE_KEY = range(2)
 ILLEGAL, NEWS = -1, -2
 MOST_SHOWN = 128
 LONGEST_ENTRY = 3 + MOST_SHOWN
+CACHE_LINE = 64
+_ROWS_THAT_FIT, _ROWS_AHEAD = 2048, 3
 
 
 @inline_kernel
@@ -47,7 +49,7 @@ def _is_legal(ledger: Words, row: Any, action: int) -> bool:
 
 
 @inline_kernel
-def _note_legal_moves(rules: Any, s: State, ledger: Words, row: int) -> None:
+def note_legal_moves(rules: Any, s: State, ledger: Words, row: int) -> None:
     if s.status == PLAYING:
         moves = rules.legal(s)
         for word in range(len(moves)):
@@ -66,20 +68,33 @@ def _open_ledger(ledger: Words, row: int, keys: Words) -> None:
 
 @inline_kernel
 def _move(rules: Any, s: State, ledger: Words, moves: Bytes, row: int, action: int, rewards: Any) -> bool:
-    """Make and log a legal move. If it brings news, write the rewards and return True."""
+    """Make and log a legal move, write any rewards over the zeros in `rewards`, and tell whether it brought news."""
     before = scratch(MAX_PLAYERS)
     for seat in range(MAX_PLAYERS):
         before[seat] = s.scores[seat]
     moves[row, np.uint64(ledger[row, LENGTH])] = action
     ledger[row, LENGTH] += 1
     advance(rules, s, action)
+    if s.status != PLAYING or s.pays_points:
+        for seat in range(s.players):
+            rewards[seat] = reward_since(s, seat, before)
     news = s.status
     for seat in range(MAX_PLAYERS):
         news |= before[seat] ^ s.scores[seat]
-    if news:
-        for seat in range(s.players):
-            rewards[seat] = reward_since(s, seat, before)
     return news != 0
+
+
+@inline_kernel
+def _fetch_ahead(states: Words, ledger: Words, moves: Bytes, observation: Floats, row: Any) -> None:
+    """Ask for a later row's memory. In a batch that outgrows the caches, waiting for it would take most of the time."""
+    if len(states) > _ROWS_THAT_FIT:
+        later = min(np.int64(row) + _ROWS_AHEAD, len(states) - 1)
+        prefetch(ledger, later + _ROWS_AHEAD, 0)
+        prefetch(moves, later, ledger[later, LENGTH])
+        for byte in range(0, states.strides[0], CACHE_LINE):
+            prefetch(states, later, byte)
+        for byte in range(0, observation.strides[0], CACHE_LINE):
+            prefetch(observation, later, byte)
 
 
 @driver
@@ -92,7 +107,7 @@ def begin_rows(states: Words, ledger: Words, rows: Words, keys: Words, shuffle: 
         if deal:
             rules.reset(s)
         _open_ledger(ledger, row, keys)
-        _note_legal_moves(rules, s, ledger, row)
+        note_legal_moves(rules, s, ledger, row)
 
 
 @driver
@@ -100,8 +115,9 @@ def step_one(states: Words, ledger: Words, moves: Bytes, action: int, rewards: N
     if not _is_legal(ledger, 0, action):
         return ILLEGAL
     s = state_at(states, 0, STATE)
+    rewards[:] = 0
     news = _move(rules, s, ledger, moves, 0, action, rewards)
-    _note_legal_moves(rules, s, ledger, 0)
+    note_legal_moves(rules, s, ledger, 0)
     return NEWS if news else s.player
 
 
@@ -143,7 +159,7 @@ def step_rows(states: Words, ledger: Words, moves: Bytes, rows: Words, actions: 
         s = state_at(states, rows[index], STATE)
         if s.status == PLAYING:
             _move(rules, s, ledger, moves, rows[index], actions[index], rewards[index])
-            _note_legal_moves(rules, s, ledger, rows[index])
+            note_legal_moves(rules, s, ledger, rows[index])
 
 
 @driver
@@ -167,6 +183,7 @@ def step_and_observe(
 ) -> None:
     """A batch's whole step, in one pass over rows `first` to `last`. Only `rewards` comes zeroed."""
     for row in range(np.uint64(first), np.uint64(last)):  # Unsigned indices need no check for wrapping round.
+        _fetch_ahead(states, ledger, moves, observation, row)
         s = state_at(states, row, STATE)
         if s.status == PLAYING:
             _move(rules, s, ledger, moves, row, actions[row], rewards[row])
@@ -181,7 +198,7 @@ def step_and_observe(
             shuffle_for_deal(s, keys[DEAL_KEY], ledger[row, DEAL])
             rules.reset(s)
             _open_ledger(ledger, row, keys)
-        _note_legal_moves(rules, s, ledger, row)
+        note_legal_moves(rules, s, ledger, row)
         write_bits(mask[row], 0, _legal_moves(ledger, row), ACTION_COUNT)
         player[row] = s.player
         write_bits(observation[row], 0, 0, OBSERVATION_SIZE)

@@ -6,7 +6,7 @@ import importlib.util
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 
@@ -26,10 +26,13 @@ class _Games(Mapping[str, Game]):
 
     def __init__(self) -> None:
         self.modules: dict[str, str] = {}
+        self.ids: dict[str, str] = {}
+        self.listeners: list[Callable[[str, str], None]] = []
 
     def add(self, name: str, version: int, module: str) -> None:
-        self.modules[name] = module
-        pettingzoo.register("aec", f"cardzoo/{name}-v{version}", "cardzoo.envs:make", kwargs={"game": name})
+        self.modules[name], self.ids[name] = module, f"cardzoo/{name}-v{version}"
+        for listener in self.listeners:
+            listener(name, self.ids[name])
 
     def __getitem__(self, name: str) -> Game:
         module = self.modules[name]
@@ -50,6 +53,16 @@ _games = _Games()
 GAMES: Mapping[str, Game] = _games
 for _name in _BUILT_IN:
     _games.add(_name, 0, f"cardzoo.envs.games.{_name}")
+
+
+def for_each_game(listener: Callable[[str, str], None]) -> None:
+    """Call the listener with each game's name and registry id, now and whenever a game is added."""
+    _games.listeners.append(listener)
+    for name, game_id in _games.ids.items():
+        listener(name, game_id)
+
+
+for_each_game(lambda name, game_id: pettingzoo.register("aec", game_id, "cardzoo.envs:make", kwargs={"game": name}))
 
 
 def find_game(name: str | Game) -> Game:

@@ -10,7 +10,7 @@ from cardzoo.agents.base import Bot, BuiltInAgent, HeuristicAgent, RandomAgent, 
 from cardzoo.agents.policies import choose, choose_rows, heuristic_of
 from cardzoo.agents.ppo.policy import PolicyAgent
 from cardzoo.envs.actions import NO_ACTION
-from cardzoo.envs.drivers import DEAL, LENGTH, Bytes, _note_legal_moves
+from cardzoo.envs.drivers import DEAL, LENGTH, Bytes, note_legal_moves
 from cardzoo.envs.engine import Engine
 from cardzoo.envs.kit import MAX_PLAYERS, State, Words, inline_kernel, scratch, split
 from cardzoo.envs.kit.chance import random_move
@@ -130,6 +130,6 @@ def _play_on(
             ledger[row, LENGTH] += 1
             advance(rules, s, action)
             action = NO_ACTION
-        _note_legal_moves(rules, s, ledger, row)
+        note_legal_moves(rules, s, ledger, row)
         for seat in range(s.players):
             earned[row, seat] += reward_since(s, seat, scores_before)

@@ -14,7 +14,7 @@ from cardzoo.benchmarks.speed.timing import Figure, Stopwatch, Workload, figure,
 Section = Callable[[list[str], Stopwatch], Iterator[Figure]]
 
 RATE = "decisions/s"
-_THREADED_BATCH_SIZE = 16_384
+_THREADED_BATCH_SIZE = 32_768
 _PLAYOUTS_PER_DEAL = 2000
 _SIZES = (1, 10, 100, 1_000, 10_000, 100_000)
 
@@ -55,7 +55,7 @@ def interfaces(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
 
 def search(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
     """Search at its default budget, on one core"""
-    patient = Stopwatch(3, 5 * watch.seconds)  # Decisions differ widely in cost, so each repeat needs whole games.
+    patient = Stopwatch(3, 10 * watch.seconds)  # Decisions differ widely in cost, so each repeat needs whole games.
     for game in games:
         rates = patient.race({"search": workloads.self_play(game, "search")})["search"]
         yield figure(f"{game}, unforced decision", "ms", [1000 / rate for rate in rates], at_most=10)
@@ -90,7 +90,7 @@ def tournaments(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
 
     reader = {"bot": f"{bots}:Reader", "heuristic": "heuristic"}
     watch.warm_up_seconds += seconds(reader, 1)
-    deals = 10 * max(1, round(5000 * watch.seconds))
+    deals = 10 * max(1, round(20_000 * watch.seconds))
     short, long, shared = seconds(reader, deals // 10), seconds(reader, deals), seconds(reader, deals, workers=2)
     yield figure("two workers", "times one", [long / shared], at_least=1.7, note=f"{deals:,} deals")
     yield figure("ten times the deals", "times as long", [long / short], at_most=10)
@@ -124,7 +124,7 @@ def threads(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
     for game in games:
         ways: dict[str, Callable[[int], Workload]] = {
             "batch": partial(workloads.batch, game, _THREADED_BATCH_SIZE),
-            "playouts": partial(workloads.playouts, game, deals=10_000),
+            "playouts": partial(workloads.playouts, game, deals=20_000),
         }
         for way, make in ways.items():
             rates = watch.race({"one": make(1), "two": make(2)}, on_one_core=False)

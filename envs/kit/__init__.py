@@ -15,12 +15,11 @@ from cardzoo.envs.kit.primitives import (
     scratch,
     split,
     without_lowest,
-    write_bits,
-    write_scaled,
 )
 from cardzoo.envs.kit.sets import has, names_in
 from cardzoo.envs.kit.spec import Game, Layout, Setup
 from cardzoo.envs.kit.state import MAX_PLAYERS, finish, seat_after, seats_from, state_record
+from cardzoo.envs.kit.writing import write_bits, write_scaled
 
 __all__ = [
     "MAX_PLAYERS",

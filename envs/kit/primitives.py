@@ -3,7 +3,6 @@
 A *word* is an int64 that holds a set of up to 64 things, or a seed.
 """
 
-import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -126,77 +125,20 @@ def check_bounds(context: Any, builder: Any, index: Any, length: Any) -> None:
         cgutils.do_boundscheck(context, builder, index, length)
 
 
-def _type_write_bits(out: Any, start: Any, words: Any, size: Any) -> Any:
-    if isinstance(size, types.IntegerLiteral) and isinstance(out, types.Array) and out.layout == "C":
-        return types.none(out, types.int64, words if isinstance(words, types.BaseTuple) else types.int64, size)
-    return None
-
-
-def _write_in_pieces(
-    context: Any, builder: Any, out_type: Any, out: Any, start: Any, size: int, values: Callable[[int, Any], Any]
-) -> Any:
-    """Store `values(offset, vector type)` in pieces of a power of two, which map onto vector registers."""
-    out = context.make_array(out_type)(context, builder, out)
-    check_bounds(context, builder, start, out.nitems)
-    check_bounds(context, builder, builder.add(start, _I64(size - 1)), out.nitems)
-    done = 0
-    while done < size:
-        vector = ir.VectorType(context.get_data_type(out_type.dtype), min(16, 2 ** int(math.log2(size - done))))
-        target = builder.gep(out.data, [builder.add(start, _I64(done))])
-        builder.store(values(done, vector), builder.bitcast(target, vector.as_pointer()), align=1)
-        done += vector.count
+def _lower_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    offset = builder.add(builder.mul(args[1], builder.extract_value(array.strides, 0)), args[2])
+    address = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    to_write, keep_near, is_data = map(cgutils.int32_t, (1, 3, 1))
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(hint, [address, to_write, keep_near, is_data])
     return context.get_dummy_value()
 
 
-def _lower_write_bits(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    out_type, _, words_type, size_type = signature.args
-    size = size_type.literal_value
-    words = cgutils.unpack_tuple(builder, args[2]) if isinstance(words_type, types.BaseTuple) else [args[2]]
-    words += [_I64(0)] * (size // 64)
-
-    def ones_and_zeros(done: int, vector: Any) -> Any:
-        lanes = vector.count
-        piece = builder.trunc(builder.lshr(words[done // 64], _I64(done % 64)), ir.IntType(lanes))
-        flags = builder.bitcast(piece, ir.VectorType(ir.IntType(1), lanes))
-        return builder.select(flags, vector([vector.element(1)] * lanes), vector(None))
-
-    return _write_in_pieces(context, builder, out_type, args[0], args[1], size, ones_and_zeros)
-
-
-@primitive(_type_write_bits, _lower_write_bits)
-def write_bits(out: NDArray[Any], start: int, words: int | tuple[int, ...], size: int) -> None:
-    """Write a set as `size` ones and zeros from `out[start]` on. In a kernel, `size` must be a constant."""
-    words = words if isinstance(words, tuple) else (words,)
-    words += (0,) * (size // 64)
-    out[start : start + size] = [int(words[member // 64]) >> member % 64 & 1 for member in range(size)]
-
-
-def _type_write_scaled(out: Any, start: Any, counts: Any, size: Any, scale: Any) -> Any:
-    if isinstance(size, types.IntegerLiteral) and out.layout == counts.layout == "C":
-        return types.none(out, types.int64, counts, size, out.dtype)
-    return None
-
-
-def _lower_write_scaled(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    out_type, _, counts_type, size_type, _ = signature.args
-    size, scale = size_type.literal_value, args[4]
-    counts = context.make_array(counts_type)(context, builder, args[2])
-    check_bounds(context, builder, _I64(size - 1), counts.nitems)
-
-    def scaled(done: int, vector: Any) -> Any:
-        whole = ir.VectorType(context.get_data_type(counts_type.dtype), vector.count)
-        piece = builder.load(builder.bitcast(builder.gep(counts.data, [_I64(done)]), whole.as_pointer()), align=1)
-        scales = builder.insert_element(vector(None), scale, cgutils.int32_t(0))
-        scales = builder.shuffle_vector(scales, scales, ir.VectorType(cgutils.int32_t, vector.count)(None))
-        return builder.fmul((builder.sitofp if counts_type.dtype.signed else builder.uitofp)(piece, vector), scales)
-
-    return _write_in_pieces(context, builder, out_type, args[0], args[1], size, scaled)
-
-
-@primitive(_type_write_scaled, _lower_write_scaled)
-def write_scaled(out: Floats, start: int, counts: NDArray[Any], size: int, scale: float) -> None:
-    """Write the first `size` counts times `scale` from `out[start]` on. In a kernel, `size` must be a constant."""
-    out[start : start + size] = counts[:size] * np.float32(scale)
+@primitive(lambda array, row, byte: types.none(array, types.int64, types.int64), _lower_prefetch)
+def prefetch(array: NDArray[Any], row: int, byte: int) -> None:
+    """Tell the processor that a byte of a row will soon be written. A row past the end does no harm."""
 
 
 def _type_scratch(size: Any) -> Any:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from cardzoo.envs.kit.jit import Function
 from cardzoo.envs.kit.primitives import Floats, check_bounds, primitive
+from cardzoo.envs.kit.writing import repeat
 
 SLOTS = 32
 EVERY_SLOT = (1 << SLOTS) - 1
@@ -49,8 +50,7 @@ def _compiled_as(emit: Callable[..., Any], signature: Any) -> Callable[[Function
 
 
 def _repeat(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(ir.VectorType(value.type, SLOTS)(None), value, _SET(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_SET, SLOTS)(None))
+    return repeat(builder, value, SLOTS)
 
 
 def _select(builder: Any, slots: Any, inside: Any, outside: Any) -> Any:

@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 
 from cardzoo.envs import kit
+from cardzoo.envs.kit.writing import write_nibbles
 
 
 @numba.njit
 def compiled(word, n, out):
     kit.write_bits(out, 3, (word, n), 70)
     kit.write_scaled(out, 74, np.arange(n, n + 21).astype(np.int8), 21, 0.25)
+    write_nibbles(out, 97, word, 13, 1 / 7)
     return (
         kit.count(word),
         kit.lowest(word),
@@ -26,7 +28,7 @@ def compiled(word, n, out):
 def test_primitives_equal_their_python_definitions():
     rng = random.Random(0)
     for word in [1, -1, -(2**63), *(rng.getrandbits(64) - 2**63 for _ in range(200))]:
-        n, outs = rng.randrange(kit.count(word)), np.full((2, 97), 7, np.float32)
+        n, outs = rng.randrange(kit.count(word)), np.full((2, 111), 7, np.float32)
         assert compiled(word, n, outs[0]) == compiled.py_func(word, n, outs[1])
         assert np.array_equal(*outs)
 

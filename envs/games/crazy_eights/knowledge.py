@@ -84,12 +84,11 @@ def held_elsewhere(s: State, seat: int) -> int:
 
 @inline_kernel
 def observe(s: State, seat: int, out: Floats) -> None:
-    write_bits(out, HAND, s.hands[seat], 52)
-    write_bits(out, PILE, s.pile, 52)
-    # The top card, the suit, the phase and the seat to move lie side by side, so they are written as one set.
+    # The segments from `hand` to `to_move` are all flags, and are written as one long set.
     flags = bit(rank_of(s.top)) | bit(TOP_SUIT - TOP_RANK + suit_of(s.top)) | bit(SUIT - TOP_RANK + s.suit)
     flags |= s.naming << NAMING - TOP_RANK | bit(TO_MOVE - TOP_RANK + seats_from(s, seat, s.player))
-    write_bits(out, TOP_RANK, flags, 32)
+    words = s.hands[seat] | s.pile << PILE, s.pile >> 64 - PILE | flags << TOP_RANK - 64, flags >> 128 - TOP_RANK
+    write_bits(out, HAND, words, 144)
     out[STOCK] = _SHARE[stock_size(s)]
     out[STOCK + 1] = stock_size(s) == 0
     out[PASSES] = s.passes * (1 / MAX_PLAYERS)

@@ -244,7 +244,7 @@ def _note_nothing_playable(s: State) -> None:
 def _forget_place_of(s: State, seat: int, card: int) -> None:
     """Take the played card for the oldest one that it could be. That rules out no hand that is still possible."""
     place = max(s.lacks[seat, rank_of(card)], s.lacks[seat, SUIT_TRAIT + suit_of(card)])
-    if s.lot[card]:
+    if s.buried & bit(card) | s.reshuffled:  # Otherwise it is of lot 0, and no card is older.
         older, hand = 0, s.hands[seat]
         while hand:
             older += s.lot[lowest(hand)] < s.lot[card]

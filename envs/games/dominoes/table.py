@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cardzoo.envs.kit import Option, State, inline_kernel
+from cardzoo.envs.kit import Option, State, bit, inline_kernel
 from cardzoo.envs.kit.options import is_integer
 from cardzoo.envs.kit.rows import EVERY_SLOT, SLOTS, above, fill, greatest
 
@@ -114,10 +114,11 @@ def extend(s: State, end: int, way: int, slot: int) -> None:
     x, y, heading = end_after(s, end, way)
     is_double = way == ACROSS
     ahead, left = in_frame(x, y, heading)
-    s.reach[heading, slot] = ahead + 1
-    s.reach[turned(heading, 1), slot] = left + 1 + is_double
-    s.reach[turned(heading, 2), slot] = -ahead + 3 - 2 * is_double
-    s.reach[turned(heading, 3), slot] = -left + 1 + is_double
+    # By whole rows: reading a row straight after one of its bytes was written would stall the processor.
+    fill(s.reach[heading], bit(slot), ahead + 1)
+    fill(s.reach[turned(heading, 1)], bit(slot), left + 1 + is_double)
+    fill(s.reach[turned(heading, 2)], bit(slot), -ahead + 3 - 2 * is_double)
+    fill(s.reach[turned(heading, 3)], bit(slot), -left + 1 + is_double)
     s.end_x[end], s.end_y[end], s.heading[end], s.on_double[end] = x, y, heading, is_double
     _survey(s, end, ahead, left, heading, not is_double)
     other, to_centre = (1 - end) & 1, is_double - 1

@@ -4,9 +4,8 @@ A *bag* is a word that counts each kind of card in four bits, lowest kind first.
 so bags add and subtract like numbers.
 """
 
-import numpy as np
-
 from cardzoo.envs.kit import Floats, count, highest, inline_kernel, lowest, write_bits
+from cardzoo.envs.kit.writing import write_nibbles
 
 CARDS = (*map(str, range(1, 11)), "clear", "clear+1", "clear+2")
 KINDS, NUMBERS = 13, 10
@@ -14,8 +13,6 @@ CLEAR, CLEAR_1, CLEAR_2 = 10, 11, 12
 MOST_COPIES = 7
 
 ONE_OF_EACH = sum(1 << 4 * kind for kind in range(KINDS))
-# For each byte of a bag, its two counts as shares of the most.
-_SHARES = np.array([(byte & 7, byte >> 4 & 7) for byte in range(256)], np.float32) / np.float32(MOST_COPIES)
 
 
 @inline_kernel
@@ -57,11 +54,8 @@ def highest_kind(bag: int) -> int:
 
 @inline_kernel
 def write_shares(out: Floats, start: int, bag: int) -> None:
-    """Write each kind's copies / 7. Two kinds at a time make one wide store."""
-    for pair in range(KINDS // 2):
-        byte = bag >> 8 * pair & 255
-        out[start + 2 * pair], out[start + 2 * pair + 1] = _SHARES[byte, 0], _SHARES[byte, 1]
-    out[start + CLEAR_2] = _SHARES[copies(bag, CLEAR_2), 0]
+    """Write each kind's copies / 7."""
+    write_nibbles(out, start, bag, KINDS, 1 / MOST_COPIES)
 
 
 @inline_kernel
