@@ -88,7 +88,7 @@ def _move(rules: Any, s: State, ledger: Words, moves: Bytes, row: int, action: i
 def _fetch_ahead(states: Words, ledger: Words, moves: Bytes, observation: Floats, row: Any) -> None:
     """Ask for a later row's memory. In a batch that outgrows the caches, waiting for it would take most of the time."""
     if len(states) > _ROWS_THAT_FIT:
-        later = min(np.int64(row) + _ROWS_AHEAD, len(states) - 1)
+        later: Any = min(np.int64(row) + _ROWS_AHEAD, len(states) - 1)
         prefetch(ledger, later + _ROWS_AHEAD, 0)
         prefetch(moves, later, ledger[later, LENGTH])
         for byte in range(0, states.strides[0], CACHE_LINE):
