@@ -14,7 +14,7 @@ from cardzoo.agents.ppo.archive import Arrays, read_archive, reading, write_arch
 from cardzoo.agents.ppo.network import Layer, layer_arrays, layers_in
 from cardzoo.agents.ppo.plan import Plan
 from cardzoo.envs.extras import import_extra
-from cardzoo.envs.files import replacing
+from cardzoo.envs.files import replacing, try_to_lock
 from cardzoo.envs.text import printable
 
 CHECKPOINT, POLICY, LOG, CURVE, BOARD = "checkpoint.npz", "policy.npz", "log.csv", "curve.png", "tensorboard"
@@ -62,15 +62,12 @@ def _is_row(row: Row) -> bool:
 @contextmanager
 def claim(folder: Path, resume: bool) -> Iterator[Checkpoint | None]:
     """Keep other runs out of the folder, and yield its checkpoint if it has one to resume."""
-    filelock = import_extra("filelock", "train")
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file. Give a folder for the run.")
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / ".training.lock").acquire(timeout=0)
-    except filelock.Timeout:
-        raise ValueError(f"Another run is training in {folder}. Wait for it, or choose another folder.") from None
-    with lock:
+    with (folder / ".training.lock").open("ab") as lock:
+        if not try_to_lock(lock):
+            raise ValueError(f"Another run is training in {folder}. Wait for it, or choose another folder.")
         has_run = (folder / CHECKPOINT).exists()
         if has_run and not resume:
             raise ValueError(f"{folder} already holds a run. Go on with it by --resume, or choose another folder.")

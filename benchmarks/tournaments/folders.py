@@ -6,7 +6,6 @@ A chunk's records are written first, and its line of outcomes after them. That l
 import itertools
 import json
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -17,7 +16,7 @@ from cardzoo.benchmarks.tournaments.outcomes import Outcomes, PairKey
 from cardzoo.benchmarks.tournaments.results import Results
 from cardzoo.benchmarks.tournaments.settings import versions
 from cardzoo.benchmarks.tournaments.stored import FOLDER_FORMAT, OUTCOMES, RECORDS, SETTINGS
-from cardzoo.envs.files import replacing
+from cardzoo.envs.files import replacing, try_to_lock
 
 RESULTS_JSON, RESULTS_CSV, LOCK = "results.json", "results.csv", ".lock"
 
@@ -40,7 +39,7 @@ class Folder(AbstractContextManager["Folder"]):
             with self._writing():
                 self._path.mkdir(parents=True, exist_ok=True)
                 lock = stack.enter_context((self._path / LOCK).open("ab"))
-            if not _try_to_lock(lock):
+            if not try_to_lock(lock):
                 raise ValueError(f"Another run is writing to {self._path}. Wait for it, or choose another folder.")
             if (self._path / SETTINGS).exists():
                 self._read()
@@ -122,22 +121,6 @@ def _write_all(file: BinaryIO, data: bytes) -> None:
     rest = memoryview(data)
     while rest:
         rest = rest[file.write(rest) :]
-
-
-def _try_to_lock(file: BinaryIO) -> bool:
-    """The system lets go of the lock when its holder ends, however that happens."""
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True
 
 
 def _differences(earlier: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
