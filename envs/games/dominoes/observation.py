@@ -17,8 +17,10 @@ from cardzoo.envs.kit import (
     lowest,
     without_lowest,
     write_bits,
+    write_scaled,
 )
 from cardzoo.envs.kit.rows import write_rest
+from cardzoo.envs.kit.writing import write_shares
 
 LONGEST_REACH = 112  # In half squares. No chain gets further from the centre.
 MANY_PIPS, MANY_POINTS = 128, 200
@@ -64,12 +66,6 @@ def _share(amount: int, most: int) -> np.float32:
 
 
 @inline_kernel
-def _fraction(amount: int, most: int) -> np.float32:
-    """`_share` for a limit that is no constant, and may be 0."""
-    return np.float32(min(amount, most)) / np.float32(max(most, 1))
-
-
-@inline_kernel
 def observe(s: State, seat: int, out: Floats) -> None:
     seat &= 1  # Spares each index a test for a negative one.
     hand, pool, held = s.hands[seat], suspects(s, seat), count(s.hands[1 - seat])
@@ -77,13 +73,17 @@ def observe(s: State, seat: int, out: Floats) -> None:
     write_bits(out, HAND, hand_of(s, seat) | s.played << 28, 2 * 28)
     for number in range(7):
         out[VOIDS + number] = chance_of_none(WITH_NUMBER[number], pool, held)
-    out[HAND_PIPS] = _share(pips(hand), MANY_PIPS)
-    out[HAND_PIPS + 1] = _fraction(pips(pool) * held, MANY_PIPS * count(pool))
-    _observe_ends(s, out)
+    write_shares(out, HAND_PIPS, (pips(hand), pips(pool) * held), (MANY_PIPS, MANY_PIPS * count(pool)))
     _observe_match(s, seat, out)
     if s.waiting:
         _observe_prospects(s, hand, pool, held, out)
-        return
+    else:
+        _observe_moves(s, hand, pool, held, out)
+    _observe_ends(s, out)  # Last, because it reads whole what the move has only just written byte by byte.
+
+
+@inline_kernel
+def _observe_moves(s: State, hand: int, pool: int, held: int, out: Floats) -> None:
     moves = laying_moves(s, hand)
     write_bits(out, PLAYABLE, moves, 56)
     while moves:
@@ -95,42 +95,36 @@ def observe(s: State, seat: int, out: Floats) -> None:
 
 @inline_kernel
 def _observe_ends(s: State, out: Floats) -> None:
-    write_bits(out, END_NUMBERS, bit(s.number[0]) | bit(7 + s.number[1]), 14)
+    doubles = (s.on_double[0] | s.on_double[1] << 1) << ON_DOUBLE - END_NUMBERS
+    write_bits(out, END_NUMBERS, bit(s.number[0]) | bit(7 + s.number[1]) | doubles, 2 * 7 + 2)
     write_bits(out, ROOM, int(s.room[0]) | int(s.room[1]) << 4, 8)
     write_bits(out, HEADINGS, bit(s.heading[0]) | bit(4 + s.heading[1]), 8)
-    width, height = min(int(s.table[0]), LONGEST_REACH), min(int(s.table[1]), LONGEST_REACH)
     for end in range(2):
-        out[ON_DOUBLE + end] = s.on_double[end]
-        for way in range(4):
-            out[FREE + 4 * end + way] = np.float32(s.free[end, way]) * np.float32(1 / HORIZON)
-        if width:
-            out[PLACES + 2 * end] = np.float32(width + int(s.end_x[end])) / np.float32(2 * width)
-            out[PLACES + 2 * end + 1] = np.float32(height + int(s.end_y[end])) / np.float32(2 * height)
+        write_scaled(out, FREE + 4 * end, s.free[end], 4, 1 / HORIZON)
+    width, height = min(int(s.table[0]), LONGEST_REACH), min(int(s.table[1]), LONGEST_REACH)
+    if width:
+        places = width + s.end_x[0], height + s.end_y[0], width + s.end_x[1], height + s.end_y[1]
+        write_shares(out, PLACES, places, (2 * width, 2 * height, 2 * width, 2 * height))
 
 
 @inline_kernel
 def _observe_match(s: State, seat: int, out: Floats) -> None:
-    for offset in range(2):
-        size, score = count(hand_of(s, seat ^ offset)), s.scores[seat ^ offset]
-        write_bits(out, HAND_SIZES + 8 * offset, bit(size) - 1, 8)
-        out[COUNTS + offset] = _share(size, 21)
-        out[SCORES + offset] = _fraction(score, s.target)
-        out[SCORES + 2 + offset] = _share(max(s.target - score, 0), MANY_POINTS)
-    out[COUNTS + 2] = _share(drawable(s), STOCK_SIZE)
-    out[COUNTS + 3] = drawable(s) == 0
+    held, other_held = count(hand_of(s, seat)), count(hand_of(s, seat ^ 1))
+    write_bits(out, HAND_SIZES, bit(held) - 1 & 0xFF | bit(other_held) - 1 << 8, 2 * 8)
+    write_shares(out, COUNTS, (held, other_held, drawable(s), drawable(s) == 0), (21, 21, STOCK_SIZE, 1))
     out[TURN] = s.player == seat
     out[TURN + 1] = (s.passes > 0) & (s.waiting == 0)
-    out[RULES] = _share(s.table[0], LONGEST_REACH)
-    out[RULES + 1] = _share(s.table[1], LONGEST_REACH)
-    out[RULES + 2] = _share(s.reserve, STOCK_SIZE)
-    out[RULES + 3] = s.target == 0
+    score, other_score = s.scores[seat], s.scores[seat ^ 1]
+    points = score, other_score, max(s.target - score, 0), max(s.target - other_score, 0)
+    write_shares(out, SCORES, points, (s.target, s.target, MANY_POINTS, MANY_POINTS))
+    options = s.table[0], s.table[1], s.reserve, s.target == 0
+    write_shares(out, RULES, options, (LONGEST_REACH, LONGEST_REACH, STOCK_SIZE, 1))
 
 
 @inline_kernel
 def _observe_prospects(s: State, hand: int, pool: int, held: int, out: Floats) -> None:
     tile, end = tile_and_end(s.chain[s.laid])
-    write_bits(out, STEERING, bit(end), 2)
-    write_bits(out, NEXT_NUMBER, bit(other_number(tile, s.number[end])), 7)
+    out[STEERING + end] = out[NEXT_NUMBER + other_number(tile, s.number[end])] = 1
     # All three before any is written, so that the compiler can share their work.
     prospects = prospect(s, STRAIGHT), prospect(s, LEFT), prospect(s, RIGHT)
     for direction in range(3):

@@ -189,7 +189,7 @@ def _take_from_hand(s: State, move: int) -> None:
     count_down(s.lacks[seat], above(s.lacks[seat], s.lacks[seat, tile]))
 
 
-@kernel
+@inline_kernel
 def _lay(s: State, way: int) -> None:
     """Put down the tile that was taken from the hand."""
     tile, end = tile_and_end(s.chain[s.laid])
