@@ -106,7 +106,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         if seed is not None or engine is None:
             engine, deal_number = Engine(self._variant, 1, resolve_seed(seed)), 0
         else:
-            deal_number = int(engine.ledger[0, DEAL]) + 1
+            deal_number = int(engine.ledger[DEAL, 0]) + 1
         if "deal_number" in options:
             deal_number = _DEAL_NUMBER.clean(options["deal_number"]) or 0
         if deal is None:

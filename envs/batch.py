@@ -1,11 +1,7 @@
 """Many games, stepped in one compiled call."""
 
 import copy
-import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,9 +13,9 @@ from cardzoo.envs.buffers import Recycler
 from cardzoo.envs.drivers import DEAL, Flags, Mask
 from cardzoo.envs.engine import Engine
 from cardzoo.envs.kit import Flag, Floats, Game, Integer, Words
-from cardzoo.envs.kit.jit import without_dispatch
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
 from cardzoo.envs.seeds import resolve_seed
+from cardzoo.envs.teamwork import run_together, team_loop, team_size
 from cardzoo.envs.turns import Turns
 from cardzoo.envs.variant import Variant
 
@@ -56,8 +52,7 @@ class Batch:
         self.sides = variant.sides
         self._variant = variant
         self._autoreset = _AUTORESET.clean(autoreset)
-        bounds = np.linspace(0, self.num_envs, min(THREADS.clean(threads) or 1, self.num_envs) + 1).astype(int)
-        self._shares = list(pairwise(bounds.tolist()))
+        self._threads = team_size(THREADS.clean(threads) or 1, self.num_envs)
         self._engine: Engine | None = None
         self._observations = Recycler((self.num_envs, variant.game.observation.size), np.float32)
         self._masks = Recycler((self.num_envs, len(self.action_names)), np.int8)
@@ -74,7 +69,7 @@ class Batch:
             engine, chosen = self._engine, self._rows(rows)
             if len(np.unique(chosen)) < len(chosen):
                 raise ValueError("A row is named twice. To give a flag for each row, use booleans.")
-            engine.deal(chosen, engine.ledger[chosen, DEAL] + self.num_envs)
+            engine.deal(chosen, engine.ledger[DEAL, chosen] + self.num_envs)
         player, status, players = engine.field("player").copy(), engine.field("status"), self._variant.players
         return BatchStep(
             observation=engine.observation(engine.rows, player),
@@ -94,14 +89,12 @@ class Batch:
         engine, size = self._started, self.num_envs
         game, players = engine.game, self._variant.players
         numbers = action_numbers(game, actions, size)
-        if (row := engine.find_illegal(engine.rows, numbers)) >= 0:
-            raise engine.refusal(row, actions[row], f"In row {row}, ")
         engine.make_room()
         results = (
             self._observations.empty(),
             self._masks.empty(),
             np.empty(size, np.int64),
-            np.zeros((size, players), np.float32),
+            np.empty((size, players), np.float32),
             np.empty((size, players), np.int32),
             np.empty(size, np.bool_),
             np.empty(size, np.bool_),
@@ -117,18 +110,11 @@ class Batch:
             *results,
         )
         if game not in _step_loops:
-            _step_loops[game] = without_dispatch(drivers.step_and_observe(game), 0, 0, *arguments)
-        self._share_out(_step_loops[game], arguments)
+            _step_loops[game] = team_loop(drivers.step_and_observe(game), *arguments)
+        if not run_together(self._threads, _step_loops[game], arguments):
+            row = engine.find_illegal(engine.rows, numbers)
+            raise engine.refusal(row, actions[row], f"In row {row}, ")
         return BatchStep(*results)
-
-    def _share_out(self, loop: Any, arguments: tuple[Any, ...]) -> None:
-        own, *others = self._shares
-        if not others:
-            return loop(*own, *arguments)
-        pending = [_pool(os.getpid(), len(others)).submit(loop, *share, *arguments) for share in others]
-        loop(*own, *arguments)
-        for work in pending:
-            work.result()
 
     def sample(self) -> Words:
         """A random legal action for each row; 0 for a finished one."""
@@ -186,9 +172,3 @@ class Batch:
                 f"Rows are a list of numbers from 0 to {self.num_envs - 1}, or a flag for each row: not {rows!r:.60}."
             )
         return chosen.astype(np.int64)
-
-
-@cache
-def _pool(process: int, threads: int) -> ThreadPoolExecutor:
-    """Keyed by process, because a forked child inherits a pool without its threads."""
-    return ThreadPoolExecutor(threads, thread_name_prefix="cardzoo")

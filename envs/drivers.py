@@ -1,6 +1,6 @@
 """The compiled loops under the environments. They trust their arguments: the callers check.
 
-Each row of `states` is a game. The same row of `ledger` and of `moves` holds the bookkeeping around it.
+Each row of `states` is a game. `moves[row]` is its log, and `ledger[:, row]` the bookkeeping around it.
 """
 
 from typing import Any
@@ -9,11 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardzoo.envs.kit import MAX_PLAYERS, Floats, State, Words, has, inline_kernel, scratch, split, write_bits
-from cardzoo.envs.kit.chance import random_move
+from cardzoo.envs.kit.atomics import atomic_read
+from cardzoo.envs.kit.chance import below
 from cardzoo.envs.kit.jit import driver
-from cardzoo.envs.kit.primitives import copy_state, prefetch, spare_state, state_at
+from cardzoo.envs.kit.primitives import copy_state, nth, prefetch, spare_state, state_at
+from cardzoo.envs.kit.sets import count_moves, nth_move
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
 from cardzoo.envs.play import advance, redraw, reward_since, shuffle_for_deal
+from cardzoo.envs.teamwork import CALLER, PIECE, REFUSED, claim, clock_off, open_job
 
 Bytes = NDArray[np.uint8]
 Mask = NDArray[np.int8]
@@ -24,11 +27,11 @@ rules: Any = None
 STATE: Any = None
 ACTION_COUNT = OBSERVATION_SIZE = 0
 
-# The ledger's columns: the deal's number, how many games the row has begun, how many moves it has logged, the stream
-# behind `sample_rows`, and four words of legal moves.
+# The ledger's lines: the deal's number, how many games the row has begun, how many moves it has logged, the stream
+# behind `sample_rows`, and four words of legal moves. Sampling and checking so read little memory, and in order.
 DEAL, GENERATION, LENGTH, STREAM, LEGAL = range(5)
 LEGAL_WORDS = 4
-LEDGER_WIDTH = LEGAL + LEGAL_WORDS
+LEDGER_LINES = LEGAL + LEGAL_WORDS
 DEAL_KEY, SAMPLE_KEY = range(2)
 # What `step_one` returns instead of the next seat. News is a change of score, or the end.
 ILLEGAL, NEWS = -1, -2
@@ -39,13 +42,28 @@ _ROWS_THAT_FIT, _ROWS_AHEAD = 2048, 3
 
 
 @inline_kernel
-def _legal_moves(ledger: Words, row: Any) -> tuple[int, ...]:
-    return ledger[row, LEGAL], ledger[row, LEGAL + 1], ledger[row, LEGAL + 2], ledger[row, LEGAL + 3]
+def _legal_moves(ledger: Words, row: Any, action_count: int) -> tuple[int, ...]:
+    """`action_count` is a constant, so the words that a game does not use cost nothing."""
+    return (
+        ledger[LEGAL, row],
+        ledger[LEGAL + 1, row] if action_count > 64 else 0,
+        ledger[LEGAL + 2, row] if action_count > 128 else 0,
+        ledger[LEGAL + 3, row] if action_count > 192 else 0,
+    )
 
 
 @inline_kernel
-def _is_legal(ledger: Words, row: Any, action: int) -> bool:
-    return 0 <= action < 64 * LEGAL_WORDS and has(ledger[row, LEGAL + (action >> 6)], action & 63)
+def _is_among(moves: tuple[int, ...], action: int) -> bool:
+    found = False
+    for word in range(LEGAL_WORDS):
+        found |= (action >> 6 == word) & has(moves[word], action & 63)
+    return found
+
+
+@inline_kernel
+def _is_refused(moves: tuple[int, ...], action: int) -> bool:
+    """A finished row has no moves, and takes anything."""
+    return (moves[0] | moves[1] | moves[2] | moves[3] != 0) & (not _is_among(moves, action))
 
 
 @inline_kernel
@@ -53,35 +71,37 @@ def note_legal_moves(rules: Any, s: State, ledger: Words, row: int) -> None:
     if s.status == PLAYING:
         moves = rules.legal(s)
         for word in range(len(moves)):
-            ledger[row, LEGAL + word] = moves[word]
+            ledger[LEGAL + word, row] = moves[word]
     else:
-        for column in range(LEGAL, LEDGER_WIDTH):
-            ledger[row, column] = 0
+        for line in range(LEGAL, LEDGER_LINES):
+            ledger[line, row] = 0
 
 
 @inline_kernel
 def _open_ledger(ledger: Words, row: int, keys: Words) -> None:
-    ledger[row, GENERATION] += 1
-    ledger[row, LENGTH] = 0
-    ledger[row, STREAM] = split(keys[SAMPLE_KEY], ledger[row, DEAL])
+    ledger[GENERATION, row] += 1
+    ledger[LENGTH, row] = 0
+    ledger[STREAM, row] = split(keys[SAMPLE_KEY], ledger[DEAL, row])
 
 
 @inline_kernel
-def _move(rules: Any, s: State, ledger: Words, moves: Bytes, row: int, action: int, rewards: Any) -> bool:
-    """Make and log a legal move, write any rewards over the zeros in `rewards`, and tell whether it brought news."""
-    before = scratch(MAX_PLAYERS)
+def _copy_scores(s: State, scores: Words) -> None:
     for seat in range(MAX_PLAYERS):
-        before[seat] = s.scores[seat]
-    moves[row, np.uint64(ledger[row, LENGTH])] = action
-    ledger[row, LENGTH] += 1
+        scores[seat] = s.scores[seat]
+
+
+@inline_kernel
+def _move(rules: Any, s: State, ledger: Words, moves: Bytes, row: int, action: int, rewards: Any) -> None:
+    """Make and log a legal move, and write any rewards over the zeros in `rewards`."""
+    before = scratch(MAX_PLAYERS)
+    if s.pays_points:
+        _copy_scores(s, before)
+    moves[row, np.uint64(ledger[LENGTH, row])] = action
+    ledger[LENGTH, row] += 1
     advance(rules, s, action)
     if s.status != PLAYING or s.pays_points:
         for seat in range(s.players):
             rewards[seat] = reward_since(s, seat, before)
-    news = s.status
-    for seat in range(MAX_PLAYERS):
-        news |= before[seat] ^ s.scores[seat]
-    return news != 0
 
 
 @inline_kernel
@@ -89,8 +109,7 @@ def _fetch_ahead(states: Words, ledger: Words, moves: Bytes, observation: Floats
     """Ask for a later row's memory. In a batch that outgrows the caches, waiting for it would take most of the time."""
     if len(states) > _ROWS_THAT_FIT:
         later: Any = min(np.int64(row) + _ROWS_AHEAD, len(states) - 1)
-        prefetch(ledger, later + _ROWS_AHEAD, 0)
-        prefetch(moves, later, ledger[later, LENGTH])
+        prefetch(moves, later, ledger[LENGTH, later])
         for byte in range(0, states.strides[0], CACHE_LINE):
             prefetch(states, later, byte)
         for byte in range(0, observation.strides[0], CACHE_LINE):
@@ -103,7 +122,7 @@ def begin_rows(states: Words, ledger: Words, rows: Words, keys: Words, shuffle: 
     for row in rows:
         s = state_at(states, row, STATE)
         if shuffle:
-            shuffle_for_deal(s, keys[DEAL_KEY], ledger[row, DEAL])
+            shuffle_for_deal(s, keys[DEAL_KEY], ledger[DEAL, row])
         if deal:
             rules.reset(s)
         _open_ledger(ledger, row, keys)
@@ -112,12 +131,17 @@ def begin_rows(states: Words, ledger: Words, rows: Words, keys: Words, shuffle: 
 
 @driver
 def step_one(states: Words, ledger: Words, moves: Bytes, action: int, rewards: NDArray[np.float64]) -> int:
-    if not _is_legal(ledger, 0, action):
+    if not _is_among(_legal_moves(ledger, 0, ACTION_COUNT), action):
         return ILLEGAL
     s = state_at(states, 0, STATE)
     rewards[:] = 0
-    news = _move(rules, s, ledger, moves, 0, action, rewards)
+    before = scratch(MAX_PLAYERS)
+    _copy_scores(s, before)
+    _move(rules, s, ledger, moves, 0, action, rewards)
     note_legal_moves(rules, s, ledger, 0)
+    news = s.status
+    for seat in range(MAX_PLAYERS):
+        news |= before[seat] ^ s.scores[seat]
     return NEWS if news else s.player
 
 
@@ -134,22 +158,21 @@ def observe_one(states: Words, seat: int, observation: Floats, mask: Mask) -> No
 def find_illegal(ledger: Words, rows: Words, actions: Words) -> int:
     """The index of the first action that its row does not allow, or -1. A finished row takes anything."""
     for index in range(len(rows)):
-        row, action = np.uint64(rows[index]), actions[index]
-        if not _is_legal(ledger, row, action) and _legal_moves(ledger, row) != (0, 0, 0, 0):
+        if _is_refused(_legal_moves(ledger, rows[index], ACTION_COUNT), actions[index]):
             return index
     return -1
 
 
 @driver
 def sample_rows(ledger: Words, actions: Words) -> None:
-    for row in range(len(ledger)):
-        moves = _legal_moves(ledger, row)
-        ledger[row, STREAM] += 1
-        word = split(ledger[row, STREAM], 0)
-        if ACTION_COUNT <= 64:
-            actions[row] = random_move(moves[:1], word) if moves[0] else 0
-        else:
-            actions[row] = random_move(moves, word) if moves[0] | moves[1] | moves[2] | moves[3] else 0
+    streams = ledger[STREAM]
+    for row in range(len(actions)):  # On its own, this part becomes vector code.
+        streams[row] += 1
+        actions[row] = below(split(streams[row], 0), count_moves(_legal_moves(ledger, row, ACTION_COUNT)))
+    for row in range(len(actions)):
+        moves = _legal_moves(ledger, row, ACTION_COUNT)
+        move = nth(moves[0], actions[row]) if ACTION_COUNT <= 64 else nth_move(moves, actions[row])
+        actions[row] = move if moves[0] | moves[1] | moves[2] | moves[3] else 0
 
 
 @driver
@@ -164,8 +187,9 @@ def step_rows(states: Words, ledger: Words, moves: Bytes, rows: Words, actions: 
 
 @driver
 def step_and_observe(
-    first: int,
-    last: int,
+    member: int,
+    bell: Words,
+    tally: Words,
     states: Words,
     ledger: Words,
     moves: Bytes,
@@ -180,29 +204,43 @@ def step_and_observe(
     scores: NDArray[np.int32],
     terminated: Flags,
     truncated: Flags,
-) -> None:
-    """A batch's whole step, in one pass over rows `first` to `last`. Only `rewards` comes zeroed."""
-    for row in range(np.uint64(first), np.uint64(last)):  # Unsigned indices need no check for wrapping round.
-        _fetch_ahead(states, ledger, moves, observation, row)
-        s = state_at(states, row, STATE)
-        if s.status == PLAYING:
-            _move(rules, s, ledger, moves, row, actions[row], rewards[row])
-        for seat in range(MAX_PLAYERS):  # A constant count is unrolled.
-            if seat < scores.shape[1]:
-                scores[row, seat] = s.scores[seat]
-        truncated[row] = s.status == TRUNCATED
-        terminated[row] = (s.status != PLAYING) & (s.status != TRUNCATED)
-        if s.status != PLAYING and autoreset:
-            ledger[row, DEAL] += len(states)
-            copy_state(s, state_at(blank, 0, STATE))
-            shuffle_for_deal(s, keys[DEAL_KEY], ledger[row, DEAL])
-            rules.reset(s)
-            _open_ledger(ledger, row, keys)
-        note_legal_moves(rules, s, ledger, row)
-        write_bits(mask[row], 0, _legal_moves(ledger, row), ACTION_COUNT)
-        player[row] = s.player
-        write_bits(observation[row], 0, 0, OBSERVATION_SIZE)
-        rules.observe(s, s.player, observation[row])
+) -> int:
+    """A batch's whole step, as one member of a team makes it. It is refused if any action is illegal."""
+    if member == CALLER:
+        refused = 0
+        for index in range(len(actions)):
+            refused += _is_refused(_legal_moves(ledger, index, ACTION_COUNT), actions[index])
+        if refused:
+            return REFUSED
+        open_job(bell, tally, len(states))
+    rings, finished = atomic_read(bell, 0), 0
+    first = claim(tally, member)
+    while first >= 0:
+        last = min(first + PIECE, len(states))
+        rewards[first:last] = 0
+        for row in range(np.uint64(first), np.uint64(last)):  # Unsigned indices need no check for wrapping round.
+            _fetch_ahead(states, ledger, moves, observation, row)
+            s = state_at(states, row, STATE)
+            if s.status == PLAYING:
+                _move(rules, s, ledger, moves, row, actions[row], rewards[row])
+            for seat in range(MAX_PLAYERS):  # A constant count is unrolled.
+                if seat < scores.shape[1]:
+                    scores[row, seat] = s.scores[seat]
+            truncated[row] = s.status == TRUNCATED
+            terminated[row] = (s.status != PLAYING) & (s.status != TRUNCATED)
+            if s.status != PLAYING and autoreset:
+                ledger[DEAL, row] += len(states)
+                copy_state(s, state_at(blank, 0, STATE))
+                shuffle_for_deal(s, keys[DEAL_KEY], ledger[DEAL, row])
+                rules.reset(s)
+                _open_ledger(ledger, row, keys)
+            note_legal_moves(rules, s, ledger, row)
+            write_bits(mask[row], 0, _legal_moves(ledger, row, ACTION_COUNT), ACTION_COUNT)
+            player[row] = s.player
+            write_bits(observation[row], 0, 0, OBSERVATION_SIZE)
+            rules.observe(s, s.player, observation[row])
+        first, finished = claim(tally, member), finished + 1
+    return clock_off(bell, tally, member, finished, rings)
 
 
 @driver
@@ -245,7 +283,7 @@ def witness_rows(
     cards = scratch(MOST_SHOWN)
     for row in rows:
         s = state_at(shadows, row, STATE)
-        while replayed[row] < ledger[row, LENGTH]:
+        while replayed[row] < ledger[LENGTH, row]:
             for seat in range(s.players):
                 if log_sizes[row, seat] + LONGEST_ENTRY > logs.shape[2]:
                     return False

@@ -8,7 +8,7 @@ import numpy as np
 from cardzoo.envs import drivers
 from cardzoo.envs.actions import IllegalActionError, refusal
 from cardzoo.envs.deals import stack_deck
-from cardzoo.envs.drivers import DEAL, GENERATION, LEDGER_WIDTH, LEGAL, LENGTH, Mask
+from cardzoo.envs.drivers import DEAL, GENERATION, LEDGER_LINES, LEGAL, LENGTH, Mask
 from cardzoo.envs.history import Move, Witness, read_log
 from cardzoo.envs.kit import MAX_PLAYERS, Floats, Words
 from cardzoo.envs.kit.primitives import state_at
@@ -38,7 +38,7 @@ class Engine:
         self.rows = np.arange(size)
         self.keys = derive_keys(2, "deals", seed).copy()
         self.states = np.zeros((size, variant.blank.shape[1]), np.int64)
-        self.ledger = np.zeros((size, LEDGER_WIDTH), np.int64)
+        self.ledger = np.zeros((LEDGER_LINES, size), np.int64)
         self.moves = np.zeros((size, _FIRST_LOG_WIDTH), np.uint8)
         self.room = 0  # Moves that every row's log can still take.
         # An engine of one row can start from a stacked deal or a sampled world, which its seed does not give.
@@ -55,14 +55,14 @@ class Engine:
         """Start a new game in each of the rows."""
         self._origin = self._stacked = None
         self.states[rows] = self.variant.blank
-        self.ledger[rows, DEAL] = deal_numbers
+        self.ledger[DEAL, rows] = deal_numbers
         drivers.begin_rows(self.game)(self.states, self.ledger, rows, self.keys, True, True)
 
     def deal_stacked(self, deal_number: int, deal: dict[str, Any]) -> None:
         """Start the only row from a deal that `clean_deal` has passed."""
         begin = drivers.begin_rows(self.game)
         self.states[:] = self.variant.blank
-        self.ledger[0, DEAL] = deal_number
+        self.ledger[DEAL, 0] = deal_number
         begin(self.states, self.ledger, self.rows, self.keys, True, False)
         deck = self.field("deck")[0, : len(self.variant.setup.deck)]
         deck[:] = stack_deck(self.variant, deal, deck.tolist())
@@ -82,13 +82,13 @@ class Engine:
         if self._origin is not None:
             return self._origin
         states = np.repeat(self.variant.blank, len(rows), axis=0)
-        drivers.begin_rows(self.game)(states, self.ledger[rows], np.arange(len(rows)), self.keys, True, True)
+        drivers.begin_rows(self.game)(states, self.ledger.take(rows, 1), np.arange(len(rows)), self.keys, True, True)
         return states
 
     def make_room(self) -> None:
         """Make sure that each log can take one more move, and count that move."""
         if not self.room:
-            self.room = self.moves.shape[1] - int(self.ledger[:, LENGTH].max())
+            self.room = self.moves.shape[1] - int(self.ledger[LENGTH, :].max())
             if self.room < _LEAST_ROOM:
                 extra = self.moves.shape[1] // 128 * 128
                 self.moves = np.concatenate([self.moves, np.zeros((len(self.rows), extra), np.uint8)], axis=1)
@@ -116,7 +116,7 @@ class Engine:
         s, sides = state_at(self.states, row, self.game.state), self.variant.sides
         s.status = FORFEITED
         s.winners = sum(1 << seat for seat, side in enumerate(sides) if side != sides[s.player])
-        self.ledger[row, LEGAL:] = 0
+        self.ledger[LEGAL:, row] = 0
         return [float(reward_since(s, seat, s.scores)) for seat in range(len(sides))]
 
     def playing(self) -> Words:
@@ -168,9 +168,9 @@ class Engine:
             "game": self.game.id,
             "options": self.variant.options,
             "seed": self.seed,
-            "deal_number": int(self.ledger[row, DEAL]),
+            "deal_number": int(self.ledger[DEAL, row]),
             "deal": copy.deepcopy(self._stacked),
-            "moves": [self.game.actions[move] for move in self.moves[row, : self.ledger[row, LENGTH]].tolist()],
+            "moves": [self.game.actions[move] for move in self.moves[row, : self.ledger[LENGTH, row]].tolist()],
         }
         if self.field("status")[row] == FORFEITED:
             record["forfeit"] = self.variant.player_names[self.field("player")[row]]
@@ -204,9 +204,9 @@ class _Bots:
         self.memories = np.empty((size, players), object)
 
     def seat_newcomers(self, rows: Words, ledger: Words, labels: tuple[int | str, ...]) -> None:
-        for row in rows[self.generations[rows] != ledger[rows, GENERATION]].tolist():
-            self.generations[row] = ledger[row, GENERATION]
-            self.keys[row] = derive_keys(MAX_PLAYERS, *labels, int(ledger[row, DEAL]))
+        for row in rows[self.generations[rows] != ledger[GENERATION, rows]].tolist():
+            self.generations[row] = ledger[GENERATION, row]
+            self.keys[row] = derive_keys(MAX_PLAYERS, *labels, int(ledger[DEAL, row]))
             self.memories[row] = [{} for _ in range(self.memories.shape[1])]
 
     def copy(self) -> "_Bots":

@@ -44,10 +44,10 @@ class Witness:
 
     def logs(self, engine: "Engine", rows: Words, seats: Words) -> tuple[Bytes, Words]:
         """A copy of one seat's log for each row, padded with zeros, and the logs' lengths."""
-        fresh = rows[self._generations[rows] != engine.ledger[rows, GENERATION]]
+        fresh = rows[self._generations[rows] != engine.ledger[GENERATION, rows]]
         if len(fresh):
             self._shadows[fresh] = engine.first_positions(fresh)
-            self._generations[fresh] = engine.ledger[fresh, GENERATION]
+            self._generations[fresh] = engine.ledger[GENERATION, fresh]
             self._replayed[fresh] = self._sizes[fresh] = self._logs[fresh] = 0
         catch_up = drivers.witness_rows(engine.game)
         while not catch_up(self._shadows, engine.ledger, engine.moves, rows, self._replayed, self._logs, self._sizes):

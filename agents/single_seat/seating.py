@@ -117,17 +117,17 @@ def _play_on(
         for seat in range(s.players):
             scores_before[seat] = s.scores[seat]
         while s.status == PLAYING:
-            if ledger[row, LENGTH] == moves.shape[1]:
+            if ledger[LENGTH, row] == moves.shape[1]:
                 awaited[index] = _LONGER_LOG
                 break
             if action == NO_ACTION:
-                keys[row] = split(split(key, ledger[row, DEAL]), s.player)
+                keys[row] = split(split(key, ledger[DEAL, row]), s.player)
                 action = _unasked_move(rules, policy, s, manners[occupants[row, s.player]], keys[row])
             if action == NO_ACTION:
                 awaited[index] = occupants[row, s.player]
                 break
-            moves[row, ledger[row, LENGTH]] = action
-            ledger[row, LENGTH] += 1
+            moves[row, ledger[LENGTH, row]] = action
+            ledger[LENGTH, row] += 1
             advance(rules, s, action)
             action = NO_ACTION
         note_legal_moves(rules, s, ledger, row)

@@ -91,7 +91,7 @@ class Tables:
     def open(self, seed: int | None) -> None:
         """Go back to before a seed's first deals."""
         engine = Engine(self.variant, self.size, resolve_seed(seed))
-        engine.ledger[:, DEAL] = engine.rows - self.size
+        engine.ledger[DEAL, :] = engine.rows - self.size
         self._seating = Seating(engine, [*self._partners, *self._opponents], skip_forced=self._skip_forced)
         self._rng = np.random.default_rng(derive_seed("tables", engine.seed))
         self.seats[:] = (engine.rows + self._rng.integers(self.variant.players)) % self.variant.players
@@ -109,7 +109,7 @@ class Tables:
         for _ in range(_MOST_IDLE_DEALS):
             if not len(rows):
                 return
-            numbers = engine.ledger[rows, DEAL] + self.size
+            numbers = engine.ledger[DEAL, rows] + self.size
             if stacked is None:
                 engine.deal(rows, numbers)
             else:

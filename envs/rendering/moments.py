@@ -33,7 +33,7 @@ class Moment:
 
 
 def moves_made(engine: Engine) -> int:
-    return int(engine.ledger[0, LENGTH])
+    return int(engine.ledger[LENGTH, 0])
 
 
 def present(engine: Engine) -> Moment:
@@ -49,7 +49,7 @@ def moments(engine: Engine, first: int = 0, last: int | None = None) -> Iterator
     witness = drivers.witness_rows(engine.game)
 
     def play_to(number: int) -> None:
-        ledger[0, LENGTH], sizes[:] = number, 0
+        ledger[LENGTH, 0], sizes[:] = number, 0
         while not witness(state, ledger, engine.moves, engine.rows, replayed, logs, sizes):
             sizes[:] = 0  # The logs are full of moves that nobody asked about.
 

@@ -99,14 +99,14 @@ def test_sampled_worlds_play_to_the_end(variant):
 
 
 @pytest.mark.parametrize("game", support.GAMES)
-def test_threads_and_batch_size_change_nothing(game):
-    batches = [envs.make_batch(game, size, seed=5, autoreset=False, threads=n) for size, n in [(7, 1), (7, 3), (4, 1)]]
+def test_the_size_of_the_batch_changes_no_game(game):
+    batches = [envs.make_batch(game, size, seed=5, autoreset=False) for size in (7, 4)]
     for batch in batches:
         batch.reset()
         for _ in range(300):
             batch.step(batch.sample())
-    assert np.array_equal(batches[0].state(), batches[1].state())
-    assert [batches[0].record(row) for row in range(4)] == [batches[2].record(row) for row in range(4)]
+    assert np.array_equal(batches[0].state()[:4], batches[1].state())
+    assert [batches[0].record(row) for row in range(4)] == [batches[1].record(row) for row in range(4)]
 
 
 @pytest.mark.parametrize("game", support.GAMES)

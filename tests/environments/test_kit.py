@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from cardzoo.envs import kit
-from cardzoo.envs.kit.writing import write_nibbles
+from cardzoo.envs.kit.atomics import atomic_add, atomic_read
+from cardzoo.envs.kit.writing import write_nibbles, write_shares
 
 
 @numba.njit
@@ -15,7 +16,11 @@ def compiled(word, n, out):
     kit.write_bits(out, 3, (word, n), 70)
     kit.write_scaled(out, 74, np.arange(n, n + 21).astype(np.int8), 21, 0.25)
     write_nibbles(out, 97, word, 13, 1 / 7)
+    write_shares(out, 111, (n, n, n, 3, 0, n), (7, 0, 64, n, n, 1))
+    counters = np.array([n, word >> 1])
     return (
+        atomic_add(counters, 1, n),
+        atomic_read(counters, 1),
         kit.count(word),
         kit.lowest(word),
         kit.highest(word),
@@ -28,7 +33,7 @@ def compiled(word, n, out):
 def test_primitives_equal_their_python_definitions():
     rng = random.Random(0)
     for word in [1, -1, -(2**63), *(rng.getrandbits(64) - 2**63 for _ in range(200))]:
-        n, outs = rng.randrange(kit.count(word)), np.full((2, 111), 7, np.float32)
+        n, outs = rng.randrange(kit.count(word)), np.full((2, 118), 7, np.float32)
         assert compiled(word, n, outs[0]) == compiled.py_func(word, n, outs[1])
         assert np.array_equal(*outs)
 

@@ -110,7 +110,7 @@ def test_arrays_that_the_caller_keeps_are_never_written_again():
 
 @pytest.mark.parametrize("make_copy", [copy.copy, copy.deepcopy, lambda batch: pickle.loads(pickle.dumps(batch))])
 def test_a_batch_can_be_copied(make_copy):
-    batch = envs.make_batch("crazy_eights", 4, seed=2, threads=2)
+    batch = envs.make_batch("crazy_eights", 600, seed=2, threads=2)
     batch.reset()
     batch.step(batch.sample())
     twin = make_copy(batch)

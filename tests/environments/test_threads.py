@@ -1,0 +1,110 @@
+"""A batch on several threads. The machine's cores are overstated here, so that helpers also lose theirs in mid-job."""
+
+import dataclasses
+import multiprocessing
+import time
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import numba
+import numpy as np
+import pytest
+
+import support
+from cardzoo import envs
+from cardzoo.envs import teamwork
+from cardzoo.envs.kit.atomics import atomic_add, atomic_read
+
+SIZE = 1500  # Five members get a share, and the last piece is a short one.
+
+
+@pytest.fixture(autouse=True)
+def many_cores(monkeypatch):
+    monkeypatch.setattr(teamwork, "_cores", lambda: 64)
+
+
+def started(threads, game="crazy_eights", **options):
+    batch = envs.make_batch(game, SIZE, seed=3, threads=threads, **options)
+    batch.reset()
+    return batch
+
+
+def final_state(threads):
+    batch = started(threads)
+    for _ in range(200):
+        batch.step(batch.sample())
+    return batch.state()
+
+
+@pytest.mark.parametrize("game", support.GAMES)
+def test_results_do_not_depend_on_threads(game):
+    alone, *teams = (started(threads, game, reward="points", max_steps=90) for threads in (1, 2, 5))
+    for number in range(200):
+        expected = alone.step(alone.sample())
+        for batch in teams:
+            step = batch.step(batch.sample())
+            for field in dataclasses.fields(step):
+                assert np.array_equal(getattr(step, field.name), getattr(expected, field.name)), (number, field.name)
+    assert all(batch.record(SIZE - 1) == alone.record(SIZE - 1) for batch in teams)
+
+
+def test_an_illegal_action_in_a_helpers_share_moves_no_game():
+    batch = started(2)
+    step = batch.step(batch.sample())
+    actions, before = batch.sample(), batch.state()
+    wrong = actions.copy()
+    wrong[-1] = step.action_mask[-1].argmin()
+    with pytest.raises(envs.IllegalActionError, match=f"In row {SIZE - 1}"):
+        batch.step(wrong)
+    assert np.array_equal(batch.state(), before)
+    batch.step(actions)
+    assert {len(batch.record(row)["moves"]) for row in (0, SIZE - 1)} == {2}
+
+
+def test_two_callers_at_once_each_get_their_own_results():
+    with ThreadPoolExecutor(2) as pool:
+        assert np.array_equal(list(pool.map(final_state, [3, 3])), [final_state(1)] * 2)
+
+
+@pytest.mark.filterwarnings("ignore:.*use of fork.*:DeprecationWarning")
+def test_a_forked_child_steps_on_threads_too():
+    expected = final_state(2)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert np.array_equal(pool.apply_async(final_state, [2]).get(120), expected)
+
+
+def test_idle_helpers_let_go_of_the_results():
+    batch = started(2)
+    result = weakref.ref(batch.step(batch.sample()).player)
+    deadline = time.monotonic() + 60
+    while result() is not None and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert result() is None
+
+
+@numba.njit(nogil=True)
+def failing_loop(member, bell, tally, failures):
+    """The helper fails in its first piece. The caller waits for that, and then does all the other pieces."""
+    if member != teamwork.CALLER:
+        while teamwork.claim(tally, member) < 0:
+            pass
+        atomic_add(failures, 0, 1)
+        raise ValueError("a fault in the rules")
+    teamwork.open_job(bell, tally, 8 * teamwork.PIECE)
+    finished = 0
+    while not atomic_read(failures, 0):
+        pass
+    while teamwork.claim(tally, member) >= 0:
+        finished += 1
+    return teamwork.clock_off(bell, tally, member, finished, 0)
+
+
+def test_a_helpers_error_reaches_the_caller():
+    teamwork._team.cache_clear()  # No helper of an earlier job is about to clock off.
+    with pytest.raises(ValueError, match="a fault in the rules"):
+        teamwork.run_together(2, failing_loop, (np.zeros(1, np.int64),))
+
+
+@pytest.mark.parametrize(("threads", "rows", "members"), [(1, 9999, 1), (8, 511, 1), (8, 1500, 5), (99, 99999, 64)])
+def test_threads_that_would_only_wait_are_not_used(threads, rows, members):
+    assert teamwork.team_size(threads, rows) == members
