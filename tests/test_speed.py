@@ -44,8 +44,8 @@ def test_rivals_alternate_and_their_first_call_is_not_counted(monkeypatch):
 
         return work
 
-    rates = timing.Stopwatch(2, 1).race({"a": workload("a", 1), "b": workload("b", 4)})
-    assert calls == ["a", "b", "a", "b", "b", "a"]
+    rates = timing.Stopwatch(2, 4).race({"a": workload("a", 1), "b": workload("b", 4)})
+    assert calls == ["a", "b"] + ["a", "b", "b", "a"] * 4
     assert timing.ratios(rates["a"], rates["b"]) == [4, 4]
 
 

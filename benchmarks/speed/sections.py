@@ -14,7 +14,8 @@ from cardzoo.benchmarks.speed.timing import Figure, Stopwatch, Workload, figure,
 Section = Callable[[list[str], Stopwatch], Iterator[Figure]]
 
 RATE = "decisions/s"
-_THREADED_BATCH_SIZE = 32_768
+_THREADED_BATCH_SIZE = 4096
+_THREADED_CALLS = 50
 _PLAYOUTS_PER_DEAL = 2000
 _SIZES = (1, 10, 100, 1_000, 10_000, 100_000)
 
@@ -124,7 +125,7 @@ def threads(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
     for game in games:
         ways: dict[str, Callable[[int], Workload]] = {
             "batch": partial(workloads.batch, game, _THREADED_BATCH_SIZE),
-            "playouts": partial(workloads.playouts, game, deals=20_000),
+            "playouts": partial(workloads.on_threads, workloads.playouts(game), calls=_THREADED_CALLS),
         }
         for way, make in ways.items():
             rates = watch.race({"one": make(1), "two": make(2)}, on_one_core=False)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 # Does a few milliseconds of work, and returns how many units that was.
 Workload = Callable[[], float]
 
+_TURNS = 4  # For each workload in each repeat. The shorter they are, the more alike a slow spell hits the rivals.
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -68,10 +70,16 @@ class Stopwatch:
             work()
             self.warm_up_seconds += time.perf_counter() - start
         rates: dict[str, list[float]] = {name: [] for name in workloads}
-        for repeat in range(self.repeats):
-            for name in list(workloads)[:: -1 if repeat % 2 else 1]:
-                start, units = clock(), 0.0
-                while (elapsed := clock() - start) < self.seconds or not units:
-                    units += workloads[name]()
-                rates[name].append(units / elapsed)
+        order = list(workloads)
+        for _ in range(self.repeats):
+            units, elapsed = dict.fromkeys(order, 0.0), dict.fromkeys(order, 0.0)
+            for _ in range(_TURNS):
+                for name in order:
+                    start, before = clock(), units[name]
+                    while (spent := clock() - start) < self.seconds / _TURNS or units[name] == before:
+                        units[name] += workloads[name]()
+                    elapsed[name] += spent
+                order.reverse()
+            for name in order:
+                rates[name].append(units[name] / elapsed[name])
         return rates

@@ -16,6 +16,7 @@ from cardzoo.benchmarks.speed.timing import Workload
 from cardzoo.envs.variant import make_variant
 
 BATCH_SIZE = 1024
+_DEALS_AT_A_TIME = 500
 _STEPS_TO_MIX = 100  # Fresh games all stand in the same phase, which would flatter the branch predictor.
 
 
@@ -72,18 +73,27 @@ def array_writing(game: str, size: int = BATCH_SIZE) -> Workload:
     return work
 
 
-def playouts(game: str, threads: int = 1, deals: int = 500) -> Workload:
+def playouts(game: str) -> Workload:
     """Dealing and playing whole games in compiled code, without observations."""
-    variant, first_deals = make_variant(game, {}), itertools.count(0, deals)
+    variant, first_deals = make_variant(game, {}), itertools.count(0, _DEALS_AT_A_TIME)
+    play = policies.play_deals_out(variant.game, policy=None)
+    return lambda: play(variant.blank, 0, next(first_deals), _DEALS_AT_A_TIME)
 
-    def play(first_deal: int) -> int:
-        return policies.play_deals_out(variant.game, policy=None)(variant.blank, 0, first_deal, deals)
 
-    def work() -> int:
-        with ThreadPoolExecutor(threads) as pool:
-            return sum(pool.map(play, itertools.islice(first_deals, threads)))
+def on_threads(workload: Workload, threads: int, calls: int) -> Workload:
+    """So many calls of a workload, each made by whichever thread is free."""
+    pool = ThreadPoolExecutor(threads)
 
-    return work if threads > 1 else lambda: play(next(first_deals))
+    def work() -> float:
+        to_do = iter(range(calls))
+
+        def take_calls() -> float:
+            return sum(workload() for _ in to_do)
+
+        helpers = [pool.submit(take_calls) for _ in range(threads - 1)]
+        return take_calls() + sum(helper.result() for helper in helpers)
+
+    return work
 
 
 def belote_card_play(playouts_per_deal: int) -> Workload:
