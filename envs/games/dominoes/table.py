@@ -92,27 +92,24 @@ def in_frame(x: int, y: int, heading: int) -> tuple[int, int]:
 
 
 @inline_kernel
-def end_after(s: State, end: int, way: int) -> tuple[int, int, int]:
-    """The place and the heading that an end would have after one more tile."""
-    heading = turned(s.heading[end], TURNS[way])
-    advance = BREADTH if way == ACROSS else LENGTH
-    return s.end_x[end] + advance * STEP_X[heading], s.end_y[end] + advance * STEP_Y[heading], heading
-
-
-@inline_kernel
-def _seen_from(s: State, end: int, x: int, y: int, axis: int) -> int:
-    """The entry of `_FREE_LEFT` and `_ROOM_LEFT` for an end, and a tile centred on (x, y) that lies along a heading."""
-    facing = int(s.heading[end]) & 3
-    ahead, left = in_frame(x - s.end_x[end], y - s.end_y[end], facing)
-    row, column = min(max(ahead + _NEAR, 0), 2 * _NEAR), min(max(left + _NEAR, 0), 2 * _NEAR)
-    return (((axis ^ facing) & 1) * (2 * _NEAR + 1) + row) * (2 * _NEAR + 1) + column
+def _seen_from_other_end(s: State, end: int, way: int) -> int:
+    """The entry of `_FREE_LEFT` and `_ROOM_LEFT` for what one more tile at an end does to the other."""
+    other, is_double = (1 - end) & 1, way == ACROSS
+    facing = int(s.heading[other]) & 3
+    ahead, left = in_frame(s.end_x[end] - s.end_x[other], s.end_y[end] - s.end_y[other], facing)
+    bearing, to_centre = turned(s.heading[end], TURNS[way] - facing), LENGTH - 1 - is_double
+    row = min(max(ahead + to_centre * STEP_X[bearing] + _NEAR, 0), 2 * _NEAR)
+    column = min(max(left + to_centre * STEP_Y[bearing] + _NEAR, 0), 2 * _NEAR)
+    return (((bearing + is_double) & 1) * (2 * _NEAR + 1) + row) * (2 * _NEAR + 1) + column
 
 
 @inline_kernel
 def extend(s: State, end: int, way: int, slot: int) -> None:
     """Put a tile down at an end, which moves on, and note the room at both ends."""
-    x, y, heading = end_after(s, end, way)
-    is_double = way == ACROSS
+    other, entry = (1 - end) & 1, _seen_from_other_end(s, end, way)
+    heading, is_double = turned(s.heading[end], TURNS[way]), way == ACROSS
+    advance = BREADTH if is_double else LENGTH
+    x, y = s.end_x[end] + advance * STEP_X[heading], s.end_y[end] + advance * STEP_Y[heading]
     ahead, left = in_frame(x, y, heading)
     # By whole rows: reading a row straight after one of its bytes was written would stall the processor.
     fill(s.reach[heading], bit(slot), ahead + 1)
@@ -121,8 +118,6 @@ def extend(s: State, end: int, way: int, slot: int) -> None:
     fill(s.reach[turned(heading, 3)], bit(slot), -left + 1 + is_double)
     s.end_x[end], s.end_y[end], s.heading[end], s.on_double[end] = x, y, heading, is_double
     _survey(s, end, ahead, left, heading, not is_double)
-    other, to_centre = (1 - end) & 1, is_double - 1
-    entry = _seen_from(s, other, x + to_centre * STEP_X[heading], y + to_centre * STEP_Y[heading], heading + is_double)
     for each_way in range(4):
         s.free[other, each_way] = min(s.free[other, each_way], _FREE_LEFT[entry, each_way])
     s.room[other] &= _ROOM_LEFT[entry]
@@ -198,8 +193,10 @@ def _survey(s: State, end: int, ahead: int, left: int, heading: int, may_turn: b
 @inline_kernel
 def room_after(s: State, end: int, direction: int) -> tuple[int, int]:
     """The room that a plain tile would leave at its end, and at the other."""
-    x, y, heading = end_after(s, end, direction)
-    ahead, left = in_frame(x, y, heading)
+    # Turning in a second step leaves the first one the same for all three directions.
+    ahead, left = in_frame(s.end_x[end], s.end_y[end], turned(s.heading[end], 0))
+    ahead, left = in_frame(ahead, left, TURNS[direction])
+    ahead, heading = ahead + LENGTH, turned(s.heading[end], TURNS[direction])
     lanes = _lanes(s, ahead, left, heading)
     here = (
         _is_clear(s, ahead, heading, lanes[STRAIGHT], LENGTH) << STRAIGHT
@@ -207,5 +204,4 @@ def room_after(s: State, end: int, direction: int) -> tuple[int, int]:
         | _is_clear(s, -left, turned(heading, 3), lanes[RIGHT], LENGTH) << RIGHT
         | (_is_clear(s, ahead, heading, lanes[ACROSS], BREADTH) & _double_stays_on(s, left, heading)) << ACROSS
     )
-    other = (1 - end) & 1
-    return here, s.room[other] & _ROOM_LEFT[_seen_from(s, other, x - STEP_X[heading], y - STEP_Y[heading], heading)]
+    return here, s.room[(1 - end) & 1] & _ROOM_LEFT[_seen_from_other_end(s, end, direction)]
