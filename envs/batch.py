@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from cardzoo.envs.buffers import Recycler
 from cardzoo.envs.drivers import DEAL, Flags, Mask
 from cardzoo.envs.engine import Engine
 from cardzoo.envs.kit import Flag, Floats, Game, Integer, Words
+from cardzoo.envs.kit.jit import without_dispatch
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
 from cardzoo.envs.seeds import resolve_seed
 from cardzoo.envs.teamwork import run_together, team_loop, team_size
@@ -119,7 +121,7 @@ class Batch:
     def sample(self) -> Words:
         """A random legal action for each row; 0 for a finished one."""
         actions = np.empty(self.num_envs, np.int64)
-        drivers.sample_rows(self._variant.game)(self._started.ledger, actions)
+        _sample_loop(self._variant.game)(self._started.ledger, actions)
         return actions
 
     def observe(self, seats: Any) -> dict[str, Any]:
@@ -172,3 +174,8 @@ class Batch:
                 f"Rows are a list of numbers from 0 to {self.num_envs - 1}, or a flag for each row: not {rows!r:.60}."
             )
         return chosen.astype(np.int64)
+
+
+@cache
+def _sample_loop(game: Game) -> Any:
+    return without_dispatch(drivers.sample_rows(game), np.zeros((1, 1), np.int64), np.zeros(1, np.int64))

@@ -1,5 +1,6 @@
 """Large result arrays without the cost of fresh memory."""
 
+import ctypes
 import math
 import weakref
 from typing import Any
@@ -18,7 +19,8 @@ class _Block:
 
     def __init__(self, size: int) -> None:
         memory = np.empty(size + CACHE_LINE, np.uint8)
-        self.memory = memory[-memory.ctypes.data % CACHE_LINE :][:size].data
+        # NumPy does not look through this wrapper, so every view of an array on it keeps that array alive.
+        self.memory: Any = (ctypes.c_char * size).from_buffer(memory.data, -memory.ctypes.data % CACHE_LINE)
 
 
 class Recycler:
@@ -41,9 +43,9 @@ class Recycler:
         else:
             block = _Block(self._bytes)
             self._blocks = [block, *self._blocks[: _MOST_KEPT - 1]]
-        flat = np.frombuffer(block.memory, self._dtype)  # The base of every view of the result, which keeps it alive.
-        block.user = weakref.ref(flat)
-        return flat.reshape(self._shape)
+        array = np.ndarray(self._shape, self._dtype, block.memory)
+        block.user = weakref.ref(array)
+        return array
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Recycler, (self._shape, self._dtype)

@@ -25,7 +25,7 @@ Flags = NDArray[np.bool_]
 # `driver` binds these for each game.
 rules: Any = None
 STATE: Any = None
-ACTION_COUNT = OBSERVATION_SIZE = 0
+ACTION_COUNT = OBSERVATION_SIZE = STATE_BYTES = 0
 
 # The ledger's lines: the deal's number, how many games the row has begun, how many moves it has logged, the stream
 # behind `sample_rows`, and four words of legal moves. Sampling and checking so read little memory, and in order.
@@ -105,14 +105,19 @@ def _move(rules: Any, s: State, ledger: Words, moves: Bytes, row: int, action: i
 
 
 @inline_kernel
-def _fetch_ahead(states: Words, ledger: Words, moves: Bytes, observation: Floats, row: Any) -> None:
-    """Ask for a later row's memory. In a batch that outgrows the caches, waiting for it would take most of the time."""
+def _fetch_ahead(
+    states: Words, ledger: Words, moves: Bytes, observation: Floats, row: Any, state_bytes: int, observation_size: int
+) -> None:
+    """Ask for a later row's memory. In a batch that outgrows the caches, waiting for it would take most of the time.
+
+    The two sizes are constants, so that the loops are unrolled.
+    """
     if len(states) > _ROWS_THAT_FIT:
         later: Any = min(np.int64(row) + _ROWS_AHEAD, len(states) - 1)
         prefetch(moves, later, ledger[LENGTH, later])
-        for byte in range(0, states.strides[0], CACHE_LINE):
+        for byte in range(0, state_bytes, CACHE_LINE):
             prefetch(states, later, byte)
-        for byte in range(0, observation.strides[0], CACHE_LINE):
+        for byte in range(0, 4 * observation_size, CACHE_LINE):
             prefetch(observation, later, byte)
 
 
@@ -219,7 +224,7 @@ def step_and_observe(
         last = min(first + PIECE, len(states))
         rewards[first:last] = 0
         for row in range(np.uint64(first), np.uint64(last)):  # Unsigned indices need no check for wrapping round.
-            _fetch_ahead(states, ledger, moves, observation, row)
+            _fetch_ahead(states, ledger, moves, observation, row, STATE_BYTES, OBSERVATION_SIZE)
             s = state_at(states, row, STATE)
             if s.status == PLAYING:
                 _move(rules, s, ledger, moves, row, actions[row], rewards[row])

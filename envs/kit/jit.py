@@ -68,16 +68,17 @@ def inline_kernel(function: Function) -> Function:
 def driver(function: Callable[..., Any]) -> Callable[..., Any]:
     """Turn a loop that is written for any game into a factory: `loop(game)` is that game's compiled loop.
 
-    Each copy has globals of its own: `rules` (the game's module), `STATE`, `ACTION_COUNT`, `OBSERVATION_SIZE`, and
-    each further module or None that is passed by keyword. Passing kernels as arguments instead would defeat Numba's
-    cache. The loop compiles at its first call and runs without the GIL. An array that it writes must overlap no other.
+    Each copy has globals of its own: `rules` (the game's module), `STATE`, `STATE_BYTES`, `ACTION_COUNT`,
+    `OBSERVATION_SIZE`, and each further module or None that is passed by keyword. Passing kernels as arguments instead
+    would defeat Numba's cache. The loop compiles at its first call and runs without the GIL. An array that it writes
+    must overlap no other.
     """
     note_source(function)
 
     @functools.cache
     def for_game(game: "Game", **modules: ModuleType | None) -> Any:
         sizes = {"ACTION_COUNT": len(game.actions), "OBSERVATION_SIZE": game.observation.size}
-        constants = {"rules": game.rules, "STATE": game.state, **sizes, **modules}
+        constants = {"rules": game.rules, "STATE": game.state, "STATE_BYTES": game.state.itemsize, **sizes, **modules}
         bound = FunctionType(function.__code__, {**function.__globals__, **constants}, function.__name__)
         if numba.config.DISABLE_JIT:
             return bound
