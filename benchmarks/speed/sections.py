@@ -122,14 +122,20 @@ def fastest_peers(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
 
 def threads(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
     """Two threads, by the wall clock"""
+    makers: dict[str, Callable[[int], Workload]] = {}
     for game in games:
-        ways: dict[str, Callable[[int], Workload]] = {
-            "batch": partial(workloads.batch, game, _THREADED_BATCH_SIZE),
-            "playouts": partial(workloads.on_threads, workloads.playouts(game), calls=_THREADED_CALLS),
-        }
-        for way, make in ways.items():
-            rates = watch.race({"one": make(1), "two": make(2)}, on_one_core=False)
-            yield figure(f"{game}, {way}", "times one", ratios(rates["two"], rates["one"]), at_least=1.7)
+        makers[f"{game}, batch"] = partial(workloads.batch, game, _THREADED_BATCH_SIZE)
+        makers[f"{game}, playouts"] = partial(workloads.on_threads, workloads.playouts(game), calls=_THREADED_CALLS)
+    rivals = {name: {"one": make(1), "two": make(2)} for name, make in makers.items()}
+    gains: dict[str, list[float]] = {name: [] for name in rivals}
+    once = Stopwatch(1, 2 * watch.seconds)  # A second thread needs some milliseconds to wake and to fill its cache.
+    # A virtual machine's two cores may be halves of one for seconds on end, so each figure's repeats are spread out.
+    for _ in range(watch.repeats):
+        for name, pair in rivals.items():
+            rates = once.race(pair, on_one_core=False)
+            gains[name] += ratios(rates["two"], rates["one"])
+    watch.warm_up_seconds += once.warm_up_seconds
+    yield from (figure(name, "times one", repeats, at_least=1.7) for name, repeats in gains.items())
 
 
 def scale(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
