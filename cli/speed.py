@@ -25,8 +25,8 @@ def speed(
     only: Annotated[
         list[str] | None, typer.Option("--only", metavar="SECTION", help=f"Run just this: {', '.join(_SECTIONS)}.")
     ] = None,
-    repeats: Annotated[int, typer.Option(min=1, max=1000, help="Turns for each side of a comparison.")] = 15,
-    seconds: Annotated[float, typer.Option(min=0.001, max=60, help="The length of a turn.")] = 0.1,
+    repeats: Annotated[int, typer.Option(min=1, max=1000, help="How often each comparison is made.")] = 15,
+    seconds: Annotated[float, typer.Option(min=0.001, max=60, help="Time for each side in each repeat.")] = 0.1,
     as_json: Json = False,
 ) -> None:
     """Measure cardzoo's speed on this machine. A peer or an extra that is missing is reported as skipped."""

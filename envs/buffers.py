@@ -3,6 +3,7 @@
 import ctypes
 import math
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,8 @@ _WORTH_RECYCLING = 2**16  # Bytes. The allocator recycles smaller blocks by itse
 
 
 class _Block:
-    user: weakref.ref[NDArray[Any]]
-
     def __init__(self, size: int) -> None:
+        self.user: Callable[[], NDArray[Any] | None] = lambda: None  # A weak reference to the array on this memory.
         memory = np.empty(size + CACHE_LINE, np.uint8)
         # NumPy does not look through this wrapper, so every view of an array on it keeps that array alive.
         self.memory: Any = (ctypes.c_char * size).from_buffer(memory.data, -memory.ctypes.data % CACHE_LINE)

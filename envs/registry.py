@@ -6,6 +6,7 @@ import importlib.util
 import os
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
@@ -35,8 +36,7 @@ class _Games(Mapping[str, Game]):
             listener(name, self.ids[name])
 
     def __getitem__(self, name: str) -> Game:
-        module = self.modules[name]
-        return (sys.modules.get(module) or importlib.import_module(module)).GAME
+        return importlib.import_module(self.modules[name]).GAME
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.modules)
@@ -49,6 +49,7 @@ class _Games(Mapping[str, Game]):
 
 
 _loaded_texts: dict[str, bytes] = {}
+_file_locks: dict[Path, threading.RLock] = {}
 _games = _Games()
 GAMES: Mapping[str, Game] = _games
 for _name in _BUILT_IN:
@@ -115,6 +116,11 @@ def load_module(source: str) -> ModuleType:
     path = Path(source).expanduser().resolve()
     if not path.is_file():
         raise ValueError(f"There is no file {source}.")
+    with _file_locks.setdefault(path, threading.RLock()):  # Another thread may be half way through the file.
+        return _run_file(source, path)
+
+
+def _run_file(source: str, path: Path) -> ModuleType:
     name = re.sub(r"\W", "_", f"{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}")
     text = path.read_bytes()
     if _loaded_texts.get(name, text) != text:

@@ -11,10 +11,11 @@ through `claim`, and returns what `clock_off` does.
 """
 
 import os
+import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
+from queue import SimpleQueue
 from typing import Any
 
 import numba
@@ -35,6 +36,7 @@ _NAP_SECONDS = 1e-4
 # A job's tally holds the pieces in all, which is 0 until it opens, the pieces finished, and the claims on each share.
 _SPACING = 16  # Words between counters, so that no two share a cache line.
 _PIECES, _FINISHED, _CLAIMS = range(0, 3 * _SPACING, _SPACING)
+_OVERDUE = _FINISHED + 1  # Set when the caller has left compiled code before all the pieces were finished.
 # One counter holds the claims on both ends of a share, so that one addition settles who gets its last piece.
 _FROM_FRONT, _FROM_BACK = 1, 1 << 32
 
@@ -70,6 +72,8 @@ def clock_off(bell: Words, tally: Words, member: int, finished: int, rings_at_st
         elif atomic_read(bell, 0) != rings_at_start:
             return GO_ON
         pause()
+    if member == CALLER:
+        tally[_OVERDUE] = 1
     return TIMED_OUT
 
 
@@ -106,32 +110,50 @@ class _Job:
     arguments: tuple[Any, ...]
     error: Exception | None = None
 
+    def wait_for_helpers(self) -> None:
+        while self.tally[_OVERDUE] and self.tally[_FINISHED] < self.tally[_PIECES] and self.error is None:
+            time.sleep(_NAP_SECONDS)  # A helper has lost its core in the middle of a piece, and may need this one.
+
 
 class _Team:
-    """Helpers for whoever calls. When two threads call at once, they help the later one."""
+    """Helpers for whoever calls. When two threads call at once, they help the later one.
+
+    They are no executor's threads, because Ctrl-C in the middle of its methods can leave one of its locks held.
+    """
 
     def __init__(self, members: int) -> None:
-        self._pool = ThreadPoolExecutor(members - 1, thread_name_prefix="cardzoo")
-        self._shifts: dict[int, Future[None] | None] = dict.fromkeys(range(1, members))
         self._bell = np.zeros(2 * _SPACING, np.int64)[_SPACING:]
         self._job: _Job | None = None
+        self._calls: list[SimpleQueue[None]] = [SimpleQueue() for _ in range(1, members)]
+        for helper, calls in enumerate(self._calls, 1):
+            threading.Thread(target=self._serve, args=(helper, calls), name=f"cardzoo-{helper}", daemon=True).start()
 
     def run(self, job: _Job) -> bool:
-        self._job = job
         try:
-            for helper, shift in self._shifts.items():
-                if shift is None or shift.done():
-                    self._shifts[helper] = self._pool.submit(self._work_shift, helper, job)
+            self._job = job
+            for calls in self._calls:
+                if calls.empty():
+                    calls.put(None)
             outcome = job.loop(CALLER, self._bell, job.tally, *job.arguments)
+            if outcome == TIMED_OUT:
+                job.wait_for_helpers()
+        except BaseException:
+            job.wait_for_helpers()  # Even after Ctrl-C, nobody may still be writing when the caller goes on.
+            raise
         finally:
             self._job = None  # It would keep the caller's arrays alive.
-        while outcome == TIMED_OUT and job.tally[_FINISHED] < job.tally[_PIECES]:
-            if job.error is not None:
-                raise job.error
-            time.sleep(_NAP_SECONDS)  # A helper has lost its core in the middle of a piece, and may need this one.
+        if job.error is not None:
+            raise job.error
         return outcome != REFUSED
 
-    def _work_shift(self, helper: int, job: _Job) -> None:
+    def _serve(self, helper: int, calls: SimpleQueue[None]) -> None:
+        while True:
+            calls.get()
+            self._work_shift(helper)
+
+    def _work_shift(self, helper: int) -> None:
+        if (job := self._job) is None:
+            return
         try:
             while job.loop(helper, self._bell, job.tally, *job.arguments) == GO_ON:
                 job = self._job or job

@@ -2,7 +2,10 @@
 
 import dataclasses
 import multiprocessing
+import subprocess
+import sys
 import time
+import types
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,7 +15,7 @@ import pytest
 
 import support
 from cardzoo import envs
-from cardzoo.envs import teamwork
+from cardzoo.envs import buffers, registry, teamwork
 from cardzoo.envs.kit.atomics import atomic_add, atomic_read
 
 SIZE = 1500  # Five members get a share, and the last piece is a short one.
@@ -103,6 +106,97 @@ def test_a_helpers_error_reaches_the_caller():
     teamwork._team.cache_clear()  # No helper of an earlier job is about to clock off.
     with pytest.raises(ValueError, match="a fault in the rules"):
         teamwork.run_together(2, failing_loop, (np.zeros(1, np.int64),))
+
+
+@numba.njit(nogil=True)
+def slow_loop(member, bell, tally, stage):
+    """The helper takes a piece (stage 1), and writes (stage 3) only after the test has let it (stage 2)."""
+    if member != teamwork.CALLER:
+        while not atomic_read(stage, 0) and teamwork.claim(tally, member) < 0:
+            pass
+        if atomic_read(stage, 0):
+            return teamwork.TIMED_OUT
+        atomic_add(stage, 0, 1)
+        while atomic_read(stage, 0) < 2:
+            pass
+        atomic_add(stage, 0, 1)
+        return teamwork.clock_off(bell, tally, member, 1, atomic_read(bell, 0))
+    teamwork.open_job(bell, tally, teamwork.PIECE)
+    while not atomic_read(stage, 0):
+        pass
+    return teamwork.clock_off(bell, tally, member, 0, 0)
+
+
+@pytest.mark.parametrize("interruption", [KeyboardInterrupt, TimeoutError])
+def test_an_interrupted_caller_leaves_no_helper_writing(monkeypatch, interruption):
+    stage, naps = np.zeros(1, np.int64), []
+
+    def nap(seconds):
+        naps.append(seconds)
+        if len(naps) == 1:
+            raise interruption
+        if len(naps) == 2:
+            stage[0] = 2
+        time.sleep(seconds)
+
+    monkeypatch.setattr(teamwork, "time", types.SimpleNamespace(sleep=nap))
+    teamwork._team.cache_clear()
+    with pytest.raises(interruption):
+        teamwork.run_together(2, slow_loop, (stage,))
+    reached, stage[0] = stage[0], 3  # Whatever happened, the helper must not spin for ever.
+    assert reached == 3
+
+
+STEPPING_LATE = """
+import threading
+from cardzoo import envs
+
+envs.teamwork._cores = lambda: 2
+batch = envs.make_batch("crazy_eights", 1024, seed=3, threads=2)
+batch.reset()
+batch.step(batch.sample())
+
+def go_on():
+    threading.main_thread().join()
+    for _ in range(20):
+        threading.Event().wait(0.01)
+        batch.step(batch.sample())
+    print("finished")
+
+threading.Thread(target=go_on).start()
+"""
+
+
+def test_a_thread_steps_on_after_the_main_one_has_finished():
+    run = subprocess.run([sys.executable, "-c", STEPPING_LATE], capture_output=True, text=True, timeout=300)
+    assert (run.stdout, run.stderr, run.returncode) == ("finished\n", "", 0)
+
+
+@pytest.mark.parametrize("how", ["by name", "by path"])
+def test_no_thread_gets_a_half_loaded_module(tmp_path, monkeypatch, how):
+    name = f"slow_{how[3:]}"
+    (tmp_path / f"{name}.py").write_text("import time\ntime.sleep(0.5)\nGAME = 'whole'\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    games = registry._Games()
+    games.add("slow", 0, name)
+
+    def load(delay):
+        time.sleep(delay)
+        return games["slow"] if how == "by name" else registry.load_module(str(tmp_path / f"{name}.py")).GAME
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(load, [0, 0.1])) == ["whole", "whole"]
+
+
+def test_an_interrupted_recycler_still_works(monkeypatch):
+    def interrupt(array):
+        raise KeyboardInterrupt
+
+    recycler = buffers.Recycler((SIZE, 100), np.float32)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(buffers, "weakref", types.SimpleNamespace(ref=interrupt))
+        recycler.empty()
+    assert recycler.empty().shape == (SIZE, 100)
 
 
 @pytest.mark.parametrize(("threads", "rows", "members"), [(1, 9999, 1), (8, 511, 1), (8, 1500, 5), (99, 99999, 64)])
