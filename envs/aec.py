@@ -13,7 +13,7 @@ from pettingzoo import AECEnv
 from cardzoo.envs import drivers
 from cardzoo.envs.actions import IllegalActionError, action_number
 from cardzoo.envs.deals import clean_deal
-from cardzoo.envs.drivers import DEAL, ILLEGAL, Mask
+from cardzoo.envs.drivers import DEAL, ILLEGAL
 from cardzoo.envs.engine import MAX_DEAL_NUMBER, Engine
 from cardzoo.envs.history import Move
 from cardzoo.envs.kit import Choice, Floats, Game, Integer, Words
@@ -31,6 +31,7 @@ RENDER_MODES = ("ansi", "rgb_array", "human")
 _DEAL_NUMBER = Integer("deal_number", 0, "Which of the seed's deals to play.", 0, MAX_DEAL_NUMBER)
 _RESET_OPTIONS = ("deal", "deal_number")
 _ARRAY_INTEGERS = frozenset({np.int64, np.int32})
+_empty, _FLOAT, _BYTE = np.empty, np.dtype(np.float32), np.dtype(np.int8)  # Looked up once, not at each step.
 
 
 class CardEnv(AECEnv[str, dict[str, Any], Any]):
@@ -52,7 +53,6 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         self._variant = variant
         self._seats = {name: seat for seat, name in enumerate(variant.player_names)}
         self._observation_size, self._action_count = game.observation.size, len(game.actions)
-        self._no_observation, self._no_mask = _blank_arrays(game)
         self._step_rewards = np.zeros(variant.players)
         self._spaces: dict[str, Any] = {}  # Built on demand, since they cost more than all the rest.
         self._engine: Engine | None = None
@@ -188,20 +188,22 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
             self.agent_selection = self.agents[0]
 
     def observe(self, agent: str | int) -> dict[str, Any]:
-        return self._observe(self._started, self._seat(agent))
-
-    def _observe(self, engine: Engine, seat: int) -> dict[str, Any]:
-        observation, mask = self._no_observation.copy(), self._no_mask.copy()
-        self._observe_one(engine.states, seat, observation, mask)
+        states = self._started.states
+        observation, mask = _empty(self._observation_size, _FLOAT), _empty(self._action_count, _BYTE)
+        self._observe_one(states, self._seat(agent), observation, mask)
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         engine = self._engine
         if engine is None or not self.agents:
             raise self._nobody_here()
-        agent = self.agent_selection
+        agent, seen = self.agent_selection, None
+        if observe:  # As in `observe`, without the cost of a call and its checks.
+            observation, mask = _empty(self._observation_size, _FLOAT), _empty(self._action_count, _BYTE)
+            self._observe_one(engine.states, self._seats[agent], observation, mask)
+            seen = {"observation": observation, "action_mask": mask}
         return (
-            self._observe(engine, self._seats[agent]) if observe else None,
+            seen,
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],
@@ -304,17 +306,11 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
 
 
 @cache
-def _blank_arrays(game: Game) -> tuple[Floats, Mask]:
-    """An observation and a mask to copy, which is faster than `np.zeros`."""
-    return np.zeros(game.observation.size, np.float32), np.zeros(len(game.actions), np.int8)
-
-
-@cache
 def _hot_loops(game: Game) -> tuple[Any, Any]:
     words, moves, rewards = np.zeros((1, 1), np.int64), np.zeros((1, 1), np.uint8), np.zeros(1)
     return (
         without_dispatch(drivers.step_one(game), words, words, moves, 0, rewards),
-        without_dispatch(drivers.observe_one(game), words, 0, *_blank_arrays(game)),
+        without_dispatch(drivers.observe_one(game), words, 0, _empty(1, _FLOAT), _empty(1, _BYTE)),
     )
 
 

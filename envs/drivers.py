@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from cardzoo.envs.kit import MAX_PLAYERS, Floats, State, Words, has, inline_kernel, scratch, split, write_bits
 from cardzoo.envs.kit.atomics import atomic_read
 from cardzoo.envs.kit.chance import below
-from cardzoo.envs.kit.jit import driver
+from cardzoo.envs.kit.jit import brief_driver, driver
 from cardzoo.envs.kit.primitives import copy_state, nth, prefetch, spare_state, state_at
 from cardzoo.envs.kit.sets import count_moves, nth_move
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
@@ -134,7 +134,7 @@ def begin_rows(states: Words, ledger: Words, rows: Words, keys: Words, shuffle: 
         note_legal_moves(rules, s, ledger, row)
 
 
-@driver
+@brief_driver
 def step_one(states: Words, ledger: Words, moves: Bytes, action: int, rewards: NDArray[np.float64]) -> int:
     if not _is_among(_legal_moves(ledger, 0, ACTION_COUNT), action):
         return ILLEGAL
@@ -150,9 +150,10 @@ def step_one(states: Words, ledger: Words, moves: Bytes, action: int, rewards: N
     return NEWS if news else s.player
 
 
-@driver
+@brief_driver
 def observe_one(states: Words, seat: int, observation: Floats, mask: Mask) -> None:
-    """Both arrays come zeroed."""
+    write_bits(observation, 0, 0, OBSERVATION_SIZE)
+    write_bits(mask, 0, 0, ACTION_COUNT)
     s = state_at(states, 0, STATE)
     rules.observe(s, seat, observation)
     if s.status == PLAYING and s.player == seat:

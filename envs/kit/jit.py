@@ -45,7 +45,7 @@ class _DistinctArrays(Compiler):  # type: ignore[misc]
         self.state.flags.noalias = True
 
 
-_DRIVER_OPTIONS = {**_OPTIONS, "nogil": True, "pipeline_class": _DistinctArrays}
+_DRIVER_OPTIONS = {**_OPTIONS, "pipeline_class": _DistinctArrays}
 
 
 def kernel(function: Function) -> Function:
@@ -65,7 +65,7 @@ def inline_kernel(function: Function) -> Function:
     return cast(Function, _Kernel(function, targetoptions=options))
 
 
-def driver(function: Callable[..., Any]) -> Callable[..., Any]:
+def driver(function: Callable[..., Any], *, nogil: bool = True) -> Callable[..., Any]:
     """Turn a loop that is written for any game into a factory: `loop(game)` is that game's compiled loop.
 
     Each copy has globals of its own: `rules` (the game's module), `STATE`, `STATE_BYTES`, `ACTION_COUNT`,
@@ -84,9 +84,14 @@ def driver(function: Callable[..., Any]) -> Callable[..., Any]:
             return bound
         name = digest(bound, [game.rules, *(module for module in modules.values() if module is not None)])
         bound.__qualname__ = f"{function.__name__}_{name}"  # Keeps the symbols of different games apart.
-        return _compile(bound, game.name)
+        return _compile(bound, game.name, nogil)
 
     return for_game
+
+
+def brief_driver(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A driver that keeps the GIL, because handing it over would take as long as the work."""
+    return driver(function, nogil=False)
 
 
 def without_dispatch(loop: Any, *examples: Any) -> Any:
@@ -94,15 +99,15 @@ def without_dispatch(loop: Any, *examples: Any) -> Any:
     return loop if numba.config.DISABLE_JIT else loop.compile(tuple(map(numba.typeof, examples)))
 
 
-def _compile(function: FunctionType, game_name: str) -> Any:
+def _compile(function: FunctionType, game_name: str, nogil: bool) -> Any:
     folder = cache_folder(game_name)
     if folder is None or not any(folder.glob(f"*/*.{function.__qualname__}-*.nbi")):
         compile_log.info("Compiling %s. This takes some seconds, once.", game_name)
     if folder is None:
-        return numba.jit(**_DRIVER_OPTIONS)(function)
+        return numba.jit(nogil=nogil, **_DRIVER_OPTIONS)(function)
     with _decorating:
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            return numba.jit(cache=True, **_DRIVER_OPTIONS)(function)
+            return numba.jit(cache=True, nogil=nogil, **_DRIVER_OPTIONS)(function)
         finally:
             numba.config.CACHE_DIR = usual
