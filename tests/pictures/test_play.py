@@ -101,11 +101,7 @@ def test_bad_flags_are_refused_before_the_game(cardzoo, flags, message):
 def test_ctrl_c_saves_and_leaves(tmp_path):
     command = [sys.executable, "-P", "-m", "cardzoo.cli.main", *map(str, CRAZY_EIGHTS)]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-
-    def allow_interrupts():  # A test run in the background inherits an ignored SIGINT.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with subprocess.Popen(command, cwd=tmp_path, text=True, preexec_fn=allow_interrupts, **pipes) as process:
+    with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as process:
         process.stdin.write("draw\n")
         process.stdin.flush()
         next(line for line in process.stdout if line.startswith("You drew"))

@@ -119,9 +119,10 @@ def test_ending_the_run_ends_a_hung_program(tmp_path, ending, workers):
     with start_cardzoo("tournament", GAME, "-a", program("hang", tmp_path), "-a", "random", *flags) as run:
         try:
             wait_until((tmp_path / "hanging").exists)
-        finally:
             run.send_signal(ending)
-        _, errors = run.communicate(timeout=60)  # The workers hold these pipes too, so they have ended.
+            _, errors = run.communicate(timeout=60)  # The workers hold these pipes too, so they have ended.
+        finally:
+            run.kill()
     wait_for_end(tmp_path)
     if ending == signal.SIGINT:
         assert run.returncode == 130 and "--resume" in errors and "Traceback" not in errors

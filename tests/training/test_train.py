@@ -83,17 +83,13 @@ def test_the_seed_decides_the_weights_and_no_global_generator_is_touched(tmp_pat
     assert weights(tmp_path / "a") == weights(tmp_path / "b") != weights(tmp_path / "c")
 
 
-def heed_ctrl_c():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A test run in the background hands down an ignored one.
-
-
 def test_a_run_that_is_interrupted_and_then_killed_ends_as_an_unbroken_one(tmp_path):
     rounds, folder = 50, tmp_path / "broken"
     train(tmp_path / "whole", rounds, imitate=ROUND)
     command = ["train", "crazy_eights", "--out", folder, "--steps", rounds * ROUND, "--seed", 1, "--imitate", ROUND]
     command = [sys.executable, "-P", "-m", "cardzoo.cli.main", *map(str, command), *flags(TINY), "--resume"]
     for stop, rows in [(signal.SIGINT, 2), (signal.SIGKILL, 10)]:
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as process:
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
             while process.poll() is None and not ((folder / "log.csv").exists() and len(read_log(folder)) >= rows):
                 time.sleep(0.002)
             time.sleep(random.uniform(0, 0.05))
