@@ -15,7 +15,7 @@ from cardzoo.envs.kit.jit import brief_driver, driver
 from cardzoo.envs.kit.primitives import copy_state, nth, prefetch, spare_state, state_at
 from cardzoo.envs.kit.sets import count_moves, nth_move
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
-from cardzoo.envs.play import advance, redraw, reward_since, shuffle_for_deal
+from cardzoo.envs.play import advance, copy_scores, redraw, reward_since, shuffle_for_deal
 from cardzoo.envs.teamwork import CALLER, PIECE, REFUSED, claim, clock_off, open_job
 
 Bytes = NDArray[np.uint8]
@@ -85,17 +85,11 @@ def _open_ledger(ledger: Words, row: int, keys: Words) -> None:
 
 
 @inline_kernel
-def _copy_scores(s: State, scores: Words) -> None:
-    for seat in range(MAX_PLAYERS):
-        scores[seat] = s.scores[seat]
-
-
-@inline_kernel
 def _move(rules: Any, s: State, ledger: Words, moves: Bytes, row: int, action: int, rewards: Any) -> None:
     """Make and log a legal move, and write any rewards over the zeros in `rewards`."""
     before = scratch(MAX_PLAYERS)
     if s.pays_points:
-        _copy_scores(s, before)
+        copy_scores(s, before)
     moves[row, np.uint64(ledger[LENGTH, row])] = action
     ledger[LENGTH, row] += 1
     advance(rules, s, action)
@@ -141,7 +135,7 @@ def step_one(states: Words, ledger: Words, moves: Bytes, action: int, rewards: N
     s = state_at(states, 0, STATE)
     rewards[:] = 0
     before = scratch(MAX_PLAYERS)
-    _copy_scores(s, before)
+    copy_scores(s, before)
     _move(rules, s, ledger, moves, 0, action, rewards)
     note_legal_moves(rules, s, ledger, 0)
     news = s.status

@@ -5,7 +5,7 @@ These kernels take the game's module as `rules`, so that any driver can call the
 
 from typing import Any
 
-from cardzoo.envs.kit import State, Words, count, has, inline_kernel, roll, shuffle_deck, split
+from cardzoo.envs.kit import MAX_PLAYERS, State, Words, count, has, inline_kernel, roll, shuffle_deck, split
 from cardzoo.envs.kit.state import FORFEITED, PLAYING, TRUNCATED
 
 
@@ -37,6 +37,12 @@ def redraw(rules: Any, s: State, seat: int, seed: int) -> None:
 def win_share(s: State, seat: int) -> float:
     """The part of the win that went to the seat's side; 0 while nobody has won."""
     return s.players / (s.sides * count(s.winners)) if has(s.winners, seat) else 0.0
+
+
+@inline_kernel
+def copy_scores(s: State, scores: Words) -> None:
+    for seat in range(MAX_PLAYERS):
+        scores[seat] = s.scores[seat]
 
 
 @inline_kernel

@@ -48,7 +48,7 @@ class Turn:
     @cached_property
     def _encoding(self) -> dict[str, Any]:
         game = self._variant.game
-        observation, mask = np.zeros(game.observation.size, np.float32), np.zeros(len(game.actions), np.int8)
+        observation, mask = np.empty(game.observation.size, np.float32), np.empty(len(game.actions), np.int8)
         drivers.observe_one(game)(self._world, self.seat, observation, mask)
         return {"observation": observation, "action_mask": mask}
 

@@ -17,7 +17,7 @@ from cardzoo.agents.search.worth import UNFINISHED, hand_is_over, worth
 from cardzoo.envs.kit import MAX_PLAYERS, Words, highest, kernel, scratch, split
 from cardzoo.envs.kit.jit import driver
 from cardzoo.envs.kit.primitives import copy_state, spare_state, state_at
-from cardzoo.envs.play import redraw
+from cardzoo.envs.play import copy_scores, redraw
 
 Tallies = NDArray[np.float64]
 
@@ -48,8 +48,7 @@ def race(
     seed = split(key, s.steps)
     _put_first(field, choose(rules, policy, s, seed))
     scores = scratch(MAX_PLAYERS)
-    for seat in range(MAX_PLAYERS):
-        scores[seat] = s.scores[seat]
+    copy_scores(s, scores)
     world, trial = spare_state(s), spare_state(s)
     solves = 0 if expert is None else expert.solves_within(s, rollouts, len(field))
     trials, sampled = solves or rollouts, 0

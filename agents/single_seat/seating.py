@@ -18,7 +18,7 @@ from cardzoo.envs.kit.jit import driver
 from cardzoo.envs.kit.primitives import state_at
 from cardzoo.envs.kit.sets import count_moves
 from cardzoo.envs.kit.state import PLAYING
-from cardzoo.envs.play import advance, reward_since
+from cardzoo.envs.play import advance, copy_scores, reward_since
 from cardzoo.envs.seeds import derive_key
 
 # `driver` binds these for each game.
@@ -114,8 +114,7 @@ def _play_on(
         awaited[index] = _NOBODY
         if s.status != PLAYING:
             continue
-        for seat in range(s.players):
-            scores_before[seat] = s.scores[seat]
+        copy_scores(s, scores_before)
         while s.status == PLAYING:
             if ledger[LENGTH, row] == moves.shape[1]:
                 awaited[index] = _LONGER_LOG

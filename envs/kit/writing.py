@@ -92,20 +92,20 @@ def write_scaled(out: Floats, start: int, counts: NDArray[Any], size: int, scale
     out[start : start + size] = counts[:size] * np.float32(scale)
 
 
-def _type_write_shares(out: Any, start: Any, amounts: Any, wholes: Any) -> Any:
+def _type_write_fractions(out: Any, start: Any, amounts: Any, wholes: Any) -> Any:
     numbers = types.UniTuple(types.int64, len(amounts))
     return types.none(out, types.int64, numbers, numbers) if out.layout == "C" else None
 
 
-def _lower_write_shares(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    def shares(done: int, vector: Any) -> Any:
+def _lower_write_fractions(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def fractions(done: int, vector: Any) -> Any:
         amounts, wholes = (_pack(builder, cgutils.unpack_tuple(builder, arg)[done:], vector.count) for arg in args[2:])
         ones = wholes.type([1] * vector.count)
         amounts = builder.select(builder.icmp_signed("<", amounts, wholes), amounts, wholes)
         wholes = builder.select(builder.icmp_signed(">", wholes, ones), wholes, ones)
         return builder.fdiv(builder.sitofp(amounts, vector), builder.sitofp(wholes, vector))
 
-    return _write_in_pieces(context, builder, signature.args[0], args[0], args[1], len(signature.args[2]), shares)
+    return _write_in_pieces(context, builder, signature.args[0], args[0], args[1], len(signature.args[2]), fractions)
 
 
 def _pack(builder: Any, numbers: list[Any], lanes: int) -> Any:
@@ -115,9 +115,9 @@ def _pack(builder: Any, numbers: list[Any], lanes: int) -> Any:
     return vector
 
 
-@primitive(_type_write_shares, _lower_write_shares)
-def write_shares(out: Floats, start: int, amounts: tuple[int, ...], wholes: tuple[int, ...]) -> None:
-    """Write each amount as a share of its whole from `out[start]` on: at most 1, and 0 of a whole of 0."""
+@primitive(_type_write_fractions, _lower_write_fractions)
+def write_fractions(out: Floats, start: int, amounts: tuple[int, ...], wholes: tuple[int, ...]) -> None:
+    """Write each amount as a fraction of its whole from `out[start]` on: at most 1, and 0 of a whole of 0."""
     out[start : start + len(amounts)] = np.minimum(amounts, wholes) / np.maximum(wholes, 1)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from cardzoo.envs import kit
 from cardzoo.envs.kit.atomics import atomic_add, atomic_read
-from cardzoo.envs.kit.writing import write_nibbles, write_shares
+from cardzoo.envs.kit.writing import write_fractions, write_nibbles
 
 
 @numba.njit
@@ -16,7 +16,7 @@ def compiled(word, n, out):
     kit.write_bits(out, 3, (word, n), 70)
     kit.write_scaled(out, 74, np.arange(n, n + 21).astype(np.int8), 21, 0.25)
     write_nibbles(out, 97, word, 13, 1 / 7)
-    write_shares(out, 111, (n, n, n, 3, 0, n), (7, 0, 64, n, n, 1))
+    write_fractions(out, 111, (n, n, n, 3, 0, n), (7, 0, 64, n, n, 1))
     counters = np.array([n, word >> 1])
     return (
         atomic_add(counters, 1, n),

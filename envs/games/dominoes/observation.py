@@ -20,7 +20,7 @@ from cardzoo.envs.kit import (
     write_scaled,
 )
 from cardzoo.envs.kit.rows import write_rest
-from cardzoo.envs.kit.writing import write_shares
+from cardzoo.envs.kit.writing import write_fractions
 
 LONGEST_REACH = 112  # In half squares. No chain gets further from the centre.
 MANY_PIPS, MANY_POINTS = 128, 200
@@ -73,7 +73,7 @@ def observe(s: State, seat: int, out: Floats) -> None:
     write_bits(out, HAND, hand_of(s, seat) | s.played << 28, 2 * 28)
     for number in range(7):
         out[VOIDS + number] = chance_of_none(WITH_NUMBER[number], pool, held)
-    write_shares(out, HAND_PIPS, (pips(hand), pips(pool) * held), (MANY_PIPS, MANY_PIPS * count(pool)))
+    write_fractions(out, HAND_PIPS, (pips(hand), pips(pool) * held), (MANY_PIPS, MANY_PIPS * count(pool)))
     _observe_match(s, seat, out)
     if s.waiting:
         _observe_prospects(s, hand, pool, held, out)
@@ -104,21 +104,21 @@ def _observe_ends(s: State, out: Floats) -> None:
     width, height = min(int(s.table[0]), LONGEST_REACH), min(int(s.table[1]), LONGEST_REACH)
     if width:
         places = width + s.end_x[0], height + s.end_y[0], width + s.end_x[1], height + s.end_y[1]
-        write_shares(out, PLACES, places, (2 * width, 2 * height, 2 * width, 2 * height))
+        write_fractions(out, PLACES, places, (2 * width, 2 * height, 2 * width, 2 * height))
 
 
 @inline_kernel
 def _observe_match(s: State, seat: int, out: Floats) -> None:
     held, other_held = count(hand_of(s, seat)), count(hand_of(s, seat ^ 1))
     write_bits(out, HAND_SIZES, bit(held) - 1 & 0xFF | bit(other_held) - 1 << 8, 2 * 8)
-    write_shares(out, COUNTS, (held, other_held, drawable(s), drawable(s) == 0), (21, 21, STOCK_SIZE, 1))
+    write_fractions(out, COUNTS, (held, other_held, drawable(s), drawable(s) == 0), (21, 21, STOCK_SIZE, 1))
     out[TURN] = s.player == seat
     out[TURN + 1] = (s.passes > 0) & (s.waiting == 0)
     score, other_score = s.scores[seat], s.scores[seat ^ 1]
     points = score, other_score, max(s.target - score, 0), max(s.target - other_score, 0)
-    write_shares(out, SCORES, points, (s.target, s.target, MANY_POINTS, MANY_POINTS))
+    write_fractions(out, SCORES, points, (s.target, s.target, MANY_POINTS, MANY_POINTS))
     options = s.table[0], s.table[1], s.reserve, s.target == 0
-    write_shares(out, RULES, options, (LONGEST_REACH, LONGEST_REACH, STOCK_SIZE, 1))
+    write_fractions(out, RULES, options, (LONGEST_REACH, LONGEST_REACH, STOCK_SIZE, 1))
 
 
 @inline_kernel
