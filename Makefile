@@ -5,13 +5,16 @@ BIN := $(VENV)/bin
 # The release that the shipped policies were trained with. Install another build into $(VENV) first to use that one.
 TORCH ?= torch==2.13.0
 
-.PHONY: demo test lint installs soak speed docs pictures golden
+.PHONY: demo test slow lint installs soak speed docs pictures golden
 
 demo: $(VENV)/.core
 	$(BIN)/cardzoo tournament -a random -a heuristic -a ppo --seed 1
 
 test: lint
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
+
+slow: $(VENV)/.dev
+	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -22,16 +25,16 @@ installs: $(VENV)/.dev
 	$(BIN)/python tests/installs.py
 
 soak: $(VENV)/.core
-	$(BIN)/python tests/soak.py
+	PYTHONPATH=tests $(BIN)/python tools/soak.py
 
 speed: $(VENV)/.dev
 	$(BIN)/cardzoo speed --peers --train
 
 docs: $(VENV)/.core
-	$(BIN)/python docs/tables.py
+	$(BIN)/python tools/tables.py
 
 pictures: $(VENV)/.dev
-	$(BIN)/python docs/pictures.py
+	$(BIN)/python tools/pictures.py
 
 golden: $(VENV)/.core
 	$(BIN)/python tests/playthroughs.py

@@ -8,8 +8,9 @@ import numpy as np
 
 from cardzoo.agents import policies
 from cardzoo.envs import Turn, Turns
-from cardzoo.envs.actions import action_numbers
-from cardzoo.envs.engine import Engine
+from cardzoo.envs.core.actions import action_numbers
+from cardzoo.envs.core.engine import Engine
+from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.kit import Game, Words
 
 
@@ -28,7 +29,7 @@ class BuiltInAgent(ABC):
         """A move for each turn, whatever else is in the batch; 0 where the game is over."""
 
     def act(self, turn: Turn) -> int:
-        return int(self.act_batch(turn._as_batch())[0])
+        return int(self.act_batch(Turns(decisions_of(turn)))[0])
 
     def check_game(self, game: Game) -> None:  # noqa: B027 (most agents play any game)
         """Raise a ValueError if the agent cannot play the game."""
@@ -41,8 +42,10 @@ class RandomAgent(BuiltInAgent):
         return None
 
     def act_batch(self, turns: Turns) -> Words:
-        game, actions = turns._variant.game, np.empty(len(turns), np.int64)
-        policies.choose_rows(game, policy=self.policy_for(game))(turns._worlds, turns._keys, actions)
+        game, actions = decisions_of(turns).variant.game, np.empty(len(turns), np.int64)
+        policies.choose_rows(game, policy=self.policy_for(game))(
+            decisions_of(turns).worlds, decisions_of(turns).keys, actions
+        )
         return actions
 
 

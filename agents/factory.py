@@ -9,16 +9,16 @@ from typing import Any
 
 from cardzoo.agents.base import Bot, HeuristicAgent, RandomAgent
 from cardzoo.envs.kit import Option
-from cardzoo.envs.names import unknown
-from cardzoo.envs.registry import load_module
-from cardzoo.envs.settings import read_settings
+from cardzoo.envs.util.key_value import read_settings
+from cardzoo.envs.util.modules import load_module
+from cardzoo.envs.util.names import unknown
 
 # Each built-in agent's module and class, imported on demand. The class lists what a spec may set in `PARAMETERS`.
 _BUILT_IN = {
     "random": (RandomAgent.__module__, RandomAgent.__name__),
     "heuristic": (HeuristicAgent.__module__, HeuristicAgent.__name__),
     "search": ("cardzoo.agents.search", "SearchAgent"),
-    "ppo": ("cardzoo.agents.ppo.policy", "PolicyAgent"),
+    "ppo": ("cardzoo.agents.nn.agent", "PolicyAgent"),
 }
 _OTHER_FORMS = "Or give path/policy.npz, my_bot.py:MyBot, package.module:MyBot or exec:COMMAND."
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from cardzoo.agents import policies
 from cardzoo.agents.base import Bot, HeuristicAgent, RandomAgent, ask
 from cardzoo.agents.factory import as_bot
-from cardzoo.envs.engine import Engine
-from cardzoo.envs.seeds import derive_key, resolve_seed
+from cardzoo.envs.core.engine import Engine, engine_of
+from cardzoo.envs.core.seeds import derive_key, resolve_seed
 
 _COMPILED = {"random": RandomAgent(), "heuristic": HeuristicAgent()}
 
@@ -23,7 +23,7 @@ def playout(env: Any, spec: str | Bot = "random", seed: int | None = None) -> ND
     """
     if not hasattr(env, "unwrapped"):
         raise ValueError(f"playout takes an environment, such as turn.sample_world(), not {env!r:.60}.")
-    engine: Engine = env.unwrapped._started
+    engine: Engine = engine_of(env.unwrapped)
     bot = _COMPILED[spec] if isinstance(spec, str) and spec in _COMPILED else as_bot(spec)
     seed, states, policy = resolve_seed(seed), engine.states, None
     if isinstance(bot, RandomAgent):

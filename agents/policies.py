@@ -10,12 +10,12 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
+from cardzoo.envs.core.transitions import advance, reward_since, shuffle_for_deal
 from cardzoo.envs.kit import MAX_PLAYERS, Game, State, Words, inline_kernel, scratch, split
 from cardzoo.envs.kit.chance import random_move
+from cardzoo.envs.kit.intrinsics.primitives import spare_state, state_at
 from cardzoo.envs.kit.jit import driver
-from cardzoo.envs.kit.primitives import spare_state, state_at
 from cardzoo.envs.kit.state import PLAYING
-from cardzoo.envs.play import advance, reward_since, shuffle_for_deal
 
 # `driver` binds these for each game.
 rules: Any = None

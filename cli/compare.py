@@ -5,7 +5,7 @@ import typer
 from cardzoo import benchmarks
 from cardzoo.benchmarks.statistics import Verdict
 from cardzoo.benchmarks.tournaments.comparisons import MOST_DEALS, Comparison
-from cardzoo.cli import contests, shared
+from cardzoo.cli import shared, tournament_flags
 from cardzoo.cli.standings import print_game, print_line, print_origin
 
 # 1 is what Python exits with when it fails, and 2 is bad input.
@@ -14,7 +14,7 @@ STATUS = {Verdict.BETTER: 0, Verdict.NOT_BETTER: 3, Verdict.UNDECIDED: 4}
 
 def compare(
     game: shared.GameArgument,
-    agents: contests.Entrants = None,
+    agents: tournament_flags.Entrants = None,
     elo0: Annotated[float, typer.Option(help="A lead in Elo of this or less is not better.")] = 0.0,
     elo1: Annotated[float, typer.Option(help="A lead in Elo of this or more is better.")] = 10.0,
     alpha: Annotated[float, typer.Option(help='The chance of a wrong "better".')] = 0.05,
@@ -23,19 +23,19 @@ def compare(
     options: shared.Options = None,
     deals: Annotated[int, typer.Option(help='Say "undecided" after this many deals.')] = MOST_DEALS,
     seed: shared.Seed = None,
-    isolate: contests.Isolate = False,
-    move_timeout: contests.MoveTimeout = None,
+    isolate: tournament_flags.Isolate = False,
+    move_timeout: tournament_flags.MoveTimeout = None,
     workers: shared.Workers = 1,
-    scheduler: contests.Scheduler = None,
-    out: contests.OutFolder = None,
-    resume: contests.Resume = False,
+    scheduler: tournament_flags.Scheduler = None,
+    out: tournament_flags.OutFolder = None,
+    resume: tournament_flags.Resume = False,
     as_json: shared.Json = False,
 ) -> None:
     """Test whether -a NEW is stronger than -a OLD, and stop once that is known.
 
     Exits with 0 for better, 3 for not better and 4 for undecided.
     """
-    with contests.running(out) as progress:
+    with tournament_flags.running(out) as progress:
         comparison = benchmarks.compare(
             shared.game_name(game),
             agents or None,

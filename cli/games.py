@@ -2,7 +2,7 @@ from rich.table import Table
 
 from cardzoo import envs
 from cardzoo.cli.shared import Json, print_json, results
-from cardzoo.envs.variant import options_of
+from cardzoo.envs.core.variant import options_of
 
 
 def games(as_json: Json = False) -> None:

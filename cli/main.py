@@ -72,7 +72,7 @@ def main() -> None:
 
 
 def _fail(message: str) -> NoReturn:
-    from cardzoo.envs.text import printable
+    from cardzoo.envs.util.text import printable
 
     print(f"Error: {printable(message)}", file=sys.stderr)
     sys.exit(BAD_INPUT)

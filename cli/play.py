@@ -11,13 +11,13 @@ from cardzoo.agents.base import BuiltInAgent
 from cardzoo.agents.external.guarded import create_bot
 from cardzoo.agents.policies import heuristic_of
 from cardzoo.cli import shared
-from cardzoo.cli.sitting import Sitting
+from cardzoo.cli.interactive import Sitting
 from cardzoo.cli.watching import check_writable, say
+from cardzoo.envs.core.seeds import resolve_seed
 from cardzoo.envs.kit import Game, Integer
-from cardzoo.envs.rendering.replays import seat_names
-from cardzoo.envs.seeds import resolve_seed
-from cardzoo.envs.text import printable
-from cardzoo.envs.variant import make_variant
+from cardzoo.envs.registry import make_variant
+from cardzoo.envs.replays import seat_names
+from cardzoo.envs.util.text import printable
 
 
 def play(

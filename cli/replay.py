@@ -11,10 +11,10 @@ from cardzoo import envs
 from cardzoo.cli import shared
 from cardzoo.cli.watching import ask, say, typed_viewer
 from cardzoo.envs.kit import Integer
-from cardzoo.envs.rendering.replays import Replay, entrants_of
 from cardzoo.envs.rendering.scenes import ALL, scene_of
 from cardzoo.envs.rendering.terminal import as_text
-from cardzoo.envs.text import printable
+from cardzoo.envs.replays import Replay, entrants_of
+from cardzoo.envs.util.text import printable
 
 _KEYS = "Enter: next move. b: back. A number: go to that move. v SEAT or v all: change eyes. q: quit."
 _SHORTEST_FRAME, _LONGEST_FRAME = 0.02, 60
@@ -86,7 +86,7 @@ def replay(
 
 def _records(source: Path) -> Iterator[dict[str, Any]]:
     if source.is_dir():
-        from cardzoo.benchmarks.report.picking import skim  # Tournaments take a while to import.
+        from cardzoo.benchmarks.report.sample_games import skim  # Tournaments take a while to import.
 
         yield from skim(source)
     elif source.exists():

@@ -8,8 +8,8 @@ import typer
 from cardzoo.benchmarks.tournaments.stored import OUTCOMES, RECORDS, SETTINGS
 from cardzoo.cli.shared import progress
 from cardzoo.cli.watching import check_writable
-from cardzoo.envs.extras import import_extra
-from cardzoo.envs.text import printable
+from cardzoo.envs.util.extras import import_extra
+from cardzoo.envs.util.text import printable
 
 Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as CSV.")]
 Report = Annotated[

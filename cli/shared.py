@@ -9,7 +9,7 @@ from rich.console import Console
 
 from cardzoo import envs
 from cardzoo.envs.registry import find_game
-from cardzoo.envs.settings import read_settings
+from cardzoo.envs.util.key_value import read_settings
 
 # Markup is off, so that a name such as "[red]" stays text. Style with `rich.text.Text` instead.
 results = Console(markup=False, emoji=False, highlight=False)

@@ -13,7 +13,7 @@ from cardzoo import envs
 from cardzoo.benchmarks.speed.sections import USUAL, WITH_PEERS, WITH_TRAINING
 from cardzoo.benchmarks.speed.timing import Figure, Stopwatch
 from cardzoo.cli.shared import Json, game_name, print_json, progress, results
-from cardzoo.envs.names import unknown
+from cardzoo.envs.util.names import unknown
 
 _SECTIONS = USUAL | WITH_PEERS | WITH_TRAINING
 

@@ -3,10 +3,10 @@
 from rich.table import Column, Table
 from rich.text import Text
 
-from cardzoo.benchmarks.tournaments import wording
+from cardzoo.benchmarks.tournaments import formatting
 from cardzoo.benchmarks.tournaments.results import GameResults, Results
 from cardzoo.cli.shared import results
-from cardzoo.envs.text import printable
+from cardzoo.envs.util.text import printable
 
 # A file or a pipe has no width of its own, and wrapped rows are hard to search.
 _UNLIMITED_WIDTH = 10_000
@@ -16,7 +16,7 @@ def print_results(outcome: Results) -> None:
     for game in outcome.games:
         print_game(game, outcome.settings["options"])
     if not outcome.complete:
-        print_line(f"{wording.CUT_SHORT} Add --resume to go on.", "red")
+        print_line(f"{formatting.CUT_SHORT} Add --resume to go on.", "red")
     print_origin(outcome.seed, outcome.versions, outcome.command)
 
 
@@ -34,16 +34,16 @@ def print_game(game: GameResults, given: dict[str, object]) -> None:
     shown = [f"{name}={value}" for name, value in game.options.items() if name in given and name != "players"]
     heading = [game.id, f"{game.options['players']} players", *shown, f"{game.deals:,} deals for each pair"]
     print_line(", ".join(heading), "bold")
-    _print_table(wording.standings(game))
-    _print_table(wording.pairs(game))
+    _print_table(formatting.standings(game))
+    _print_table(formatting.pairs(game))
     for lost in game.forfeits:
-        print_line(wording.forfeits(lost), "red")
+        print_line(formatting.forfeits(lost), "red")
         for line in lost.detail.splitlines():
             print_line(f"    {line}")
         results.print()
 
 
-def _print_table(listing: wording.Listing) -> None:
+def _print_table(listing: formatting.Listing) -> None:
     columns = [Column(title, overflow="fold") for title in listing.names]
     columns += [Column(title, justify="right", no_wrap=True) for title in listing.figures]
     table = Table(*columns, box=None, pad_edge=False)

@@ -8,7 +8,7 @@ import typer
 from cardzoo import benchmarks
 from cardzoo.benchmarks.tournaments.settings import DEFAULT_DEALS
 from cardzoo.benchmarks.tournaments.stored import SETTINGS
-from cardzoo.cli import contests, shared
+from cardzoo.cli import shared, tournament_flags
 from cardzoo.cli.reporting import Csv, Report, check_files, save_report
 from cardzoo.cli.standings import print_results
 
@@ -18,7 +18,7 @@ def tournament(
         list[str] | None,
         typer.Argument(metavar="[GAME]...", help="Names, or files of games of your own. Without any, all are played."),
     ] = None,
-    agents: contests.Entrants = None,
+    agents: tournament_flags.Entrants = None,
     players: shared.Players = None,
     options: shared.Options = None,
     deals: Annotated[
@@ -27,12 +27,12 @@ def tournament(
     ] = None,
     seed: shared.Seed = None,
     gauntlet: Annotated[str | None, typer.Option(metavar="NAME", help="Play only this entrant's pairs.")] = None,
-    isolate: contests.Isolate = False,
-    move_timeout: contests.MoveTimeout = None,
+    isolate: tournament_flags.Isolate = False,
+    move_timeout: tournament_flags.MoveTimeout = None,
     workers: shared.Workers = 1,
-    scheduler: contests.Scheduler = None,
-    out: contests.OutFolder = None,
-    resume: contests.Resume = False,
+    scheduler: tournament_flags.Scheduler = None,
+    out: tournament_flags.OutFolder = None,
+    resume: tournament_flags.Resume = False,
     csv: Csv = None,
     report: Report = None,
     as_json: shared.Json = False,
@@ -49,7 +49,7 @@ def tournament(
         else:
             if report is not None and out is None and not resume:  # A report is made from a folder.
                 folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cardzoo-")))
-            with contests.running(out) as progress:
+            with tournament_flags.running(out) as progress:
                 results = benchmarks.tournament(
                     names,
                     agents or None,

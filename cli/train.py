@@ -10,10 +10,10 @@ import typer
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from cardzoo import agents
-from cardzoo.agents.ppo.settings import HYPERPARAMETERS
+from cardzoo.agents.ppo.hyperparameters import HYPERPARAMETERS
 from cardzoo.cli import shared
-from cardzoo.envs.settings import read_settings
-from cardzoo.envs.text import printable
+from cardzoo.envs.util.key_value import read_settings
+from cardzoo.envs.util.text import printable
 
 
 def _count(typed: str) -> int:

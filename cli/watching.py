@@ -10,7 +10,7 @@ from rich.text import Text
 from cardzoo.cli.shared import results
 from cardzoo.envs import CardEnv
 from cardzoo.envs.rendering.modes import viewer_seat
-from cardzoo.envs.text import printable
+from cardzoo.envs.util.text import printable
 
 
 def say(text: str = "", style: str = "") -> None:

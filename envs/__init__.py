@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from cardzoo.envs.actions import IllegalActionError
 from cardzoo.envs.aec import CardEnv
 from cardzoo.envs.batch import Batch, BatchStep
+from cardzoo.envs.core.actions import IllegalActionError
+from cardzoo.envs.core.turns import Turn, Turns
 from cardzoo.envs.record_files import read_records, write_records
 from cardzoo.envs.records import replay
-from cardzoo.envs.registry import GAMES, register
-from cardzoo.envs.turns import Turn, Turns
-from cardzoo.envs.variant import make_variant
+from cardzoo.envs.registry import GAMES, make_variant, register
 
 __all__ = [
     "GAMES",

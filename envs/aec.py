@@ -10,20 +10,20 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from cardzoo.envs import drivers
-from cardzoo.envs.actions import IllegalActionError, action_number
-from cardzoo.envs.deals import clean_deal
-from cardzoo.envs.drivers import DEAL, ILLEGAL
-from cardzoo.envs.engine import MAX_DEAL_NUMBER, Engine
-from cardzoo.envs.history import Move
+from cardzoo.envs.core import drivers
+from cardzoo.envs.core.actions import IllegalActionError, action_number
+from cardzoo.envs.core.deals import clean_deal
+from cardzoo.envs.core.drivers import DEAL, ILLEGAL
+from cardzoo.envs.core.engine import MAX_DEAL_NUMBER, Engine
+from cardzoo.envs.core.history import Move
+from cardzoo.envs.core.seeds import derive_key, derive_seed, resolve_seed
+from cardzoo.envs.core.turns import Turn
+from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Choice, Floats, Game, Integer, Words
 from cardzoo.envs.kit.jit import without_dispatch
 from cardzoo.envs.kit.options import is_integer
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
-from cardzoo.envs.names import unknown
-from cardzoo.envs.seeds import derive_key, derive_seed, resolve_seed
-from cardzoo.envs.turns import Turn
-from cardzoo.envs.variant import Variant
+from cardzoo.envs.util.names import unknown
 
 ON_ILLEGAL = Choice("on_illegal", "raise", "What an illegal action does.", ("raise", "forfeit"))
 RENDER_MODES = ("ansi", "rgb_array", "human")
@@ -314,6 +314,12 @@ def _hot_loops(game: Game) -> tuple[Any, Any]:
     )
 
 
+def attach(env: CardEnv, engine: Engine) -> CardEnv:
+    """Make an environment stand for the game in an engine of one row, as it is now."""
+    env._begin(engine)
+    return env
+
+
 def sampled_world(variant: Variant, state: Words, seat: int, seed: int | None) -> CardEnv:
     seed = resolve_seed(seed)
     position = state.copy()
@@ -321,6 +327,4 @@ def sampled_world(variant: Variant, state: Words, seat: int, seed: int | None) -
     # Hashed, so that sampling with the real game's seed does not bring back its deals.
     engine = Engine(variant, 1, derive_seed("after world", seed))
     engine.begin_at(position)
-    world = CardEnv(variant)
-    world._begin(engine)
-    return world
+    return attach(CardEnv(variant), engine)

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cardzoo.envs import drivers
-from cardzoo.envs.actions import action_numbers
-from cardzoo.envs.buffers import Recycler
-from cardzoo.envs.drivers import DEAL, Flags, Mask
-from cardzoo.envs.engine import Engine
+from cardzoo.envs.core import drivers
+from cardzoo.envs.core.actions import action_numbers
+from cardzoo.envs.core.buffers import Recycler
+from cardzoo.envs.core.drivers import DEAL, Flags, Mask
+from cardzoo.envs.core.engine import Engine
+from cardzoo.envs.core.seeds import resolve_seed
+from cardzoo.envs.core.threads import run_together, team_loop, team_size
+from cardzoo.envs.core.turns import Turns
+from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Flag, Floats, Game, Integer, Words
 from cardzoo.envs.kit.jit import without_dispatch
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
-from cardzoo.envs.seeds import resolve_seed
-from cardzoo.envs.teamwork import run_together, team_loop, team_size
-from cardzoo.envs.turns import Turns
-from cardzoo.envs.variant import Variant
 
 NUM_ENVS = Integer("num_envs", 1, "Games in the batch.", 1, 1_000_000)
 THREADS = Integer("threads", 1, "Threads that share the work.", 1, 256)

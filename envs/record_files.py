@@ -13,8 +13,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
 
-from cardzoo.envs.files import replacing
 from cardzoo.envs.records import check_shape, clean_record
+from cardzoo.envs.util.files import replacing
 
 MAX_RECORD_LENGTH = 16_000_000  # Characters: room for the longest game that `max_steps` allows.
 MAX_NESTING = 32

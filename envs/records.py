@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cardzoo.envs.actions import IllegalActionError
 from cardzoo.envs.aec import CardEnv
-from cardzoo.envs.engine import RECORD_FORMAT
+from cardzoo.envs.core.actions import IllegalActionError
+from cardzoo.envs.core.engine import RECORD_FORMAT
 from cardzoo.envs.kit import Integer
 from cardzoo.envs.kit.options import is_integer
-from cardzoo.envs.names import unknown
-from cardzoo.envs.variant import make_variant
+from cardzoo.envs.registry import make_variant
+from cardzoo.envs.util.names import unknown
 
 _REQUIRED = ("format", "game", "options", "seed", "deal_number", "moves")
 _KEYS = (*_REQUIRED, "deal", "forfeit", "notes")

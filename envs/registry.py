@@ -1,20 +1,20 @@
-"""The table of games, and loading users' own modules."""
+"""The games by name, users' own among them."""
 
-import hashlib
 import importlib
 import importlib.util
 import os
 import re
-import sys
-import threading
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import pettingzoo
 
+from cardzoo.envs.core.variant import Variant, variant_of
 from cardzoo.envs.kit import MAX_PLAYERS, Game
-from cardzoo.envs.names import unknown
+from cardzoo.envs.util.modules import load_module
+from cardzoo.envs.util.names import unknown
 
 _BUILT_IN = ("belote", "crazy_eights", "dominoes", "pec", "three_up_three_down")
 _CONTRACT = ("GAME", "setup", "reset", "legal", "apply", "observe", "reveal", "shown", "resample", "view")
@@ -48,8 +48,6 @@ class _Games(Mapping[str, Game]):
         return repr(dict(self))
 
 
-_loaded_texts: dict[str, bytes] = {}
-_file_locks: dict[Path, threading.RLock] = {}
 _games = _Games()
 GAMES: Mapping[str, Game] = _games
 for _name in _BUILT_IN:
@@ -81,6 +79,10 @@ def find_game(name: str | Game) -> Game:
     return game
 
 
+def make_variant(game: str | Game, options: Mapping[str, Any]) -> Variant:
+    return variant_of(find_game(game), options)
+
+
 def register(source: str | os.PathLike[str] | ModuleType | Game) -> Game:
     """Add a game of your own, given its module, the module's name or the path of its file."""
     source = source.rules if isinstance(source, Game) else source
@@ -104,39 +106,3 @@ def register(source: str | os.PathLike[str] | ModuleType | Game) -> Game:
 def source_of(game: Game) -> str:
     """What `register` needs to find the game in another process: a module's name, or a file's path."""
     return game.module if game.rules.__package__ else str(Path(str(game.rules.__file__)).resolve())
-
-
-def load_module(source: str) -> ModuleType:
-    """Import `package.module`, or the file `path/name.py` under a name that clashes with nothing.
-
-    A file runs once, and again when it has been edited.
-    """
-    if not source.endswith(".py"):
-        return importlib.import_module(source)
-    path = Path(source).expanduser().resolve()
-    if not path.is_file():
-        raise ValueError(f"There is no file {source}.")
-    with _file_locks.setdefault(path, threading.RLock()):  # Another thread may be half way through the file.
-        return _run_file(source, path)
-
-
-def _run_file(source: str, path: Path) -> ModuleType:
-    name = re.sub(r"\W", "_", f"{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}")
-    text = path.read_bytes()
-    if _loaded_texts.get(name, text) != text:
-        if isinstance(getattr(sys.modules.get(name), "GAME", None), Game):
-            raise ValueError(f"{source} has changed since its game was loaded. Restart Python to play the new one.")
-        sys.modules.pop(name, None)
-    if name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(name, path)
-        assert spec is not None
-        if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))  # Like a script, the file may import its neighbours.
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        try:
-            exec(compile(text, path, "exec", dont_inherit=True), vars(module))  # A .pyc can miss a quick edit.
-        except BaseException:
-            del sys.modules[name]
-            raise
-        _loaded_texts[name] = text
-    return sys.modules[name]

@@ -7,5 +7,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 
+pytest_plugins = ["helpers.fixtures"]
+
 # A shell's background job ignores Ctrl-C, and would hand that down to the commands that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

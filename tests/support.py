@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cardzoo.envs.deals import stack_deck
+from cardzoo.envs.core.deals import stack_deck
 from cardzoo.envs.kit import roll, shuffle, split
 
 ROOT = Path(__file__).parent.parent

@@ -29,7 +29,7 @@ def test_the_code_runs(page, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("game", support.GAMES)
 def test_the_tables_match_the_spec(game):
-    filled = runpy.run_path(str(support.ROOT / "docs/tables.py"))["filled_page"](envs.GAMES[game])
+    filled = runpy.run_path(str(support.ROOT / "tools/tables.py"))["filled_page"](envs.GAMES[game])
     assert (support.ROOT / f"docs/games/{game}.md").read_text(encoding="utf-8") == filled, "run `make docs`"
 
 

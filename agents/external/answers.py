@@ -4,8 +4,9 @@ from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
 from cardzoo.envs import Turn, Turns
-from cardzoo.envs.actions import NO_ACTION, action_number, refusal
-from cardzoo.envs.variant import Variant
+from cardzoo.envs.core.actions import NO_ACTION, action_number, refusal
+from cardzoo.envs.core.turns import decisions_of
+from cardzoo.envs.core.variant import Variant
 
 LONGEST_DETAIL = 4000
 
@@ -45,7 +46,7 @@ class Contestant(Protocol):
 
 def as_answer(turns: Turns, index: int, offered: Any) -> Answer:
     """The number of what a bot offered as its move, or the fault if that is no action at all."""
-    number = action_number(turns._variant.game, offered)
+    number = action_number(decisions_of(turns).variant.game, offered)
     return illegal_move(turns[index], offered) if number == NO_ACTION else number
 
 

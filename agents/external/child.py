@@ -13,7 +13,8 @@ from cardzoo import agents
 from cardzoo.agents.external.guarded import GuardedBot, without_forks
 from cardzoo.agents.external.isolated import BUSY
 from cardzoo.envs import CardEnv, Turns
-from cardzoo.envs.variant import Variant
+from cardzoo.envs.core.turns import Decisions
+from cardzoo.envs.core.variant import Variant
 
 
 class _Child:
@@ -40,7 +41,7 @@ class _Child:
     def turns(self, ended: list[str], ids: list[str], columns: tuple[Any, Any, Any, Any, Any]) -> None:
         for each in ended:
             self._memories.pop(each, None)
-        turns = Turns(self._variant, *columns, [self._memories[each] for each in ids])
+        turns = Turns(Decisions(self._variant, *columns, [self._memories[each] for each in ids]))
         if self._contestant.batched:
             _say(self._replies, *self._contestant.answer(turns))
         else:

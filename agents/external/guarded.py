@@ -12,9 +12,9 @@ import numpy as np
 from cardzoo.agents.base import Bot, BuiltInAgent
 from cardzoo.agents.external.answers import LONGEST_DETAIL, Answer, Cause, Fault, as_answer, blame_batch
 from cardzoo.envs import Turns
-from cardzoo.envs.engine import Engine
-from cardzoo.envs.text import printable
-from cardzoo.envs.variant import Variant
+from cardzoo.envs.core.engine import Engine
+from cardzoo.envs.core.variant import Variant
+from cardzoo.envs.util.text import printable
 
 T = TypeVar("T")
 

@@ -15,7 +15,8 @@ from cardzoo.agents.external.answers import LONGEST_DETAIL, Answer, Cause, Fault
 from cardzoo.agents.external.process import BotError, BotProcess
 from cardzoo.agents.external.remote import RemoteBot, Session, read_json
 from cardzoo.envs import Turns
-from cardzoo.envs.variant import Variant
+from cardzoo.envs.core.turns import decisions_of
+from cardzoo.envs.core.variant import Variant
 
 # Enough to import a large framework, or to compile a game on a busy machine.
 SECONDS_TO_START = 300.0
@@ -58,7 +59,13 @@ class IsolatedBot(RemoteBot):
                 raise _garbled(other)
 
     def _ask(self, process: BotProcess, turns: Turns, sessions: list[Session]) -> Iterator[Answer]:
-        columns = turns._worlds, turns._keys, turns._logs, turns._log_sizes, turns._seats
+        columns = (
+            decisions_of(turns).worlds,
+            decisions_of(turns).keys,
+            decisions_of(turns).logs,
+            decisions_of(turns).log_sizes,
+            decisions_of(turns).seats,
+        )
         message = pickle.dumps(("turns", self._take_ended(), [session.id for session in sessions], columns))
         process.allow(self.move_timeout)
         process.send(message)

@@ -13,7 +13,7 @@ from contextlib import suppress
 from time import monotonic
 
 from cardzoo.agents.external.answers import LONGEST_DETAIL, Cause, Fault
-from cardzoo.envs.text import printable
+from cardzoo.envs.util.text import printable
 
 LONGEST_LINE = 2**20
 MOST_RELAYED = 2**16

@@ -11,9 +11,10 @@ from cardzoo.agents.external.answers import Answer, Cause, Fault, as_answer
 from cardzoo.agents.external.process import BotError, BotProcess
 from cardzoo.agents.external.remote import RemoteBot, Session, read_json
 from cardzoo.envs import Turn, Turns
-from cardzoo.envs.history import read_log
-from cardzoo.envs.seeds import derive_seed
-from cardzoo.envs.variant import Variant
+from cardzoo.envs.core.history import read_log
+from cardzoo.envs.core.seeds import derive_seed
+from cardzoo.envs.core.turns import decisions_of
+from cardzoo.envs.core.variant import Variant
 
 PROTOCOL = 1
 SECONDS_TO_START = 30.0
@@ -48,7 +49,7 @@ class ExternalBot(RemoteBot):
 
     def act(self, turn: Turn) -> int:
         """The program's move. If it fails this raises, and the next call starts it again."""
-        answer = self.answer(turn._as_batch())[0]
+        answer = self.answer(Turns(decisions_of(turn)))[0]
         if answer is None:  # The game goes on with a new process, which is sent its whole history.
             del turn.memory[self._memory_key]
             return self.act(turn)

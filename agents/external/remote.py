@@ -11,7 +11,8 @@ from typing import Any
 from cardzoo.agents.external.answers import Answer, Cause, Fault
 from cardzoo.agents.external.process import BotError, BotProcess, Relay
 from cardzoo.envs import Turns
-from cardzoo.envs.variant import Variant
+from cardzoo.envs.core.turns import decisions_of
+from cardzoo.envs.core.variant import Variant
 
 _MOST_BLANK_LINES = 100
 
@@ -83,12 +84,12 @@ class RemoteBot(ABC):
             raise
 
     def answer(self, turns: Turns) -> list[Answer]:
-        self.prepare(turns._variant)
+        self.prepare(decisions_of(turns).variant)
         assert self._process is not None
-        for memory in turns._memories:
+        for memory in decisions_of(turns).memories:
             if memory.get(self._memory_key) is None:
                 memory[self._memory_key] = Session(self._ended)
-        sessions = [memory[self._memory_key] for memory in turns._memories]
+        sessions = [memory[self._memory_key] for memory in decisions_of(turns).memories]
         if any(session.ended is not self._ended for session in sessions):
             return [None] * len(turns)  # An earlier process took its memory of some of these games with it.
         answers: list[Answer] = []

@@ -1,1 +1,1 @@
-"""Trained policies: playing them, which needs no torch, and training them, which does."""
+"""Training policies with PPO."""

@@ -12,7 +12,7 @@ def export_policy(model: Any, game: str, path: str | os.PathLike[str], *, greedy
 
     The model may have any `net_arch`, with Tanh or ReLU. It must read the game's observation as it comes.
     """
-    from cardzoo.agents.ppo.network import Network, encoding_of
+    from cardzoo.agents.nn.network import Network, encoding_of
 
     spec, target = find_game(game), Path(path)
     if target.suffix.lower() != ".npz":

@@ -11,15 +11,15 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule
 
-from cardzoo.agents.ppo.archive import Arrays
+from cardzoo.agents.nn.archive import Arrays
+from cardzoo.agents.nn.network import Layer
+from cardzoo.agents.ppo.environment import PracticeTables
 from cardzoo.agents.ppo.model import ActorCritic, Rollout, has_fast_bfloat16
-from cardzoo.agents.ppo.network import Layer
-from cardzoo.agents.ppo.practice import PracticeTables
 from cardzoo.agents.ppo.symmetry import SYMMETRIES
 from cardzoo.agents.single_seat.sb3 import SeatVecEnv
+from cardzoo.envs.core.seeds import derive_seed
+from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Words
-from cardzoo.envs.seeds import derive_seed
-from cardzoo.envs.variant import Variant
 
 _PASSED_ON = ("n_steps", "batch_size", "n_epochs", "ent_coef", "vf_coef", "gamma", "gae_lambda", "clip_range")
 _NEVER = 2  # As a log interval: each call of `learn` is one iteration.

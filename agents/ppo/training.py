@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from cardzoo.envs.extras import import_extra
 from cardzoo.envs.kit import Integer
 from cardzoo.envs.registry import find_game
+from cardzoo.envs.util.extras import import_extra
 
 _WORKERS = Integer("workers", 1, "Threads for torch.", 1, 256)
 
@@ -49,8 +49,8 @@ def train(
 
     The first `imitate` steps copy the heuristic. With `resume`, whatever is left out comes from the checkpoint.
     """
-    from cardzoo.agents.ppo.folder import CHECKPOINT, claim
-    from cardzoo.agents.ppo.plan import Request, continue_plan, make_plan
+    from cardzoo.agents.ppo.checkpoint import CHECKPOINT, claim
+    from cardzoo.agents.ppo.config import Request, continue_plan, make_plan
     from cardzoo.agents.single_seat.guests import Guests
 
     opponents = opponents if isinstance(opponents, list | tuple) else [opponents]
@@ -69,7 +69,7 @@ def train(
             plan = plan or make_plan(request)
             import_extra("sb3_contrib", "train")
             from cardzoo.agents.ppo.learner import torch_threads
-            from cardzoo.agents.ppo.run import Run
+            from cardzoo.agents.ppo.trainer import Run
 
             with torch_threads(threads):
                 return Run(plan, folder, bots, checkpoint).finish(progress or (lambda _: None))

@@ -7,8 +7,9 @@ import numpy as np
 
 from cardzoo.agents.base import BuiltInAgent
 from cardzoo.agents.policies import heuristic_of
-from cardzoo.agents.search.race import TALLY_ROWS, race
+from cardzoo.agents.search.monte_carlo import TALLY_ROWS, race
 from cardzoo.envs import Turns
+from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.kit import Integer, Words
 
 ROLLOUTS = Integer("rollouts", None, "The most playouts for one decision. None takes the game's default.", 1, 1_000_000)
@@ -41,7 +42,8 @@ class SearchAgent(BuiltInAgent):
         rows = np.flatnonzero(masks.sum(axis=1) > 1).tolist()
         if not rows:
             return actions
-        game = turns._variant.game
+        due = decisions_of(turns)
+        game = due.variant.game
         policy = heuristic_of(game)
         # A random move deserves no benefit of the doubt.
         tuning = _TUNINGS.get(game.name, _Tuning()) if policy else _Tuning(margin=0.0)
@@ -50,5 +52,5 @@ class SearchAgent(BuiltInAgent):
         run, rollouts = race(game, policy=policy, expert=expert), self.rollouts or tuning.rollouts
         for row in rows:  # A call each, since compiled code cannot be interrupted.
             moves, tallies = np.flatnonzero(masks[row]), np.zeros((TALLY_ROWS, len(game.actions)))
-            actions[row] = run(turns._worlds, row, turns._keys[row], moves, rollouts, tuning.margin, tallies, table)
+            actions[row] = run(due.worlds, row, due.keys[row], moves, rollouts, tuning.margin, tallies, table)
         return actions

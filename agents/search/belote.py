@@ -3,7 +3,8 @@
 import numpy as np
 
 from cardzoo.agents.heuristics.belote import heuristic
-from cardzoo.agents.search.solver import begin_deal, new_table, solve
+from cardzoo.agents.search.double_dummy import begin_deal, new_table, solve
+from cardzoo.envs.core.transitions import redraw
 from cardzoo.envs.games import belote
 from cardzoo.envs.games.belote.rules import FIRST_CARDS, PASS, TAKE, bidding
 from cardzoo.envs.games.belote.tricks import (
@@ -19,8 +20,7 @@ from cardzoo.envs.games.belote.tricks import (
     team_of,
 )
 from cardzoo.envs.kit import State, Words, bit, count, finish, kernel, nth, roll, split
-from cardzoo.envs.kit.primitives import spare_state
-from cardzoo.envs.play import redraw
+from cardzoo.envs.kit.intrinsics.primitives import spare_state
 
 __all__ = ["new_table", "sample", "solve_hand", "solves_within"]
 

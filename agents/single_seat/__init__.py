@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from cardzoo.envs.extras import import_extra
+from cardzoo.envs.util.extras import import_extra
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv

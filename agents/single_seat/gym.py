@@ -9,12 +9,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from cardzoo.agents.single_seat.tables import Tables
-from cardzoo.envs.aec import RENDER_MODES, CardEnv
-from cardzoo.envs.deals import clean_deal
-from cardzoo.envs.drivers import Flags
+from cardzoo.envs.aec import RENDER_MODES, CardEnv, attach
+from cardzoo.envs.core.deals import clean_deal
+from cardzoo.envs.core.drivers import Flags
+from cardzoo.envs.core.seeds import resolve_seed
 from cardzoo.envs.kit import Floats, Integer
-from cardzoo.envs.names import unknown
-from cardzoo.envs.seeds import resolve_seed
+from cardzoo.envs.util.names import unknown
 
 _RESET_OPTIONS = ("deal", "seat")
 
@@ -60,7 +60,7 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         seat, score = int(self._tables.seats[0]), int(self._tables.scores()[0])
         if self.render_mode is not None:
             self._display.viewer = seat
-            self._display._begin(self._tables.engine)
+            attach(self._display, self._tables.engine)
         return self._tables.observation()[0], {"action_mask": self._tables.mask()[0], "seat": seat, "score": score}
 
     def action_masks(self) -> Flags:

@@ -8,9 +8,9 @@ import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from cardzoo.agents.single_seat.tables import Tables
-from cardzoo.envs.drivers import Flags
+from cardzoo.envs.core.drivers import Flags
+from cardzoo.envs.core.seeds import resolve_seed
 from cardzoo.envs.kit import Floats
-from cardzoo.envs.seeds import resolve_seed
 
 
 class SeatVecEnv(VecEnv):

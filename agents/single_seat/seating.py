@@ -7,19 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardzoo.agents.base import Bot, BuiltInAgent, HeuristicAgent, RandomAgent, ask
+from cardzoo.agents.nn.agent import PolicyAgent
 from cardzoo.agents.policies import choose, choose_rows, heuristic_of
-from cardzoo.agents.ppo.policy import PolicyAgent
-from cardzoo.envs.actions import NO_ACTION
-from cardzoo.envs.drivers import DEAL, LENGTH, Bytes, note_legal_moves
-from cardzoo.envs.engine import Engine
+from cardzoo.envs.core.actions import NO_ACTION
+from cardzoo.envs.core.drivers import DEAL, LENGTH, Bytes, note_legal_moves
+from cardzoo.envs.core.engine import Engine
+from cardzoo.envs.core.seeds import derive_key
+from cardzoo.envs.core.transitions import advance, copy_scores, reward_since
 from cardzoo.envs.kit import MAX_PLAYERS, State, Words, inline_kernel, scratch, split
 from cardzoo.envs.kit.chance import random_move
+from cardzoo.envs.kit.intrinsics.primitives import state_at
 from cardzoo.envs.kit.jit import driver
-from cardzoo.envs.kit.primitives import state_at
 from cardzoo.envs.kit.sets import count_moves
 from cardzoo.envs.kit.state import PLAYING
-from cardzoo.envs.play import advance, copy_scores, reward_since
-from cardzoo.envs.seeds import derive_key
 
 # `driver` binds these for each game.
 rules: Any = None

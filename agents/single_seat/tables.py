@@ -8,15 +8,15 @@ from gymnasium import spaces
 
 from cardzoo.agents.single_seat.guests import Guests
 from cardzoo.agents.single_seat.seating import LEARNER, Seating
-from cardzoo.envs.actions import action_numbers
 from cardzoo.envs.aec import ON_ILLEGAL
 from cardzoo.envs.batch import NUM_ENVS
-from cardzoo.envs.drivers import DEAL, Flags, Mask
-from cardzoo.envs.engine import Engine
+from cardzoo.envs.core.actions import action_numbers
+from cardzoo.envs.core.drivers import DEAL, Flags, Mask
+from cardzoo.envs.core.engine import Engine
+from cardzoo.envs.core.seeds import derive_seed, resolve_seed
 from cardzoo.envs.kit import Flag, Floats, Game, Words
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
-from cardzoo.envs.seeds import derive_seed, resolve_seed
-from cardzoo.envs.variant import make_variant
+from cardzoo.envs.registry import make_variant
 
 SELF = "self"
 _SKIP_FORCED = Flag("skip_forced", False, "Whether the learner's forced moves are made for it.")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cardzoo.benchmarks.tournaments.results import GameResults
-from cardzoo.envs.extras import import_extra
-from cardzoo.envs.rendering.replays import seat_names
+from cardzoo.envs.replays import seat_names
+from cardzoo.envs.util.extras import import_extra
 
 if TYPE_CHECKING:
     from matplotlib import figure, style

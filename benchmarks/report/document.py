@@ -6,16 +6,13 @@ from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 
-from cardzoo import envs
-from cardzoo.benchmarks.report.picking import is_forfeit, samples
-from cardzoo.benchmarks.tournaments import wording
+from cardzoo.benchmarks.report.games import forfeits, note, replays
+from cardzoo.benchmarks.tournaments import formatting
 from cardzoo.benchmarks.tournaments.results import GameResults, Results
 from cardzoo.benchmarks.tournaments.stored import load_results
-from cardzoo.envs.files import replacing
-from cardzoo.envs.rendering.pages import Replays, escape, page
-from cardzoo.envs.rendering.replays import Replay
+from cardzoo.envs.rendering.pages import escape, page
+from cardzoo.envs.util.files import replacing
 
-_MOST_MOVES_SHOWN = 500
 _MEDIA_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf"}
 
 
@@ -30,7 +27,7 @@ def write_report(folder: str | os.PathLike[str], path: str | os.PathLike[str]) -
         "<nav>" + " ".join(f'<a href="#{anchor}">{escape(text)}</a>' for anchor, text in links) + "</nav>",
         _introduction(results),
         *(f'<h2 id="game-{index}">{escape(game.id)}</h2>{_game(game)}' for index, game in enumerate(results.games)),
-        f'<h2 id="watch">Replays</h2>{_replays(Path(folder).expanduser(), results)}',
+        f'<h2 id="watch">Replays</h2>{replays(Path(folder).expanduser(), results)}',
         f'<h2 id="reproduce">Reproduce</h2>{_origin(results)}',
     ]
     style = resources.files("cardzoo.benchmarks.report").joinpath("report.css").read_text(encoding="utf-8")
@@ -38,11 +35,7 @@ def write_report(folder: str | os.PathLike[str], path: str | os.PathLike[str]) -
         file.write(page("Tournament report", "\n".join(parts), style))
 
 
-def _note(text: str, kind: str = "note") -> str:
-    return f'<p class="{kind}">{escape(text)}</p>'
-
-
-def _table(kind: str, listing: wording.Listing) -> str:
+def _table(kind: str, listing: formatting.Listing) -> str:
     names, figures, rows = listing
 
     def cells(tag: str, values: Sequence[object]) -> str:
@@ -55,24 +48,24 @@ def _table(kind: str, listing: wording.Listing) -> str:
 
 
 def _introduction(results: Results) -> str:
-    text = _note(
+    text = note(
         "Each pair played every deal twice, with the seats swapped. A score is a share of the wins. Ratings count "
         f"from {results.settings['agents'][0]['name']} at 0, and compare only within one game. "
         "A margin is a's mean lead in points, and var. cut is the part of the variance that swapping seats removed."
     )
-    return text if results.complete else text + _note(wording.CUT_SHORT, "warning")
+    return text if results.complete else text + note(formatting.CUT_SHORT, "warning")
 
 
 def _game(game: GameResults) -> str:
     options = ", ".join(f"{name}={value}" for name, value in game.options.items())
     return "".join(
         [
-            _note(f"{game.deals:,} deals for each pair, with {options}."),
+            note(f"{game.deals:,} deals for each pair, with {options}."),
             f'<div class="charts">{_charts(game)}</div><h3>Standings</h3>',
-            _table("standings", wording.standings(game)),
+            _table("standings", formatting.standings(game)),
             "<h3>Pairs</h3>",
-            _table("pairs", wording.pairs(game)),
-            f"<h3>Forfeits</h3>{_forfeits(game)}",
+            _table("pairs", formatting.pairs(game)),
+            f"<h3>Forfeits</h3>{forfeits(game)}",
         ]
     )
 
@@ -93,43 +86,12 @@ def _charts(game: GameResults) -> str:
     return "".join(figures)
 
 
-def _forfeits(game: GameResults) -> str:
-    parts = []
-    for lost in game.forfeits:
-        detail = "\n".join(map(escape, lost.detail.splitlines()))
-        parts.append(_note(wording.forfeits(lost), "forfeit") + f"<pre>{detail}</pre>")
-    return "".join(parts) or _note("None.")
-
-
-def _replays(folder: Path, results: Results) -> str:
-    # A folder may come from anyone, so a game of somebody's own is never loaded just because the folder names it.
-    known = [game for game in results.games if game.game in envs.GAMES and envs.GAMES[game.game].id == game.id]
-    notes = [
-        _note(f"{game.id} is not loaded, so it has no replays. Name the game's file in the command.", "warning")
-        for game in results.games
-        if game not in known
-    ]
-    try:
-        picked = [(Replay(record), is_forfeit(record)) for record in samples(folder, known)]
-    except ValueError as error:  # The figures do not rest on the records, and are still worth having.
-        return _note(f"No game can be replayed. {error}", "warning")
-    if not picked:
-        return "".join(notes)
-    replays = Replays()
-    for replay, is_lost in picked:
-        first = max(replay.length - _MOST_MOVES_SHOWN, 0)
-        title = replay.title + ", a forfeit" * is_lost + f", last {_MOST_MOVES_SHOWN} moves" * (first > 0)
-        replays.add(title, replay.moments(first), replay.names)
-    about = "The first deal of each game's best pair in both seatings, and its first forfeit. The arrow keys step."
-    return "".join([*notes, _note(about), replays.to_html()])
-
-
 def _origin(results: Results) -> str:
     if results.command:
         command = f'<pre id="command">{escape(results.command)}</pre>'
     else:
-        command = _note("Some entrants can only be given from Python, so no command plays these games again.")
+        command = note("Some entrants can only be given from Python, so no command plays these games again.")
     versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
     entrants = [[agent["name"], agent["spec"] or "a Python object"] for agent in results.settings["agents"]]
-    origin = _note(f"Played with seed {results.seed} on {versions}.")
-    return command + origin + _table("entrants", wording.Listing(["entrant", "spec"], [], entrants))
+    origin = note(f"Played with seed {results.seed} on {versions}.")
+    return command + origin + _table("entrants", formatting.Listing(["entrant", "spec"], [], entrants))

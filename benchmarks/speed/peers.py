@@ -8,7 +8,7 @@ import pettingzoo
 
 from cardzoo.benchmarks.speed.timing import Workload
 from cardzoo.benchmarks.speed.workloads import aec_loop
-from cardzoo.envs.extras import import_extra
+from cardzoo.envs.util.extras import import_extra
 
 
 def texas_holdem() -> Workload:

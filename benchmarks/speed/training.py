@@ -9,7 +9,7 @@ import gymnasium
 import pettingzoo
 
 from cardzoo import agents
-from cardzoo.envs.extras import import_extra
+from cardzoo.envs.util.extras import import_extra
 
 _USUAL_GAME = "classic/texas_holdem-v4"
 _SHOWN = ("n_steps", "batch_size", "n_epochs")
@@ -36,9 +36,9 @@ def measure_training(game: str = "crazy_eights", **hyperparameters: Any) -> tupl
 
 def _ours(game: str, hyperparameters: dict[str, Any]) -> TrainingRate:
     """The second round of a real run, which is the first with a past self. Scoring and a checkpoint count too."""
-    from cardzoo.agents.ppo.folder import CHECKPOINT, Checkpoint
+    from cardzoo.agents.ppo.checkpoint import CHECKPOINT, Checkpoint
+    from cardzoo.agents.ppo.hyperparameters import choose_hyperparameters
     from cardzoo.agents.ppo.model import has_fast_bfloat16
-    from cardzoo.agents.ppo.settings import choose_hyperparameters
 
     settings = choose_hyperparameters(game, hyperparameters)
     steps = settings["num_envs"] * settings["n_steps"] * settings["round_rollouts"]

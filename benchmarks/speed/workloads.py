@@ -13,7 +13,8 @@ from cardzoo import agents, envs
 from cardzoo.agents import policies
 from cardzoo.agents.base import ask
 from cardzoo.benchmarks.speed.timing import Workload
-from cardzoo.envs.variant import make_variant
+from cardzoo.envs.core.engine import engine_of
+from cardzoo.envs.registry import make_variant
 
 BATCH_SIZE = 1024
 _DEALS_AT_A_TIME = 500
@@ -104,7 +105,7 @@ def belote_card_play(playouts_per_deal: int) -> Workload:
     def work() -> int:
         env.reset()
         env.step(env.observe(env.agent_selection)["action_mask"].argmax())  # The first seat takes.
-        engine = env._started
+        engine = engine_of(env)
         policies.play_many_out(engine.game, policy=None)(engine.states, 0, playouts_per_deal, np.zeros(4))
         return playouts_per_deal
 
@@ -147,7 +148,7 @@ def count_decisions(game: str, spec: str, deals: int) -> int:
     """How many moves the first deals of seed 0 take, with one agent in every seat."""
     games, bot = envs.make_batch(game, deals, seed=0, autoreset=False), agents.make(spec)
     games.reset()
-    engine = games._started
+    engine = engine_of(games)
     while len(rows := engine.playing()):
         engine.play(rows, ask(bot, engine, rows))
     return int(engine.field("steps").sum())

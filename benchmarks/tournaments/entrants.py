@@ -10,7 +10,7 @@ from typing import Any
 from cardzoo.agents.external import ExternalBot
 from cardzoo.agents.external.guarded import is_trusted
 from cardzoo.agents.factory import as_bot, spec_kind, split_class_spec, split_policy_spec
-from cardzoo.envs.text import printable
+from cardzoo.envs.util.text import printable
 
 MAX_ENTRANTS = 200
 _LONGEST_NAME = 1000

@@ -18,8 +18,8 @@ from multiprocessing.context import SpawnContext, SpawnProcess
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from cardzoo.benchmarks.tournaments import crews
-from cardzoo.envs.extras import import_extra
+from cardzoo.benchmarks.tournaments import worker
+from cardzoo.envs.util.extras import import_extra
 
 MAX_WORKERS = 1024
 # Results are taken in order, so each worker needs chunks in hand for when an earlier one is slow.
@@ -38,7 +38,7 @@ class Workers(NamedTuple):
 
 @contextmanager
 def this_thread() -> Iterator[Workers]:
-    crew = crews.Crew()
+    crew = worker.Crew()
 
     def submit(task: str, *arguments: Any) -> Future[Any]:
         future: Future[Any] = Future()
@@ -53,7 +53,7 @@ def this_thread() -> Iterator[Workers]:
 
 @contextmanager
 def threads(count: int) -> Iterator[Workers]:
-    crew, pool = crews.Crew(), ThreadPoolExecutor(count)
+    crew, pool = worker.Crew(), ThreadPoolExecutor(count)
     try:
         yield Workers(lambda task, *rest: pool.submit(getattr(crew, task), *rest), lambda: _CHUNKS_PER_WORKER * count)
     finally:
@@ -63,7 +63,7 @@ def threads(count: int) -> Iterator[Workers]:
 
 def _submitter(executor: Executor, run: str) -> Callable[..., Future[Any]]:
     release = version("cardzoo")
-    return lambda *task: executor.submit(crews.work, run, release, *task)
+    return lambda *task: executor.submit(worker.work, run, release, *task)
 
 
 @contextmanager
@@ -115,7 +115,7 @@ class _Context(SpawnContext):
 def _begin_worker(run: str, lifeline: Connection) -> None:
     def watch() -> None:
         lifeline.poll(None)  # Returns when the parent closes its end, or dies.
-        crews.dismiss(run)
+        worker.dismiss(run)
         parent = multiprocessing.parent_process()
         assert parent is not None
         parent.join()
@@ -124,7 +124,7 @@ def _begin_worker(run: str, lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, lambda *_: None)
     if os.name == "posix":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
-    atexit.register(crews.dismiss, run)
+    atexit.register(worker.dismiss, run)
     threading.Thread(target=watch, daemon=True).start()
 
 
@@ -155,4 +155,4 @@ def cluster(address: str) -> Iterator[Workers]:
 
 async def _dismiss_soon(run: str) -> None:
     """Dask calls this in the worker's event loop, which must not wait for bots to leave."""
-    await asyncio.to_thread(crews.dismiss, run)
+    await asyncio.to_thread(worker.dismiss, run)

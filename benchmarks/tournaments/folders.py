@@ -16,7 +16,7 @@ from cardzoo.benchmarks.tournaments.outcomes import Outcomes, PairKey
 from cardzoo.benchmarks.tournaments.results import Results
 from cardzoo.benchmarks.tournaments.settings import versions
 from cardzoo.benchmarks.tournaments.stored import FOLDER_FORMAT, OUTCOMES, RECORDS, SETTINGS
-from cardzoo.envs.files import replacing, try_to_lock
+from cardzoo.envs.util.files import replacing, try_to_lock
 
 RESULTS_JSON, RESULTS_CSV, LOCK = "results.json", "results.csv", ".lock"
 

@@ -12,8 +12,8 @@ from cardzoo.agents.external.answers import Cause
 from cardzoo.benchmarks import statistics
 from cardzoo.benchmarks.tournaments.outcomes import Outcomes, PairKey
 from cardzoo.benchmarks.tournaments.settings import command_for
-from cardzoo.envs.files import replacing
-from cardzoo.envs.text import printable
+from cardzoo.envs.util.files import replacing
+from cardzoo.envs.util.text import printable
 
 RESULTS_FORMAT = 1
 

@@ -12,10 +12,10 @@ from typing import Any
 
 from cardzoo.agents.external.prints import prints_to_stderr
 from cardzoo.benchmarks.tournaments import executors
-from cardzoo.benchmarks.tournaments.chunks import Chunk, deal_ranges
+from cardzoo.benchmarks.tournaments.bundles import BotRecipe, GameRecipe
 from cardzoo.benchmarks.tournaments.folders import Folder
+from cardzoo.benchmarks.tournaments.match import Chunk, deal_ranges
 from cardzoo.benchmarks.tournaments.outcomes import Outcomes, PairKey
-from cardzoo.benchmarks.tournaments.recipes import BotRecipe, GameRecipe
 from cardzoo.benchmarks.tournaments.results import Results, summarise
 from cardzoo.benchmarks.tournaments.settings import Settings, pairs_of, versions, whole_number
 from cardzoo.benchmarks.tournaments.sources import checksums, modules_clash

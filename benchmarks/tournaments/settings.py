@@ -15,11 +15,11 @@ from typing import Any
 from cardzoo import envs
 from cardzoo.benchmarks.tournaments.entrants import Agents, Entrant, name_entrants
 from cardzoo.benchmarks.tournaments.outcomes import PairKey
+from cardzoo.envs.core.seeds import resolve_seed
+from cardzoo.envs.core.variant import Variant, options_of
 from cardzoo.envs.kit import Game, Integer
-from cardzoo.envs.names import unknown
-from cardzoo.envs.registry import find_game, source_of
-from cardzoo.envs.seeds import resolve_seed
-from cardzoo.envs.variant import Variant, make_variant, options_of
+from cardzoo.envs.registry import find_game, make_variant, source_of
+from cardzoo.envs.util.names import unknown
 
 DEFAULT_DEALS = 500
 MAX_DEALS = 100_000_000

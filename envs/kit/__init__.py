@@ -1,9 +1,7 @@
 """What a game is written with. docs/adding-a-game.md is the guide."""
 
 from cardzoo.envs.kit.chance import deal_hidden, roll, shuffle, shuffle_deck
-from cardzoo.envs.kit.jit import inline_kernel, kernel
-from cardzoo.envs.kit.options import Choice, Flag, Integer, Option
-from cardzoo.envs.kit.primitives import (
+from cardzoo.envs.kit.intrinsics.primitives import (
     Floats,
     State,
     Words,
@@ -16,10 +14,12 @@ from cardzoo.envs.kit.primitives import (
     split,
     without_lowest,
 )
+from cardzoo.envs.kit.intrinsics.writing import write_bits, write_scaled
+from cardzoo.envs.kit.jit import inline_kernel, kernel
+from cardzoo.envs.kit.options import Choice, Flag, Integer, Option
 from cardzoo.envs.kit.sets import has, names_in
 from cardzoo.envs.kit.spec import Game, Layout, Setup
 from cardzoo.envs.kit.state import MAX_PLAYERS, finish, seat_after, seats_from, state_record
-from cardzoo.envs.kit.writing import write_bits, write_scaled
 
 __all__ = [
     "MAX_PLAYERS",

@@ -4,8 +4,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from cardzoo.envs.kit.intrinsics.primitives import State, Words, bit, count, lowest, nth, scratch, split, without_lowest
 from cardzoo.envs.kit.jit import inline_kernel, kernel
-from cardzoo.envs.kit.primitives import State, Words, bit, count, lowest, nth, scratch, split, without_lowest
 from cardzoo.envs.kit.sets import count_moves, has, nth_move
 
 

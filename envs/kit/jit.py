@@ -1,18 +1,21 @@
 """Compiling: `kernel` marks a rule, and `driver` a loop over rules that Python calls and the disk caches."""
 
 import functools
+import hashlib
 import logging
-import threading
+import pickle
 from collections.abc import Callable, Iterable
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numba
-from numba.core import types
-from numba.core.compiler import Compiler
+from numba.core import serialize, types
+from numba.core.caching import NullCache
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.registry import CPUDispatcher
 
-from cardzoo.envs.kit.cache import cache_folder, digest, note_source
+from cardzoo.envs.kit import cache
+from cardzoo.envs.kit.fingerprint import fingerprint
 
 if TYPE_CHECKING:
     from cardzoo.envs.kit.spec import Game
@@ -23,7 +26,6 @@ compile_log = logging.getLogger("cardzoo.compile")
 
 # Kernels never allocate, so reference counting is off. They never divide by zero, so that is not checked.
 _OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_decorating = threading.Lock()
 
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
@@ -50,7 +52,6 @@ _DRIVER_OPTIONS = {**_OPTIONS, "pipeline_class": _DistinctArrays}
 
 def kernel(function: Function) -> Function:
     """Mark a function as part of a game's compiled code. It may not allocate arrays, lists or strings."""
-    note_source(function)
     return cast(Function, _Kernel(function, targetoptions={**_OPTIONS, "no_cpython_wrapper": True}))
 
 
@@ -60,7 +61,6 @@ def inline_kernel(function: Function) -> Function:
     It suits a hot function with one caller. A kernel that takes the states of several games must be one: its symbol
     does not name the game, so two cached games could otherwise end up sharing one copy.
     """
-    note_source(function)
     options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": True}
     return cast(Function, _Kernel(function, targetoptions=options))
 
@@ -73,7 +73,6 @@ def driver(function: Callable[..., Any], *, nogil: bool = True) -> Callable[...,
     would defeat Numba's cache. The loop compiles at its first call and runs without the GIL. An array that it writes
     must overlap no other.
     """
-    note_source(function)
 
     @functools.cache
     def for_game(game: "Game", **modules: ModuleType | None) -> Any:
@@ -82,9 +81,11 @@ def driver(function: Callable[..., Any], *, nogil: bool = True) -> Callable[...,
         bound = FunctionType(function.__code__, {**function.__globals__, **constants}, function.__name__)
         if numba.config.DISABLE_JIT:
             return bound
-        name = digest(bound, [game.rules, *(module for module in modules.values() if module is not None)])
+        name = fingerprint(bound, [game.rules, *(module for module in modules.values() if module is not None)])
         bound.__qualname__ = f"{function.__name__}_{name}"  # Keeps the symbols of different games apart.
-        return _compile(bound, game.name, nogil)
+        loop = numba.jit(nogil=nogil, **_DRIVER_OPTIONS)(bound)
+        loop._cache = _DiskCache(bound.__qualname__, game.name)
+        return loop
 
     return for_game
 
@@ -99,15 +100,23 @@ def without_dispatch(loop: Any, *examples: Any) -> Any:
     return loop if numba.config.DISABLE_JIT else loop.compile(tuple(map(numba.typeof, examples)))
 
 
-def _compile(function: FunctionType, game_name: str, nogil: bool) -> Any:
-    folder = cache_folder(game_name)
-    if folder is None or not any(folder.glob(f"*/*.{function.__qualname__}-*.nbi")):
-        compile_log.info("Compiling %s. This takes some seconds, once.", game_name)
-    if folder is None:
-        return numba.jit(nogil=nogil, **_DRIVER_OPTIONS)(function)
-    with _decorating:
-        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            return numba.jit(cache=True, nogil=nogil, **_DRIVER_OPTIONS)(function)
-        finally:
-            numba.config.CACHE_DIR = usual
+class _DiskCache(NullCache):  # type: ignore[misc]
+    """In place of Numba's own, which has no checksum, raises when the disk is full, and can mix up processors."""
+
+    def __init__(self, loop_name: str, game_name: str) -> None:
+        self._loop_name, self._game_name = loop_name, game_name
+
+    def _file_name(self, argument_types: Any, codegen: Any) -> str:
+        target = hashlib.sha256(repr((str(argument_types), codegen.magic_tuple())).encode()).hexdigest()[:16]
+        return f"{self._game_name}/{self._loop_name}_{target}"
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        if (content := cache.load(self._file_name(sig, target_context.codegen()))) is None:
+            compile_log.info("Compiling %s. This takes some seconds, once.", self._game_name)
+            return None
+        return CompileResult._rebuild(target_context, *pickle.loads(content))
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        if not cres.library.has_dynamic_globals:  # Such code holds addresses in this process.
+            cache.store(self._file_name(sig, cres.codegen), serialize.dumps(cres._reduce()))

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from cardzoo.envs.kit.intrinsics.primitives import bit, count, nth
 from cardzoo.envs.kit.jit import inline_kernel
-from cardzoo.envs.kit.primitives import bit, count, nth
 
 
 @inline_kernel

@@ -5,8 +5,8 @@ from typing import Any
 import numba
 import numpy as np
 
+from cardzoo.envs.kit.intrinsics.primitives import State
 from cardzoo.envs.kit.jit import inline_kernel
-from cardzoo.envs.kit.primitives import State
 
 MAX_PLAYERS = 6
 PLAYING, FINISHED, TRUNCATED, FORFEITED = range(4)

@@ -6,10 +6,10 @@ from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
-from cardzoo.envs.extras import import_extra
 from cardzoo.envs.rendering.raster import paint
 from cardzoo.envs.rendering.scenes import Scene
 from cardzoo.envs.rendering.shapes import BACKGROUNDS, COLOURS
+from cardzoo.envs.util.extras import import_extra
 
 if TYPE_CHECKING:
     from PIL import GifImagePlugin, Image

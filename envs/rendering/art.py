@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from cardzoo.envs.names import unknown
 from cardzoo.envs.rendering.shapes import (
     BLUE,
     EDGE,
@@ -25,6 +24,7 @@ from cardzoo.envs.rendering.shapes import (
     Polygon,
     disc,
 )
+from cardzoo.envs.util.names import unknown
 
 _BLANK = Box(0, 0, 100, 140, PAPER, 9, EDGE, 1.5)
 _SUIT_COLOURS = {"C": INK, "D": RED, "H": RED, "S": INK}

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, product
 from typing import NamedTuple
 
+from cardzoo.envs.kit.scene import Group
 from cardzoo.envs.rendering.art import art_named
 from cardzoo.envs.rendering.shapes import GOLD, MUTED, RIM, Area, Box, Label, Shape, Stamp, text_width
-from cardzoo.envs.rendering.table import Group
 
 _CARD_HEIGHTS = (112, 98, 84, 70, 63, 56, 49, 42, 35, 28)  # Few, so that painted cards are used again.
 _GAP, _WIDEST_GAP, _LABEL_SIZE, _LABEL_HEIGHT = 14, 44, 14, 20

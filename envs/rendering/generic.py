@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from cardzoo.envs.history import Move
+from cardzoo.envs.core.history import Move
 from cardzoo.envs.kit import Game
-from cardzoo.envs.rendering.table import Group, Hands, Seat, Table, View, hand, row
+from cardzoo.envs.kit.scene import Group, Hands, Seat, Table, View, hand, row
 
 _SHOWN_ELSEWHERE = ("game", "options", "seat", "to_move", "dealer", "scores", "winners", "hand", "hand_sizes")
 

@@ -5,6 +5,7 @@ import math
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from cardzoo.envs.kit.scene import Board, Group
 from cardzoo.envs.rendering.fitting import fit
 from cardzoo.envs.rendering.scenes import Player, Scene
 from cardzoo.envs.rendering.shapes import (
@@ -27,7 +28,6 @@ from cardzoo.envs.rendering.shapes import (
     shortened,
     text_width,
 )
-from cardzoo.envs.rendering.table import Board, Group
 
 Block = tuple[Shape, ...]
 

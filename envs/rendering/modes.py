@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cardzoo.envs.names import unknown
+from cardzoo.envs.core.engine import engine_of
 from cardzoo.envs.rendering.moments import present
 from cardzoo.envs.rendering.scenes import ALL, scene_of
 from cardzoo.envs.rendering.terminal import as_text
+from cardzoo.envs.util.names import unknown
 
 if TYPE_CHECKING:
     from cardzoo.envs.aec import CardEnv
@@ -31,7 +32,7 @@ def render(env: "CardEnv", viewer: str | int | None) -> Any:
         return None
     if mode not in modes:
         raise unknown("render_mode", mode, modes)
-    moment = present(env._started)
+    moment = present(engine_of(env))
     if viewer is None:  # The eyes change with the turn, and the seats stay where they are.
         scene = scene_of(moment, moment.read("player"), env.possible_agents, nearest=0)
     else:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cardzoo.envs import drivers
-from cardzoo.envs.drivers import LENGTH, LONGEST_ENTRY
-from cardzoo.envs.engine import Engine
-from cardzoo.envs.history import Move, read_log
+from cardzoo.envs.core import drivers
+from cardzoo.envs.core.drivers import LENGTH, LONGEST_ENTRY
+from cardzoo.envs.core.engine import Engine
+from cardzoo.envs.core.history import Move, read_log
+from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Words
-from cardzoo.envs.rendering.table import View
-from cardzoo.envs.variant import Variant
+from cardzoo.envs.kit.scene import View
 
 
 @dataclass

@@ -13,7 +13,7 @@ from cardzoo.envs.rendering.layout import BACKDROP, HEIGHT, WIDTH, Block, lay_ou
 from cardzoo.envs.rendering.moments import Moment
 from cardzoo.envs.rendering.scenes import scene_of
 from cardzoo.envs.rendering.shapes import Shape, Stamp
-from cardzoo.envs.text import printable
+from cardzoo.envs.util.text import printable
 
 
 class Replays:

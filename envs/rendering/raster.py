@@ -6,11 +6,11 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cardzoo.envs.extras import import_extra
 from cardzoo.envs.rendering.art import art_named, drawing
 from cardzoo.envs.rendering.layout import BACKDROP, HEIGHT, WIDTH, lay_out
 from cardzoo.envs.rendering.scenes import Scene
 from cardzoo.envs.rendering.shapes import Box, Label, Mark, Polygon, Shape, Stamp
+from cardzoo.envs.util.extras import import_extra
 
 if TYPE_CHECKING:
     from PIL import Image, ImageDraw, ImageFont

@@ -10,11 +10,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from cardzoo.envs.kit import Game
+from cardzoo.envs.kit.scene import Table
 from cardzoo.envs.kit.state import FORFEITED, PLAYING, TRUNCATED
 from cardzoo.envs.rendering import generic
 from cardzoo.envs.rendering.moments import Moment
-from cardzoo.envs.rendering.table import Table
-from cardzoo.envs.text import printable
+from cardzoo.envs.util.text import printable
 
 ALL = "all"  # The viewer who sees every hand.
 

@@ -4,9 +4,9 @@ import textwrap
 from collections.abc import Sequence
 from itertools import groupby
 
+from cardzoo.envs.kit.scene import Board, Group
 from cardzoo.envs.rendering.scenes import Scene
-from cardzoo.envs.rendering.table import Board, Group
-from cardzoo.envs.text import printable
+from cardzoo.envs.util.text import printable
 
 _WIDTH = 80
 _BACK = "##"

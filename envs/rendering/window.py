@@ -3,10 +3,10 @@
 import os
 from typing import TYPE_CHECKING
 
-from cardzoo.envs.extras import import_extra
 from cardzoo.envs.rendering.layout import HEIGHT, WIDTH
 from cardzoo.envs.rendering.raster import paint
 from cardzoo.envs.rendering.scenes import Scene
+from cardzoo.envs.util.extras import import_extra
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 if TYPE_CHECKING:

@@ -26,7 +26,7 @@ from cardzoo.envs.kit import (
     state_record,
     without_lowest,
 )
-from cardzoo.envs.kit.rows import SLOTS, above, count_down, fill
+from cardzoo.envs.kit.intrinsics.rows import SLOTS, above, count_down, fill
 
 SUITS = ("C", "D", "H", "S")
 RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")

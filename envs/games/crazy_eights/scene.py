@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from cardzoo.envs.history import Move
-from cardzoo.envs.rendering.table import SUIT_NAMES, Hands, Seat, Table, View, hand, row, stack, suit
+from cardzoo.envs.core.history import Move
+from cardzoo.envs.kit.scene import SUIT_NAMES, Hands, Seat, Table, View, hand, row, stack, suit
 
 
 def scene(view: View, hands: Hands) -> Table:

@@ -21,7 +21,7 @@ from cardzoo.envs.kit import (
     without_lowest,
     write_bits,
 )
-from cardzoo.envs.kit.rows import above
+from cardzoo.envs.kit.intrinsics.rows import above
 from cardzoo.envs.kit.state import FINISHED
 
 HIDDEN = Layout()

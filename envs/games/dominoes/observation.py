@@ -19,8 +19,8 @@ from cardzoo.envs.kit import (
     write_bits,
     write_scaled,
 )
-from cardzoo.envs.kit.rows import write_rest
-from cardzoo.envs.kit.writing import write_fractions
+from cardzoo.envs.kit.intrinsics.rows import write_rest
+from cardzoo.envs.kit.intrinsics.writing import write_fractions
 
 LONGEST_REACH = 112  # In half squares. No chain gets further from the centre.
 MANY_PIPS, MANY_POINTS = 128, 200

@@ -8,7 +8,7 @@ from cardzoo.envs.games.dominoes.rules import tile_and_end, tiles_that_fit
 from cardzoo.envs.games.dominoes.table import room_after
 from cardzoo.envs.games.dominoes.tiles import ALL_TILES, WITH_NUMBER, other_number
 from cardzoo.envs.kit import State, bit, count, inline_kernel
-from cardzoo.envs.kit.rows import above
+from cardzoo.envs.kit.intrinsics.rows import above
 
 _CHOOSE = np.array([[math.comb(tiles, held) for tiles in range(29)] for held in range(22)], np.float32)
 

@@ -50,7 +50,7 @@ from cardzoo.envs.kit import (
     shuffle_deck,
     state_record,
 )
-from cardzoo.envs.kit.rows import EVERY_SLOT, SLOTS, above, count_down, fill
+from cardzoo.envs.kit.intrinsics.rows import EVERY_SLOT, SLOTS, above, count_down, fill
 
 ENDS = ("a", "b")
 ACTIONS = (*(f"{tile} {end}" for end in ENDS for tile in TILES), *WAYS[:3], "draw", "pass")

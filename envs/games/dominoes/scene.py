@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cardzoo.envs.history import Move
-from cardzoo.envs.rendering.table import Board, Hands, Marker, Seat, Table, Tile, View, hand, stack
+from cardzoo.envs.core.history import Move
+from cardzoo.envs.kit.scene import Board, Hands, Marker, Seat, Table, Tile, View, hand, stack
 
 _STEPS = {"east": (1, 0), "north": (0, 1), "west": (-1, 0), "south": (0, -1)}
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from cardzoo.envs.kit import Option, State, bit, inline_kernel
+from cardzoo.envs.kit.intrinsics.rows import EVERY_SLOT, SLOTS, above, fill, greatest
 from cardzoo.envs.kit.options import is_integer
-from cardzoo.envs.kit.rows import EVERY_SLOT, SLOTS, above, fill, greatest
 
 HEADINGS = ("east", "north", "west", "south")
 EAST, NORTH, WEST, SOUTH = range(4)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from cardzoo.envs.core.history import Move
 from cardzoo.envs.games.pec.rules import RUN
-from cardzoo.envs.history import Move
-from cardzoo.envs.rendering.table import Group, Hands, Seat, Table, View, row, stack
+from cardzoo.envs.kit.scene import Group, Hands, Seat, Table, View, row, stack
 
 _MOST_FACES_DRAWN = 16
 

@@ -5,7 +5,7 @@ so bags add and subtract like numbers.
 """
 
 from cardzoo.envs.kit import Floats, count, highest, inline_kernel, lowest, write_bits
-from cardzoo.envs.kit.writing import write_nibbles
+from cardzoo.envs.kit.intrinsics.writing import write_nibbles
 
 CARDS = (*map(str, range(1, 11)), "clear", "clear+1", "clear+2")
 KINDS, NUMBERS = 13, 10

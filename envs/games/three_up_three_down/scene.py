@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from cardzoo.envs.history import Move
-from cardzoo.envs.rendering.table import Group, Hands, Seat, Table, View, hand, row, stack
+from cardzoo.envs.core.history import Move
+from cardzoo.envs.kit.scene import Group, Hands, Seat, Table, View, hand, row, stack
 
 _MOST_SINGLY = 9  # In a larger hand, equal cards are shown as one with their number.
 _PILE_SHOWN = 5  # Enough to see whether the next card completes a set.

@@ -1,0 +1,1 @@
+"""Playing a trained network, and its file. None of this needs torch."""

@@ -1,0 +1,71 @@
+"""Named arrays and a JSON header in one `.npz` file: the container of policies and checkpoints. It holds no pickle."""
+
+import io
+import json
+import math
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cardzoo.envs.util.files import replacing
+
+FORMAT = 1
+_HEADER = "metadata"
+_MOST_BYTES, _MOST_ARRAYS = 2**30, 2000
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def write_archive(path: Path, kind: str, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+    text = json.dumps({"format": FORMAT, "kind": kind, **header}, allow_nan=False)
+    with replacing(path) as file:
+        np.savez(file, allow_pickle=False, **{_HEADER: np.array(text), **arrays})
+
+
+@contextmanager
+def reading(path: Path, kind: str) -> Iterator[None]:
+    """Turn whatever goes wrong in making sense of a file into one error that names it."""
+    try:
+        yield
+    except Exception as error:  # zipfile, zlib, NumPy and json have a dozen kinds between them.
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise ValueError(f"{path} is damaged, or is not a cardzoo {kind}: {cause:.200}.") from error
+
+
+def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
+    if not path.is_file():
+        raise ValueError(f"There is no file {path}.")
+    with path.open("rb") as file, reading(path, kind), zipfile.ZipFile(file) as archive:
+        members = archive.infolist()
+        if len(members) > _MOST_ARRAYS or sum(member.file_size for member in members) > _MOST_BYTES:
+            raise ValueError(f"it holds more than {_MOST_ARRAYS} arrays or {_MOST_BYTES} bytes")
+        arrays = {member.filename.removesuffix(".npy"): _array_from(archive.read(member)) for member in members}
+        header = json.loads(arrays.pop(_HEADER).item())
+        if type(header["format"]) is not int or header["format"] < 1:
+            raise ValueError("its format is no version number")
+    if header["format"] > FORMAT:
+        raise ValueError(f"{path} has format {header['format']}, and this cardzoo reads {FORMAT}. Upgrade cardzoo.")
+    if header.get("kind") != kind:
+        raise ValueError(f"{path} is not a {kind}, but a {header.get('kind')!s:.40}.")
+    return header, arrays
+
+
+def _array_from(content: bytes) -> NDArray[Any]:
+    """NumPy allocates whatever size an array claims, so the claim is checked first."""
+    file = io.BytesIO(content)
+    is_first_version = np.lib.format.read_magic(file) == (1, 0)
+    read_header = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
+    shape, _, dtype = read_header(file)
+    if dtype.kind not in "fU":
+        raise ValueError("it holds something other than floats and text")
+    if math.prod(shape) * dtype.itemsize != len(content) - file.tell():
+        raise ValueError("an array is cut short")
+    array = np.load(io.BytesIO(content), allow_pickle=False)
+    if dtype.kind == "f" and not np.isfinite(array).all():
+        raise ValueError("not all its numbers are finite")
+    return array

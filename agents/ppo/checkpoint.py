@@ -1,0 +1,136 @@
+"""A training run's folder: its checkpoint, and the logs that derive from it."""
+
+import csv
+import importlib.util
+import io
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from cardzoo.agents.nn.archive import Arrays, read_archive, reading, write_archive
+from cardzoo.agents.nn.network import Layer, layer_arrays, layers_in
+from cardzoo.agents.ppo.config import Plan
+from cardzoo.envs.util.extras import import_extra
+from cardzoo.envs.util.files import replacing, try_to_lock
+from cardzoo.envs.util.text import printable
+
+CHECKPOINT, POLICY, LOG, CURVE, BOARD = "checkpoint.npz", "policy.npz", "log.csv", "curve.png", "tensorboard"
+SCORE = "score_vs_"
+_CLOCKS = ("steps", "seconds", "cpu_seconds")
+_FIGURES = ("mean_return", "mean_length", "entropy", "value_loss", "explained_variance", "approx_kl")
+
+Row = dict[str, Any]  # Of the log: one from before training, and one from after each round.
+
+
+@dataclass
+class Checkpoint:
+    plan: Plan
+    log: list[Row]
+    pool: list[list[Layer]]  # The past selves, oldest first.
+    learner: Arrays
+
+    def save(self, path: Path) -> None:
+        arrays = dict(self.learner)
+        for index, layers in enumerate(self.pool):
+            arrays |= layer_arrays(layers, f"pool.{index}.")
+        header = {"plan": asdict(self.plan), "log": self.log, "pool": len(self.pool)}
+        write_archive(path, "checkpoint", header, arrays)
+
+    @staticmethod
+    def load(path: Path) -> "Checkpoint":
+        header, arrays = read_archive(path, "checkpoint")
+        with reading(path, "checkpoint"):
+            plan, log = Plan(**header["plan"]), header["log"]
+            kinds = (plan.game, plan.options, plan.hyperparameters, plan.opponents, log, log[-1]["steps"])
+            if [type(part) for part in kinds] != [str, dict, dict, list, list, int]:
+                raise ValueError("its settings are not of the right types")
+            if not all(isinstance(name, str) for name in plan.opponents) or not all(map(_is_row, log)):
+                raise ValueError("its opponents or its log are not of the right types")
+            pool = [layers_in(arrays, f"pool.{index}.") for index in range(header["pool"])]
+        return Checkpoint(plan, log, pool, arrays)
+
+
+def _is_row(row: Row) -> bool:
+    is_known = all(name in _CLOCKS + _FIGURES or name.startswith(SCORE) for name in row)
+    are_numbers = all(type(value) in (int, float) and math.isfinite(value) for value in row.values())
+    return is_known and are_numbers and all(row[name] >= 0 for name in _CLOCKS)
+
+
+@contextmanager
+def claim(folder: Path, resume: bool) -> Iterator[Checkpoint | None]:
+    """Keep other runs out of the folder, and yield its checkpoint if it has one to resume."""
+    if folder.exists() and not folder.is_dir():
+        raise ValueError(f"{folder} is a file. Give a folder for the run.")
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / ".training.lock").open("ab") as lock:
+        if not try_to_lock(lock):
+            raise ValueError(f"Another run is training in {folder}. Wait for it, or choose another folder.")
+        has_run = (folder / CHECKPOINT).exists()
+        if has_run and not resume:
+            raise ValueError(f"{folder} already holds a run. Go on with it by --resume, or choose another folder.")
+        # Hidden files aside: the lock, and what is left if a run is killed in its first write.
+        if not has_run and (found := [path.name for path in folder.iterdir() if _is_in_the_way(path)]):
+            raise ValueError(f"{folder} holds {found[0]}, but no checkpoint. Choose a new or empty folder.")
+        for name in (CHECKPOINT, POLICY, LOG, CURVE):
+            for leftover in folder.glob(f".{name}.*.partial"):
+                leftover.unlink()
+        yield Checkpoint.load(folder / CHECKPOINT) if has_run else None
+
+
+def _is_in_the_way(path: Path) -> bool:
+    """A redirected output may be there already. Anything that looks like a run's result may not."""
+    return path.name in (POLICY, LOG, CURVE, BOARD) or path.suffix in (".json", ".jsonl", ".gz", ".npz")
+
+
+def write_log(folder: Path, log: list[Row]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys([*(name for row in log for name in row), *_FIGURES])))
+    writer.writeheader()
+    writer.writerows(log)
+    with replacing(folder / LOG) as file:
+        file.write(text.getvalue().encode())
+
+
+def draw_curve(folder: Path, title: str, log: list[Row]) -> None:
+    if not importlib.util.find_spec("matplotlib"):
+        return
+    from matplotlib.figure import Figure  # Unlike pyplot, this opens no window.
+
+    figure = Figure(figsize=(7, 4), layout="constrained")
+    axes = figure.add_subplot(title=title, xlabel="million learner steps", ylabel="share of the wins", ylim=(0, 1))
+    axes.axhline(0.5, color="grey", linewidth=0.8, linestyle=":")
+    steps = [row["steps"] / 1e6 for row in log]
+    for name in scores_in(log[-1]):
+        scores = [row.get(SCORE + name, math.nan) for row in log]
+        axes.plot(steps, scores, marker=".", label=f"against {printable(name):.60}")
+    for label in axes.legend(loc="lower right").get_texts():
+        label.set_parse_math(False)
+    with replacing(folder / CURVE) as file:
+        figure.savefig(file, format="png")
+
+
+def scores_in(row: Row) -> dict[str, float]:
+    return {name.removeprefix(SCORE): value for name, value in row.items() if name.startswith(SCORE)}
+
+
+class Board:
+    """The log for TensorBoard, if that is installed. Opening it drops any steps from `first_step` on."""
+
+    def __init__(self, folder: Path, first_step: int) -> None:
+        self._writer: Any = None
+        if importlib.util.find_spec("tensorboard"):
+            writer = import_extra("torch.utils.tensorboard", "train").SummaryWriter
+            self._writer = writer(folder / BOARD, purge_step=first_step)
+
+    def add(self, row: Row) -> None:
+        if self._writer:
+            for name in row.keys() - _CLOCKS:
+                self._writer.add_scalar(name, row[name], row["steps"])
+            self._writer.flush()
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.close()

@@ -1,0 +1,106 @@
+"""A person's game against bots: the conversation of `cardzoo play`."""
+
+import sys
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from cardzoo.agents import Bot
+from cardzoo.agents.base import ask as ask_bot
+from cardzoo.agents.external.guarded import without_forks
+from cardzoo.cli.watching import ask, say
+from cardzoo.envs import CardEnv
+from cardzoo.envs.core.engine import engine_of
+from cardzoo.envs.rendering.moments import present
+from cardzoo.envs.rendering.scenes import last_move, scene_of
+from cardzoo.envs.rendering.terminal import as_text, fill
+from cardzoo.envs.util.names import find_name
+
+_HELP = "Type a move's name or its number in the list, or one of: hint, rules, table, quit."
+_LEAVING = ("quit", "q", "exit")
+
+
+@dataclass
+class Sitting:
+    env: CardEnv
+    seat: int
+    names: Sequence[str]
+    bots: Mapping[int, Bot]
+    adviser: Bot
+
+    def play(self) -> None:
+        """Until the game ends, the person quits or their input ends."""
+        env = self.env
+        say(_HELP)
+        while env._playing:
+            turn = env.turn()
+            legal = [turn.action_names[action] for action in turn.legal_actions]
+            is_forced = turn.seat == self.seat and len(legal) == 1
+            if turn.seat != self.seat:
+                move: str | None = self._move_of(self.bots[turn.seat], self.names[turn.seat])
+            else:
+                move = legal[0] if is_forced else self._choose(legal)
+            if move is None:
+                say("You left the game.")
+                return
+            env.step(move)
+            say("(forced) " * is_forced + last_move(present(engine_of(env)), self.seat, self.names))
+        self._show_table()
+
+    def _move_of(self, bot: Bot, name: str) -> str:
+        engine = engine_of(self.env)
+        try:
+            return self.env.action_names[without_forks(ask_bot, bot, engine, engine.rows)[0]]
+        except (Exception, SystemExit) as error:
+            raise ValueError(f"{name} could not move. {type(error).__name__}: {error}") from error
+
+    def _show_table(self) -> None:
+        say(f"\n{as_text(scene_of(present(engine_of(self.env)), self.seat, self.names), with_last_move=False)}")
+
+    def _choose(self, legal: list[str]) -> str | None:
+        menu = "\n".join(fill([f"[{number}] {move}" for number, move in enumerate(legal, 1)], "  "))
+        self._show_table()
+        say(f"Your moves:\n{menu}")
+        while (typed := ask("Your move: ")) is not None:
+            command = typed.lower()
+            if move := _move_meant(typed, legal):
+                return move
+            if command in _LEAVING:
+                break
+            if command == "hint":
+                self._hint()
+                continue
+            if command == "rules":
+                say(self._rules())
+            elif command == "table":
+                self._show_table()
+            elif command in ("help", "?"):
+                say(_HELP)
+            elif typed:
+                say(f"{typed!r:.40} is not a legal move. {_HELP}")
+            say(f"Your moves:\n{menu}")
+        return None
+
+    def _hint(self) -> None:
+        try:
+            say(f"Hint: {self._move_of(self.adviser, 'The agent for hints')}")
+        except ValueError as error:  # No reason to lose the game in progress.
+            say(str(error))
+
+    def _rules(self) -> str:
+        variant = engine_of(self.env).variant
+        module = sys.modules.get(f"{variant.game.module}.rules", variant.game.rules)
+        paragraphs = (module.__doc__ or "This game's module has no docstring with its rules.").strip().split("\n\n")
+        paragraphs.append("Options: " + ", ".join(f"{name}={value}" for name, value in variant.options.items()))
+        # An indented paragraph is a table.
+        return "\n\n".join(each if each.startswith(" ") else textwrap.fill(each, 80) for each in paragraphs)
+
+
+def _move_meant(typed: str, legal: list[str]) -> str | None:
+    """A number is always a place in the list. One word of a name will do if only one legal move has it."""
+    if typed.isdecimal():
+        return legal[int(typed) - 1] if len(typed) < 9 and 1 <= int(typed) <= len(legal) else None
+    if (index := find_name(typed, tuple(legal))) is not None:
+        return legal[index]
+    matches = [move for move in legal if find_name(typed, tuple(move.split())) is not None]
+    return matches[0] if len(matches) == 1 else None

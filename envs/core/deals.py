@@ -1,0 +1,81 @@
+"""Stacked deals: checking one, and filling its gaps from a shuffled deck."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from cardzoo.envs.core.variant import Variant
+from cardzoo.envs.kit import Integer
+from cardzoo.envs.util.names import find_name, unknown
+
+
+def clean_deal(variant: Variant, deal: Any) -> dict[str, Any]:
+    """The deal with every card under its proper name. Raises a ValueError if it cannot be dealt."""
+    setup, game = variant.setup, variant.game
+    keys = [*setup.piles, *(["stock"] if setup.stock else []), "dealer"]
+    if not isinstance(deal, Mapping):
+        raise ValueError(f"A deal is a dict with any of the keys {', '.join(keys)}, not {deal!r:.60}.")
+    for key in deal:
+        if key not in keys:
+            raise unknown(f"{game.name} deal key", key, keys)
+    clean: dict[str, Any] = {}
+    for key, size in setup.piles.items():
+        if key in deal:
+            piles = _listed(deal[key], key, variant.players, "lists of cards, one for each seat")
+            clean[key] = [_cards(variant, pile, f"{key}[{seat}]", size) for seat, pile in enumerate(piles)]
+    if "stock" in deal:
+        size = len(setup.deck) - variant.players * sum(setup.piles.values())
+        clean["stock"] = _cards(variant, deal["stock"], "stock", size)
+    if "dealer" in deal:
+        clean["dealer"] = Integer("dealer", 0, "", 0, variant.players - 1).clean(deal["dealer"])
+    in_deck = Counter(game.cards[card] for card in setup.deck)
+    for name, used in Counter(name for pile, _ in _piles(variant, clean) for name in pile).items():
+        if used > in_deck[name]:
+            raise ValueError(f"The deal uses the card {name} {used} times, but the deck has {in_deck[name]}.")
+    return clean
+
+
+def stack_deck(variant: Variant, deal: dict[str, Any], shuffled: list[int]) -> list[int]:
+    """The deck in the order that gives a clean deal. The cards that it does not name keep their shuffled order."""
+    piles = [([variant.game.cards.index(name) for name in pile], size) for pile, size in _piles(variant, deal)]
+    spare = list(shuffled)
+    for pile, _ in piles:
+        for card in pile:
+            spare.remove(card)
+    deck: list[int] = []
+    for pile, size in piles:
+        missing = max(0, size - len(pile))
+        deck += pile + spare[:missing]
+        del spare[:missing]
+    return deck + spare
+
+
+def _piles(variant: Variant, deal: dict[str, Any]) -> list[tuple[list[str], int]]:
+    """Each pile's named cards, in the order of dealing, with the size to fill it to. The stock takes what is left."""
+    piles = []
+    for key, size in variant.setup.piles.items():
+        named = deal.get(key, [])
+        piles += [(named[seat] if seat < len(named) else [], size) for seat in range(variant.players)]
+    return [*piles, (deal.get("stock", []), 0)]
+
+
+def _listed(value: Any, where: str, most: int, what: str) -> list[Any]:
+    value = value.tolist() if isinstance(value, np.ndarray) else value
+    if not isinstance(value, list | tuple):
+        raise ValueError(f"The deal's {where} must be a list of {what}, not {value!r:.60}.")
+    if len(value) > most:
+        raise ValueError(f"The deal's {where} has {len(value)} entries, but holds at most {most} {what}.")
+    return list(value)
+
+
+def _cards(variant: Variant, pile: Any, where: str, most: int) -> list[str]:
+    cards = variant.game.cards
+    names = []
+    for typed in _listed(pile, where, most, "cards"):
+        card = find_name(str(typed), cards)
+        if card is None:
+            raise ValueError(f"Unknown card {typed!r:.60} in the deal's {where}. The cards are: {' '.join(cards)}.")
+        names.append(cards[card])
+    return names

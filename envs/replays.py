@@ -1,0 +1,65 @@
+"""A recorded game, ready to be watched or saved as an animation or a page."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from cardzoo.envs.core.engine import engine_of
+from cardzoo.envs.records import replay
+from cardzoo.envs.rendering.moments import Moment, moments, moves_made
+from cardzoo.envs.rendering.pages import Replays, page
+from cardzoo.envs.rendering.scenes import scene_of
+from cardzoo.envs.util.files import replacing
+from cardzoo.envs.util.text import printable
+
+MOST_MOVES_SAVED = 5000
+_LONGEST_NAME = 32
+
+
+def seat_names(entrants: Sequence[str]) -> list[str]:
+    """What to call each seat: its player's name, cut short, with the seat's number where two would be alike."""
+    half = _LONGEST_NAME // 2 - 2
+    names = [printable(name) for name in entrants]
+    names = [name if len(name) <= _LONGEST_NAME else f"{name[:half]}...{name[-half:]}" for name in names]
+    return [name if name and names.count(name) == 1 else f"{name} #{seat}".strip() for seat, name in enumerate(names)]
+
+
+def entrants_of(record: Mapping[str, Any]) -> list[str]:
+    """Who sat in each seat, where the record's notes say so."""
+    notes = record.get("notes")
+    seats = notes.get("seats") if isinstance(notes, Mapping) else None
+    return seats if isinstance(seats, list) and all(isinstance(name, str) for name in seats) else []
+
+
+class Replay:
+    def __init__(self, record: Mapping[str, Any]) -> None:
+        self.env = replay(record)
+        self.length = moves_made(engine_of(self.env))
+        entrants, players = entrants_of(record), self.env.possible_agents
+        is_named = len(entrants) == len(players)
+        self.names = seat_names(entrants) if is_named else players
+        who = f": {' v '.join(seat_names(list(dict.fromkeys(entrants))))}" if is_named else ""
+        self.title = f"{engine_of(self.env).variant.game.title}{who}, deal {record['deal_number']}"
+
+    def moments(self, first: int = 0, last: int | None = None) -> Iterator[Moment]:
+        return moments(engine_of(self.env), first, last)
+
+    def save(self, path: Path, seat: int | None, first: int, last: int, seconds: float) -> None:
+        """A .gif through one seat's eyes, with `seconds` to a move, or an .html page that opens with those eyes."""
+        kind = path.suffix.lower()
+        if kind not in (".gif", ".html", ".htm"):
+            raise ValueError(f"Cannot tell what to write to {path}. End the name in .gif or .html.")
+        if last - first > MOST_MOVES_SAVED:
+            raise ValueError(
+                f"A file holds up to {MOST_MOVES_SAVED:,} moves, not {last - first:,}. Pick some with --from and --to."
+            )
+        if kind == ".gif":
+            from cardzoo.envs.rendering.animation import write_gif  # Only this needs Pillow.
+
+            with replacing(path) as file:
+                write_gif(file, (scene_of(moment, seat, self.names) for moment in self.moments(first, last)), seconds)
+            return
+        with replacing(path) as file:
+            replays = Replays()
+            replays.add(self.title, self.moments(first, last), self.names, seat)
+            file.write(page(self.title, replays.to_html()))

@@ -1,0 +1,172 @@
+import io
+import json
+import pickle
+import zipfile
+
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.vec_env import VecNormalize
+
+import support
+from cardzoo import agents, benchmarks, envs
+from cardzoo.agents.nn.agent import SHIPPED
+from cardzoo.agents.nn.network import Network, encoding_of
+
+SAMPLE = support.ROOT / "tests/samples/policy-1.npz"
+GAME = envs.GAMES["crazy_eights"]
+
+
+def mid_game(size, game="crazy_eights"):
+    batch = envs.make_batch(game, size, seed=1)
+    batch.reset()
+    for _ in range(14):
+        batch.step(batch.sample())
+    return batch
+
+
+def save_network(path, layers, **details):
+    Network(GAME.id, encoding_of(GAME), layers, **details).save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    "shape", [{}, {"net_arch": [37, 5, 21], "activation_fn": torch.nn.ReLU}, {"net_arch": []}], ids=str
+)
+def test_an_exported_model_makes_the_models_own_moves(tmp_path, shape):
+    model = MaskablePPO("MlpPolicy", agents.make_vec_env("crazy_eights", 1), policy_kwargs=shape, seed=0)
+    for parameter in model.policy.parameters():
+        torch.nn.init.normal_(parameter, std=0.3)
+    bot = agents.make(agents.export_policy(model, "crazy_eights", tmp_path / "mine.npz", greedy=True))
+    turns = mid_game(300).turns()
+    expected, _ = model.predict(turns.observation, action_masks=turns.action_mask, deterministic=True)
+    assert bot.act_batch(turns).tolist() == expected.tolist()
+
+
+def test_models_that_a_policy_file_cannot_hold_are_refused(tmp_path):
+    env, path = agents.make_vec_env("crazy_eights", 1), tmp_path / "mine.npz"
+    for model, game, message in [
+        (MaskablePPO("MlpPolicy", env), "belote", "another game's"),
+        (MaskablePPO("MlpPolicy", env, policy_kwargs={"activation_fn": torch.nn.ELU}), "crazy_eights", "Tanh or ReLU"),
+        (MaskablePPO("MlpPolicy", VecNormalize(env)), "crazy_eights", "norm_obs=False"),
+        ("model.zip", "crazy_eights", "Give a MaskablePPO model"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            agents.export_policy(model, game, path)
+    assert not path.exists()
+
+
+@pytest.mark.parametrize("greedy", [False, True])
+def test_a_move_does_not_depend_on_the_rest_of_the_batch(tmp_path, greedy):
+    # Every action has the same weights, in another order: rounding alone tells the logits apart.
+    rng = np.random.default_rng(0)
+    first, column = np.repeat(rng.random((GAME.observation.size, 1), np.float32), 64, axis=1), rng.random(64)
+    last = np.stack([rng.permutation(column) for _ in GAME.actions], axis=1).astype(np.float32)
+    layers = [(first, np.zeros(64)), (last, np.zeros(len(GAME.actions)))]
+    bot, batch = agents.make(save_network(tmp_path / "p.npz", layers), greedy=greedy), mid_game(257)
+    together = bot.act_batch(batch.turns())
+    assert np.any(together != batch.turns().action_mask.argmax(axis=1))
+    assert [bot.act(turn) for turn in batch.turns()] == together.tolist()
+    assert bot.act_batch(batch.turns(np.arange(256, 0, -3))).tolist() == together[256:0:-3].tolist()
+
+
+def test_the_file_says_whether_moves_are_sampled_and_greedy_overrides_it(tmp_path):
+    biases = np.zeros(len(GAME.actions))
+    biases[GAME.actions.index("draw")] = np.log(3)
+    layers = [(np.zeros((GAME.observation.size, len(biases))), biases)]
+    batch = envs.make_batch("crazy_eights", 4000, seed=0)
+    turns = batch.turns(batch.reset().action_mask.sum(axis=1) == 2)
+
+    def share_of_draws(spec):
+        return np.mean(agents.make(spec).act_batch(turns) == GAME.actions.index("draw"))
+
+    sampling, greedy = save_network(tmp_path / "a.npz", layers), save_network(tmp_path / "b.npz", layers, greedy=True)
+    assert share_of_draws(sampling) == share_of_draws(f"{greedy}:greedy=false") == pytest.approx(0.75, abs=0.04)
+    assert share_of_draws(greedy) == share_of_draws(f"{sampling}:greedy=true") == 1
+
+
+def test_a_policy_travels_without_its_file(tmp_path):
+    (path := tmp_path / "copy.npz").write_bytes(SAMPLE.read_bytes())
+    bot, turns = agents.make(path), mid_game(20).turns()
+    path.unlink()
+    assert pickle.loads(pickle.dumps(bot)).act_batch(turns).tolist() == bot.act_batch(turns).tolist()
+
+
+def test_the_stored_sample_makes_the_moves_of_its_arrays():
+    turns = mid_game(200).turns()
+    with np.load(SAMPLE) as file:
+        assert json.loads(file["metadata"].item())["format"] == 1
+        hidden = np.maximum(turns.observation @ file["weights_0"] + file["biases_0"], 0)
+        logits = np.where(turns.action_mask, hidden @ file["weights_1"] + file["biases_1"], -np.inf)
+    assert agents.make(SAMPLE).act_batch(turns).tolist() == logits.argmax(axis=1).tolist()
+
+
+def altered(folder, header=None, **changes):
+    with np.load(SAMPLE) as file:
+        arrays = dict(file)
+    arrays["metadata"] = json.dumps(json.loads(arrays["metadata"].item()) | (header or {}))
+    np.savez(folder / "bad.npz", **{name: array for name, array in (arrays | changes).items() if array is not None})
+    return folder / "bad.npz"
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"header": {"format": 2}}, "has format 2.*Upgrade"),
+        ({"header": {"format": "1"}}, "no version number"),
+        ({"header": {"kind": "checkpoint"}}, "not a policy, but a checkpoint"),
+        ({"header": {"activation": "gelu"}}, "relu or tanh"),
+        ({"header": {"game": "belote-v0"}}, "trained for belote-v0, so it cannot play crazy_eights-v0"),
+        ({"header": {"game": "crazy_eights-v1"}}, "trained for crazy_eights-v1"),
+        ({"header": {"encoding": "0"}}, "another encoding"),
+        ({"weights_0": np.zeros((5, 8))}, "another encoding"),
+        ({"weights_1": None}, "another encoding"),
+        ({"weights_1": np.zeros((7, 58))}, "shapes of layer 1"),
+        ({"biases_0": np.full(8, np.nan)}, "finite"),
+        ({"biases_0": np.full(8, 1e300)}, "too large"),
+        ({"biases_1": None}, "lacks 'biases_1'"),
+        ({"metadata": None}, "lacks 'metadata'"),
+        ({"metadata": "{"}, "damaged"),
+        ({"weights_0": np.array([{}], object)}, "other than floats and text"),
+    ],
+)
+def test_a_wrong_or_damaged_policy_gets_a_clear_error(tmp_path, changes, message):
+    with pytest.raises(ValueError, match=f"bad.npz .*{message}"):
+        agents.make(altered(tmp_path, **changes)).act(mid_game(1).turns()[0])
+
+
+def test_a_file_that_is_cut_or_corrupted_is_refused(tmp_path):
+    whole, path = SAMPLE.read_bytes(), tmp_path / "bad.npz"
+    middle = len(whole) * 3 // 4
+    for content in [b"", b"text", whole[:middle], whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :]]:
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match=r"bad\.npz is damaged"):
+            agents.make(path)
+    with pytest.raises(ValueError, match="There is no file"):
+        agents.make(tmp_path / "missing.npz")
+
+
+def test_an_array_that_claims_a_huge_size_is_not_allocated(tmp_path):
+    claim = io.BytesIO()
+    np.lib.format.write_array_header_1_0(claim, {"descr": "<f4", "fortran_order": False, "shape": (10**6, 10**6)})
+    with zipfile.ZipFile(tmp_path / "bad.npz", "w") as archive:
+        archive.writestr("weights_0.npy", claim.getvalue())
+    with pytest.raises(ValueError, match="cut short"):
+        agents.make(tmp_path / "bad.npz")
+
+
+def test_a_game_without_a_shipped_policy_says_how_to_get_one():
+    with pytest.raises(ValueError, match="cardzoo train"):
+        agents.make("ppo").check_game(envs.register(support.ROOT / "examples/kuhn_poker.py"))
+
+
+@pytest.mark.parametrize(
+    ("game", "deals"),
+    [("belote", 2000), ("crazy_eights", 20_000), ("dominoes", 2000), ("pec", 2000), ("three_up_three_down", 2000)],
+)
+def test_the_shipped_policy_is_small_and_beats_the_heuristic(game, deals):
+    assert (SHIPPED / f"{game}.npz").stat().st_size < 2_000_000
+    (pair,) = benchmarks.tournament(game, ["ppo", "heuristic"], deals=deals, seed=2718).games[0].pairs
+    assert pair.score >= 0.48 if game == "pec" else pair.low > 0.5
+    assert pair.truncated < 0.02 * pair.games, "A policy must not earn its score by stalling for ties."

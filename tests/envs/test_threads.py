@@ -1,0 +1,206 @@
+"""A batch on several threads. The machine's cores are overstated here, so that helpers also lose theirs in mid-job."""
+
+import dataclasses
+import multiprocessing
+import subprocess
+import sys
+import time
+import types
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import numba
+import numpy as np
+import pytest
+
+import support
+from cardzoo import envs
+from cardzoo.envs import registry
+from cardzoo.envs.core import buffers
+from cardzoo.envs.core import threads as thread_pool
+from cardzoo.envs.kit.intrinsics.atomics import atomic_add, atomic_read
+
+SIZE = 1500  # Five members get a share, and the last piece is a short one.
+
+
+@pytest.fixture(autouse=True)
+def many_cores(monkeypatch):
+    monkeypatch.setattr(thread_pool, "_cores", lambda: 64)
+
+
+def started(threads, game="crazy_eights", **options):
+    batch = envs.make_batch(game, SIZE, seed=3, threads=threads, **options)
+    batch.reset()
+    return batch
+
+
+def final_state(threads):
+    batch = started(threads)
+    for _ in range(200):
+        batch.step(batch.sample())
+    return batch.state()
+
+
+@pytest.mark.parametrize("game", support.GAMES)
+def test_results_do_not_depend_on_threads(game):
+    alone, *teams = (started(threads, game, reward="points", max_steps=90) for threads in (1, 2, 5))
+    for number in range(200):
+        expected = alone.step(alone.sample())
+        for batch in teams:
+            step = batch.step(batch.sample())
+            for field in dataclasses.fields(step):
+                assert np.array_equal(getattr(step, field.name), getattr(expected, field.name)), (number, field.name)
+    assert all(batch.record(SIZE - 1) == alone.record(SIZE - 1) for batch in teams)
+
+
+def test_an_illegal_action_in_a_helpers_share_moves_no_game():
+    batch = started(2)
+    step = batch.step(batch.sample())
+    actions, before = batch.sample(), batch.state()
+    wrong = actions.copy()
+    wrong[-1] = step.action_mask[-1].argmin()
+    with pytest.raises(envs.IllegalActionError, match=f"In row {SIZE - 1}"):
+        batch.step(wrong)
+    assert np.array_equal(batch.state(), before)
+    batch.step(actions)
+    assert {len(batch.record(row)["moves"]) for row in (0, SIZE - 1)} == {2}
+
+
+def test_two_callers_at_once_each_get_their_own_results():
+    with ThreadPoolExecutor(2) as pool:
+        assert np.array_equal(list(pool.map(final_state, [3, 3])), [final_state(1)] * 2)
+
+
+@pytest.mark.filterwarnings("ignore:.*use of fork.*:DeprecationWarning")
+def test_a_forked_child_steps_on_threads_too():
+    expected = final_state(2)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert np.array_equal(pool.apply_async(final_state, [2]).get(120), expected)
+
+
+def test_idle_helpers_let_go_of_the_results():
+    batch = started(2)
+    result = weakref.ref(batch.step(batch.sample()).player)
+    deadline = time.monotonic() + 60
+    while result() is not None and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert result() is None
+
+
+@numba.njit(nogil=True)
+def failing_loop(member, bell, tally, failures):
+    """The helper fails in its first piece. The caller waits for that, and then does all the other pieces."""
+    if member != thread_pool.CALLER:
+        while thread_pool.claim(tally, member) < 0:
+            pass
+        atomic_add(failures, 0, 1)
+        raise ValueError("a fault in the rules")
+    thread_pool.open_job(bell, tally, 8 * thread_pool.PIECE)
+    finished = 0
+    while not atomic_read(failures, 0):
+        pass
+    while thread_pool.claim(tally, member) >= 0:
+        finished += 1
+    return thread_pool.clock_off(bell, tally, member, finished, 0)
+
+
+def test_a_helpers_error_reaches_the_caller():
+    thread_pool._team.cache_clear()  # No helper of an earlier job is about to clock off.
+    with pytest.raises(ValueError, match="a fault in the rules"):
+        thread_pool.run_together(2, failing_loop, (np.zeros(1, np.int64),))
+
+
+@numba.njit(nogil=True)
+def slow_loop(member, bell, tally, stage):
+    """The helper takes a piece (stage 1), and writes (stage 3) only after the test has let it (stage 2)."""
+    if member != thread_pool.CALLER:
+        while not atomic_read(stage, 0) and thread_pool.claim(tally, member) < 0:
+            pass
+        if atomic_read(stage, 0):
+            return thread_pool.TIMED_OUT
+        atomic_add(stage, 0, 1)
+        while atomic_read(stage, 0) < 2:
+            pass
+        atomic_add(stage, 0, 1)
+        return thread_pool.clock_off(bell, tally, member, 1, atomic_read(bell, 0))
+    thread_pool.open_job(bell, tally, thread_pool.PIECE)
+    while not atomic_read(stage, 0):
+        pass
+    return thread_pool.clock_off(bell, tally, member, 0, 0)
+
+
+@pytest.mark.parametrize("interruption", [KeyboardInterrupt, TimeoutError])
+def test_an_interrupted_caller_leaves_no_helper_writing(monkeypatch, interruption):
+    stage, naps = np.zeros(1, np.int64), []
+
+    def nap(seconds):
+        naps.append(seconds)
+        if len(naps) == 1:
+            raise interruption
+        if len(naps) == 2:
+            stage[0] = 2
+        time.sleep(seconds)
+
+    monkeypatch.setattr(thread_pool, "time", types.SimpleNamespace(sleep=nap))
+    thread_pool._team.cache_clear()
+    with pytest.raises(interruption):
+        thread_pool.run_together(2, slow_loop, (stage,))
+    reached, stage[0] = stage[0], 3  # Whatever happened, the helper must not spin for ever.
+    assert reached == 3
+
+
+STEPPING_LATE = """
+import threading
+from cardzoo import envs
+
+envs.thread_pool._cores = lambda: 2
+batch = envs.make_batch("crazy_eights", 1024, seed=3, threads=2)
+batch.reset()
+batch.step(batch.sample())
+
+def go_on():
+    threading.main_thread().join()
+    for _ in range(20):
+        threading.Event().wait(0.01)
+        batch.step(batch.sample())
+    print("finished")
+
+threading.Thread(target=go_on).start()
+"""
+
+
+def test_a_thread_steps_on_after_the_main_one_has_finished():
+    run = subprocess.run([sys.executable, "-c", STEPPING_LATE], capture_output=True, text=True, timeout=300)
+    assert (run.stdout, run.stderr, run.returncode) == ("finished\n", "", 0)
+
+
+@pytest.mark.parametrize("how", ["by name", "by path"])
+def test_no_thread_gets_a_half_loaded_module(tmp_path, monkeypatch, how):
+    name = f"slow_{how[3:]}"
+    (tmp_path / f"{name}.py").write_text("import time\ntime.sleep(0.5)\nGAME = 'whole'\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    games = registry._Games()
+    games.add("slow", 0, name)
+
+    def load(delay):
+        time.sleep(delay)
+        return games["slow"] if how == "by name" else registry.load_module(str(tmp_path / f"{name}.py")).GAME
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(load, [0, 0.1])) == ["whole", "whole"]
+
+
+def test_an_interrupted_recycler_still_works(monkeypatch):
+    def interrupt(array):
+        raise KeyboardInterrupt
+
+    recycler = buffers.Recycler((SIZE, 100), np.float32)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(buffers, "weakref", types.SimpleNamespace(ref=interrupt))
+        recycler.empty()
+    assert recycler.empty().shape == (SIZE, 100)
+
+
+@pytest.mark.parametrize(("threads", "rows", "members"), [(1, 9999, 1), (8, 511, 1), (8, 1500, 5), (99, 99999, 64)])
+def test_threads_that_would_only_wait_are_not_used(threads, rows, members):
+    assert thread_pool.team_size(threads, rows) == members
