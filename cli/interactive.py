@@ -11,9 +11,9 @@ from cardzoo.agents.external.guarded import without_forks
 from cardzoo.cli.watching import ask, say
 from cardzoo.envs import CardEnv
 from cardzoo.envs.core.engine import engine_of
-from cardzoo.envs.rendering.moments import present
+from cardzoo.envs.rendering.positions import current_position
 from cardzoo.envs.rendering.scenes import last_move, scene_of
-from cardzoo.envs.rendering.terminal import as_text, fill
+from cardzoo.envs.rendering.terminal import as_text, pack_lines
 from cardzoo.envs.util.names import find_name
 
 _HELP = "Type a move's name or its number in the list, or one of: hint, rules, table, quit."
@@ -44,7 +44,7 @@ class Sitting:
                 say("You left the game.")
                 return
             env.step(move)
-            say("(forced) " * is_forced + last_move(present(engine_of(env)), self.seat, self.names))
+            say("(forced) " * is_forced + last_move(current_position(engine_of(env)), self.seat, self.names))
         self._show_table()
 
     def _move_of(self, bot: Bot, name: str) -> str:
@@ -55,10 +55,11 @@ class Sitting:
             raise ValueError(f"{name} could not move. {type(error).__name__}: {error}") from error
 
     def _show_table(self) -> None:
-        say(f"\n{as_text(scene_of(present(engine_of(self.env)), self.seat, self.names), with_last_move=False)}")
+        scene = scene_of(current_position(engine_of(self.env)), self.seat, self.names)
+        say(f"\n{as_text(scene, with_last_move=False)}")
 
     def _choose(self, legal: list[str]) -> str | None:
-        menu = "\n".join(fill([f"[{number}] {move}" for number, move in enumerate(legal, 1)], "  "))
+        menu = "\n".join(pack_lines([f"[{number}] {move}" for number, move in enumerate(legal, 1)], "  "))
         self._show_table()
         say(f"Your moves:\n{menu}")
         while (typed := ask("Your move: ")) is not None:

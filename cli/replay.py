@@ -66,7 +66,7 @@ def replay(
     record = _nth(numbered, number)
     with _advice_on_own_games():
         shown = Replay(record)
-    seat = typed_viewer(shown.env, viewer)
+    seat = typed_viewer(shown.engine.variant, viewer)
     last = shown.length if last is None else last
     Integer("--to", 0, "", 0, shown.length).clean(last)
     Integer("--from", 0, "", 0, last).clean(first)
@@ -80,8 +80,8 @@ def replay(
     if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
         _step_through(shown, seat, first, last)
     else:
-        for moment in shown.moments(first, last):
-            print(f"\n{as_text(scene_of(moment, seat, shown.names))}")
+        for position in shown.positions(first, last):
+            print(f"\n{as_text(scene_of(position, seat, shown.names))}")
 
 
 def _records(source: Path) -> Iterator[dict[str, Any]]:
@@ -128,24 +128,24 @@ def _summary(record: dict[str, Any]) -> str:
 
 def _step_through(shown: Replay, seat: int | None, first: int, last: int) -> None:
     say(_KEYS)
-    position, is_new = first, True
+    number, is_new = first, True
     while True:
         if is_new:
-            say(f"\n{as_text(scene_of(next(shown.moments(position)), seat, shown.names))}")
-        typed = ask(f"[{position}/{last}] ")
+            say(f"\n{as_text(scene_of(next(shown.positions(number)), seat, shown.names))}")
+        typed = ask(f"[{number}/{last}] ")
         command, _, argument = (typed or "").lower().partition(" ")
-        if typed is None or command in ("q", "quit", "exit") or (not command and position == last):
+        if typed is None or command in ("q", "quit", "exit") or (not command and number == last):
             return
         is_new = True
         try:
             if command in ("", "n", "next"):
-                position = min(position + 1, last)
+                number = min(number + 1, last)
             elif command in ("b", "back"):
-                position = max(position - 1, first)
+                number = max(number - 1, first)
             elif command.isdecimal():
-                position = min(max(int(command[:9]), first), last)
+                number = min(max(int(command[:9]), first), last)
             elif command in ("v", "viewer"):
-                seat = typed_viewer(shown.env, argument)
+                seat = typed_viewer(shown.engine.variant, argument)
             else:
                 raise ValueError(_KEYS)
         except ValueError as error:

@@ -8,7 +8,7 @@ from pathlib import Path
 from rich.text import Text
 
 from cardzoo.cli.shared import results
-from cardzoo.envs import CardEnv
+from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.rendering.modes import viewer_seat
 from cardzoo.envs.util.text import printable
 
@@ -50,7 +50,7 @@ def check_writable(path: Path, flag: str) -> None:
         raise OSError(f"Cannot write {path}: {error.strerror}. Give {flag} another place.") from None
 
 
-def typed_viewer(env: CardEnv, typed: str) -> int | None:
+def typed_viewer(variant: Variant, typed: str) -> int | None:
     """The seat that `1` or `player_1` means, or None for `all`."""
     text = typed.strip().lower()
-    return viewer_seat(env, int(text) if text.isdecimal() and len(text) < 9 else text)
+    return viewer_seat(variant, int(text) if text.isdecimal() and len(text) < 9 else text)

@@ -59,7 +59,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         self._playing = self._just_paid = False
         self._step_one: Any = None
         self._observe_one: Any = None
-        self._window: Any = None
+        self._renderer: Any = None
 
     def _configure(self, on_illegal: str, render_mode: str | None) -> None:
         if render_mode is not None and render_mode not in RENDER_MODES:
@@ -252,7 +252,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         twin = CardEnv.__new__(type(self))
         twin.__dict__ = self.__dict__.copy()
         twin.metadata, twin.possible_agents, twin.agents = self.metadata.copy(), self.possible_agents[:], self.agents[:]
-        twin._step_rewards, twin._spaces, twin._window = self._step_rewards.copy(), {}, None
+        twin._step_rewards, twin._spaces, twin._renderer = self._step_rewards.copy(), {}, None
         if self._engine is not None:
             twin._engine = self._engine.copy()
             twin.rewards, twin._cumulative_rewards = self.rewards.copy(), self._cumulative_rewards.copy()
@@ -263,7 +263,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
     __copy__ = clone
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_step_one": None, "_observe_one": None, "_window": None}
+        return {**self.__dict__, "_step_one": None, "_observe_one": None, "_renderer": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -277,14 +277,21 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
 
         A viewer is a player, or "all" for every hand open. Without one here or in `self.viewer`, the player to move.
         """
-        from cardzoo.envs.rendering.modes import render  # Most games are never watched.
+        from cardzoo.envs.rendering.modes import Renderer  # Most games are never watched.
 
-        return render(self, self.viewer if viewer is None else viewer)
+        mode, modes = self.render_mode, self.metadata["render_modes"]
+        if mode is None:
+            warnings.warn(f"Nothing is rendered without a render_mode. Give envs.make one of {modes}.", stacklevel=2)
+            return None
+        if mode not in modes:
+            raise unknown("render_mode", mode, modes)
+        self._renderer = self._renderer or Renderer()
+        viewer = self.viewer if viewer is None else viewer
+        return self._renderer.render(self._started, mode, viewer, self.metadata["render_fps"])
 
     def close(self) -> None:
-        if self._window is not None:
-            self._window.close()
-            self._window = None
+        if self._renderer is not None:
+            self._renderer.close()
 
     @property
     def _started(self) -> Engine:

@@ -6,8 +6,8 @@ from typing import Any
 
 from cardzoo.envs.core.engine import engine_of
 from cardzoo.envs.records import replay
-from cardzoo.envs.rendering.moments import Moment, moments, moves_made
 from cardzoo.envs.rendering.pages import Replays, page
+from cardzoo.envs.rendering.positions import Position, moves_made, positions
 from cardzoo.envs.rendering.scenes import scene_of
 from cardzoo.envs.util.files import replacing
 from cardzoo.envs.util.text import printable
@@ -33,16 +33,16 @@ def entrants_of(record: Mapping[str, Any]) -> list[str]:
 
 class Replay:
     def __init__(self, record: Mapping[str, Any]) -> None:
-        self.env = replay(record)
-        self.length = moves_made(engine_of(self.env))
-        entrants, players = entrants_of(record), self.env.possible_agents
+        self.engine = engine_of(replay(record))
+        self.length = moves_made(self.engine)
+        entrants, players = entrants_of(record), list(self.engine.variant.player_names)
         is_named = len(entrants) == len(players)
         self.names = seat_names(entrants) if is_named else players
         who = f": {' v '.join(seat_names(list(dict.fromkeys(entrants))))}" if is_named else ""
-        self.title = f"{engine_of(self.env).variant.game.title}{who}, deal {record['deal_number']}"
+        self.title = f"{self.engine.variant.game.title}{who}, deal {record['deal_number']}"
 
-    def moments(self, first: int = 0, last: int | None = None) -> Iterator[Moment]:
-        return moments(engine_of(self.env), first, last)
+    def positions(self, first: int = 0, last: int | None = None) -> Iterator[Position]:
+        return positions(self.engine, first, last)
 
     def save(self, path: Path, seat: int | None, first: int, last: int, seconds: float) -> None:
         """A .gif through one seat's eyes, with `seconds` to a move, or an .html page that opens with those eyes."""
@@ -53,13 +53,12 @@ class Replay:
             raise ValueError(
                 f"A file holds up to {MOST_MOVES_SAVED:,} moves, not {last - first:,}. Pick some with --from and --to."
             )
-        if kind == ".gif":
-            from cardzoo.envs.rendering.animation import write_gif  # Only this needs Pillow.
-
-            with replacing(path) as file:
-                write_gif(file, (scene_of(moment, seat, self.names) for moment in self.moments(first, last)), seconds)
-            return
         with replacing(path) as file:
-            replays = Replays()
-            replays.add(self.title, self.moments(first, last), self.names, seat)
-            file.write(page(self.title, replays.to_html()))
+            if kind == ".gif":
+                from cardzoo.envs.rendering.animation import write_gif  # Only this needs Pillow.
+
+                write_gif(file, (scene_of(each, seat, self.names) for each in self.positions(first, last)), seconds)
+            else:
+                replays = Replays()
+                replays.add(self.title, self.positions(first, last), self.names, seat)
+                file.write(page(self.title, replays.to_html()))

@@ -52,8 +52,8 @@ def make_pictures(folder: Path) -> None:
             replay = played(showing)
             first = max(replay.length - MOST_MOVES, 0)
             replay.save(folder / f"{showing.game}.gif", showing.seat, first, replay.length, seconds=0.9)
-            moment = next(replay.moments(round(showing.still * replay.length)))
-            still = paint(scene_of(moment, showing.seat, replay.names))
+            position = next(replay.positions(round(showing.still * replay.length)))
+            still = paint(scene_of(position, showing.seat, replay.names))
             sheet.paste(still.resize((width, height), Image.Resampling.HAMMING), (column * width, top))
         top += height
     sheet.save(folder / "games.png", optimize=True)

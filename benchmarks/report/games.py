@@ -42,6 +42,6 @@ def replays(folder: Path, results: Results) -> str:
     for replay, is_lost in picked:
         first = max(replay.length - _MOST_MOVES_SHOWN, 0)
         title = replay.title + ", a forfeit" * is_lost + f", last {_MOST_MOVES_SHOWN} moves" * (first > 0)
-        player.add(title, replay.moments(first), replay.names)
+        player.add(title, replay.positions(first), replay.names)
     about = "The first deal of each game's best pair in both seatings, and its first forfeit. The arrow keys step."
     return "".join([*notes, note(about), player.to_html()])

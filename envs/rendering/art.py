@@ -19,9 +19,9 @@ from cardzoo.envs.rendering.shapes import (
     SKIN,
     Box,
     Label,
-    Mark,
     Point,
     Polygon,
+    Primitive,
     disc,
 )
 from cardzoo.envs.util.names import unknown
@@ -53,7 +53,7 @@ _SPADE = _symmetric([(0, -0.52), (0.16, -0.29), *_arc(0.23, 0.1, 0.22, -45, 150)
 _STEM = _symmetric([(0.05, -0.1), (0.04, 0.22), (0.08, 0.39), (0.18, 0.5)])
 
 
-def _pip(suit: str, x: float, y: float, size: float) -> list[Mark]:
+def _pip(suit: str, x: float, y: float, size: float) -> list[Primitive]:
     colour = _SUIT_COLOURS[suit]
     outlines = {
         "C": [_STEM, _symmetric([(0, -0.15), (0.12, 0.1)])],
@@ -91,12 +91,12 @@ _HATS: dict[str, list[Point]] = {
 }
 
 
-def _court(rank: str, suit: str) -> list[Mark]:
+def _court(rank: str, suit: str) -> list[Primitive]:
     robe = RED if _SUIT_COLOURS[suit] == RED else NAVY
-    marks: list[Mark] = [Box(31, 9, 38, 122, None, 3, robe, 1.2)]
+    shapes: list[Primitive] = [Box(31, 9, 38, 122, None, 3, robe, 1.2)]
     for way in (1, -1):
         hair = _symmetric([(10, -41), (15, -16)] if rank == "Q" else [(11, -41), (13, -27)])
-        marks += [
+        shapes += [
             _polygon(hair, ORANGE if rank == "Q" else INK, 50, 70, way),
             _polygon(_symmetric([(6, -22), (18, -14), (18, 0.5)]), robe, 50, 70, way),
             _polygon(_symmetric([(9, -21), (0, -4)]), GOLD, 50, 70, way),
@@ -105,26 +105,26 @@ def _court(rank: str, suit: str) -> list[Mark]:
             *(disc(x, 70 - 33 * way, 1.4, INK) for x in (46, 54)),
         ]
         if rank == "K":
-            marks.append(_polygon(_symmetric([(0, -28), (9, -28), (6, -19), (0, -14)]), EDGE, 50, 70, way))
-    return marks
+            shapes.append(_polygon(_symmetric([(0, -28), (9, -28), (6, -19), (0, -14)]), EDGE, 50, 70, way))
+    return shapes
 
 
-def _playing_card(name: str) -> list[Mark]:
+def _playing_card(name: str) -> list[Primitive]:
     rank, suit = name[:-1], name[-1]
     corner = _corner(rank, _SUIT_COLOURS[suit])
-    marks: list[Mark] = [_BLANK, corner, corner._replace(x=83, y=119, upside_down=True)]
-    marks += [*_pip(suit, 17, 49, 22), *_pip(suit, 83, 91, -22)]
+    shapes: list[Primitive] = [_BLANK, corner, corner._replace(x=83, y=119, upside_down=True)]
+    shapes += [*_pip(suit, 17, 49, 22), *_pip(suit, 83, 91, -22)]
     if rank == "A":
-        return marks + _pip(suit, 52, 71, 42)
+        return shapes + _pip(suit, 52, 71, 42)
     if rank in _HATS:
-        return marks + _court(rank, suit)
+        return shapes + _court(rank, suit)
     outer, middle = _PIP_ROWS[rank]
     for x, y in [*((x, y) for x in (40, 60) for y in outer), *((50, y) for y in middle)]:
-        marks += _pip(suit, x, y, (16 if outer else 25) * (-1 if y > 70 else 1))
-    return marks
+        shapes += _pip(suit, x, y, (16 if outer else 25) * (-1 if y > 70 else 1))
+    return shapes
 
 
-def _card_back() -> list[Mark]:
+def _card_back() -> list[Primitive]:
     lattice = [(x, y) for x in range(23, 78, 18) for y in range(25, 116, 18)]
     return [
         _BLANK,
@@ -135,33 +135,33 @@ def _card_back() -> list[Mark]:
     ]
 
 
-def _plain_card(name: str) -> list[Mark]:
+def _plain_card(name: str) -> list[Primitive]:
     corners = [_corner(name, INK)] if len(name) <= 2 else []
     return [_BLANK, *corners, Label(name, 50, 70, 46 if corners else 28, NAVY, 38 if corners else 88, "middle", True)]
 
 
-def _number_card(name: str) -> list[Mark]:
+def _number_card(name: str) -> list[Primitive]:
     """`7`, `clear` or `clear+1`, or several of a kind as `7x3`."""
     kind, _, copies = name.partition("x")
     if kind.isdecimal():
         colour = _RAINBOW[(int(kind) - 1) // 2 % len(_RAINBOW)]
-        marks: list[Mark] = [_BLANK, _corner(kind, colour), disc(60, 84, 29, colour)]
-        marks.append(Label(kind, 60, 84, 40, PAPER, 44, "middle", bold=True))
+        shapes: list[Primitive] = [_BLANK, _corner(kind, colour), disc(60, 84, 29, colour)]
+        shapes.append(Label(kind, 60, 84, 40, PAPER, 44, "middle", bold=True))
     else:
         colour, extra = GOLD, kind.removeprefix("clear")
         rays = [(math.radians(step * 22.5), 15 if step % 2 else 27) for step in range(16)]
         star = _polygon([(far * math.sin(angle), far * math.cos(angle)) for angle, far in rays], GOLD, 62, 62)
-        marks = [_BLANK._replace(fill=INK), _corner(extra or "C", GOLD), star]
-        marks.append(Label("CLEAR", 50, 113, 23, PAPER, 80, "middle", bold=True))
+        shapes = [_BLANK._replace(fill=INK), _corner(extra or "C", GOLD), star]
+        shapes.append(Label("CLEAR", 50, 113, 23, PAPER, 80, "middle", bold=True))
     if copies:
-        marks += [Box(3, 42, 28, 28, GOLD, 6), Label(f"x{copies}", 17, 56, 25, INK, 25, "middle", bold=True)]
-    return marks
+        shapes += [Box(3, 42, 28, 28, GOLD, 6), Label(f"x{copies}", 17, 56, 25, INK, 25, "middle", bold=True)]
+    return shapes
 
 
-def _face(parts: int, x: float, y: float, size: float, colour: str) -> list[Mark]:
+def _face(parts: int, x: float, y: float, size: float, colour: str) -> list[Primitive]:
     """The first parts of a face, in six steps: the head, each eye, the nose, the mouth and the hair."""
     hair = [(-0.98, -0.3), (-1.0, -0.95), (-0.55, -0.85), (-0.4, -1.35), (0, -1.0), (0.4, -1.35), (0.55, -0.85)]
-    steps: list[Mark] = [
+    steps: list[Primitive] = [
         disc(x, y, size, SKIN, colour, size / 11),
         disc(x - 0.36 * size, y - 0.17 * size, 0.13 * size, INK),
         disc(x + 0.36 * size, y - 0.17 * size, 0.13 * size, INK),
@@ -172,12 +172,12 @@ def _face(parts: int, x: float, y: float, size: float, colour: str) -> list[Mark
     return steps[:parts]
 
 
-def _face_card(name: str) -> list[Mark]:
+def _face_card(name: str) -> list[Primitive]:
     colour = _RAINBOW[int(name) - 1]
     return [_BLANK, _corner(name, colour), *_face(int(name), 52, 86, 36, colour)]
 
 
-def _faces(name: str) -> list[Mark]:
+def _faces(name: str) -> list[Primitive]:
     """As many whole faces as the name says."""
     faces = int(name)
     columns = max(math.ceil(math.sqrt(faces)), 2)
@@ -186,38 +186,38 @@ def _faces(name: str) -> list[Mark]:
     left = (140 - cell * min(faces, columns)) / 2
     places = [divmod(index, columns) for index in range(faces)]
     return [
-        mark for y, x in places for mark in _face(6, left + cell * (x + 0.5), top + cell * (y + 0.57), cell * 0.4, GOLD)
+        part for y, x in places for part in _face(6, left + cell * (x + 0.5), top + cell * (y + 0.57), cell * 0.4, GOLD)
     ]
 
 
-def _suit_token(name: str) -> list[Mark]:
+def _suit_token(name: str) -> list[Primitive]:
     return [disc(50, 70, 44, PAPER, GOLD, 5), *_pip(name[0].upper(), 50, 70, 50)]
 
 
 _CORNER_DOTS = [(-1, 1), (1, -1), (-1, -1), (1, 1), (-1, 0), (1, 0)]
 
 
-def _tile(name: str) -> list[Mark]:
+def _tile(name: str) -> list[Primitive]:
     """Upright, with the first number on top."""
-    marks: list[Mark] = [Box(1, 1, 68, 138, PAPER, 9, EDGE, 2), Box(9, 68.5, 52, 3, EDGE)]
+    shapes: list[Primitive] = [Box(1, 1, 68, 138, PAPER, 9, EDGE, 2), Box(9, 68.5, 52, 3, EDGE)]
     for number, middle in zip(map(int, name.split("-")), (35, 105), strict=True):
         dots = _CORNER_DOTS[: number // 2 * 2] + [(0, 0)] * (number % 2)
-        marks += [disc(35 + 17 * x, middle + 18 * y, 7, _RAINBOW[(number - 1) % len(_RAINBOW)]) for x, y in dots]
-    return marks
+        shapes += [disc(35 + 17 * x, middle + 18 * y, 7, _RAINBOW[(number - 1) % len(_RAINBOW)]) for x, y in dots]
+    return shapes
 
 
-def _lying_tile(name: str) -> list[Mark]:
-    boxes = [mark for mark in _tile(name) if isinstance(mark, Box)]
+def _lying_tile(name: str) -> list[Primitive]:
+    boxes = [part for part in _tile(name) if isinstance(part, Box)]
     return [Box(box.y, box.x, box.height, box.width, *box[4:]) for box in boxes]
 
 
-def _tile_back() -> list[Mark]:
+def _tile_back() -> list[Primitive]:
     return [Box(1, 1, 68, 138, NAVY, 9, PAPER, 3), disc(35, 70, 15, NAVY, GOLD, 2.5), disc(35, 70, 5, GOLD)]
 
 
 class Art(NamedTuple):
-    face: Callable[[str], list[Mark]]
-    back: Callable[[], list[Mark]] = _card_back
+    face: Callable[[str], list[Primitive]]
+    back: Callable[[], list[Primitive]] = _card_back
     width: int = 100
     height: int = 140
     overlaps: bool = True  # Whether a face can still be read with the next one lying on it.
@@ -242,7 +242,7 @@ def art_named(name: str) -> Art:
 
 
 @functools.lru_cache(maxsize=1024)
-def drawing(art: str, name: str | None) -> tuple[Mark, ...]:
+def drawing(art: str, name: str | None) -> tuple[Primitive, ...]:
     style = art_named(art)
     try:
         return tuple(style.back() if name is None else style.face(name))

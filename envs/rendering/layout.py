@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from cardzoo.envs.kit.scene import Board, Group
 from cardzoo.envs.rendering.fitting import fit
-from cardzoo.envs.rendering.scenes import Player, Scene
+from cardzoo.envs.rendering.scenes import Nameplate, Scene
 from cardzoo.envs.rendering.shapes import (
     CHALK,
     FELT,
@@ -100,14 +100,10 @@ def _footer(last_move: str, result: str) -> Block:
     return (_line(last_move or result, 22, middle, 19, GOLD if result else CHALK, room),)
 
 
-def _is_wide(panel: Area) -> bool:
-    return panel.width == _FELT.width
-
-
 @functools.lru_cache(maxsize=1024)
-def _panel(player: Player, notes: tuple[str, ...], panel: Area) -> Block:
+def _panel(player: Nameplate, notes: tuple[str, ...], panel: Area) -> Block:
     """A wide panel has its writing to the left of the cards, and any other above them."""
-    x, y, wide = panel.x + 14, panel.y + 19, _is_wide(panel)
+    x, y, wide = panel.x + 14, panel.y + 19, panel.width == _FELT.width
     room = (_NAMEPLATE if wide else panel.width) - 28
     shapes: list[Shape] = [Box(*panel, PANEL, 12, GOLD if player.status else None, 2 if player.status else 0)]
     if player.status:
@@ -130,7 +126,7 @@ def _panel(player: Player, notes: tuple[str, ...], panel: Area) -> Block:
 @functools.lru_cache(maxsize=4096)
 def _holdings(groups: tuple[Group, ...], panel: Area) -> Block:
     x, y, width, height = panel
-    if _is_wide(panel):
+    if panel.width == _FELT.width:
         inside = Area(x + _NAMEPLATE, y + 6, width - _NAMEPLATE - 10, height - 8)
         # Centred on the table for as long as the cards leave room for that.
         if sum(len(group.cards) for group in groups) <= 12:

@@ -1,50 +1,50 @@
 """What `env.render()` does in each mode. Pillow and pygame are imported only by the modes that use them."""
 
-import warnings
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from cardzoo.envs.core.engine import engine_of
-from cardzoo.envs.rendering.moments import present
+from cardzoo.envs.core.engine import Engine
+from cardzoo.envs.core.variant import Variant
+from cardzoo.envs.kit.options import is_integer
+from cardzoo.envs.rendering.positions import current_position
 from cardzoo.envs.rendering.scenes import ALL, scene_of
 from cardzoo.envs.rendering.terminal import as_text
 from cardzoo.envs.util.names import unknown
 
-if TYPE_CHECKING:
-    from cardzoo.envs.aec import CardEnv
 
-
-def viewer_seat(env: "CardEnv", viewer: str | int) -> int | None:
+def viewer_seat(variant: Variant, viewer: str | int) -> int | None:
     """The seat that a viewer means, or None for all hands open."""
-    if viewer == ALL:
+    name = f"player_{viewer}" if is_integer(viewer) else viewer
+    if name not in (ALL, *variant.player_names):
+        raise unknown("viewer", viewer, [ALL, *variant.player_names])
+    return None if name == ALL else variant.player_names.index(name)
+
+
+class Renderer:
+    """Renders one environment, and owns its window."""
+
+    window: Any = None
+
+    def render(self, engine: Engine, mode: str, viewer: str | int | None, frames_per_second: float) -> Any:
+        position, names = current_position(engine), engine.variant.player_names
+        if viewer is None:  # The eyes change with the turn, and the seats stay where they are.
+            scene = scene_of(position, position.read("player"), names, nearest=0)
+        else:
+            scene = scene_of(position, viewer_seat(engine.variant, viewer), names)
+        if mode == "ansi":
+            return as_text(scene)
+        if mode == "rgb_array":
+            from cardzoo.envs.rendering.raster import paint
+
+            return np.array(paint(scene))
+        from cardzoo.envs.rendering.window import Window
+
+        self.window = self.window or Window(scene.title)
+        self.window.show(scene, frames_per_second)
         return None
-    try:
-        return env._seat(viewer)
-    except ValueError:
-        raise unknown("viewer", viewer, [ALL, *env.possible_agents]) from None
 
-
-def render(env: "CardEnv", viewer: str | int | None) -> Any:
-    mode, modes = env.render_mode, env.metadata["render_modes"]
-    if mode is None:
-        warnings.warn(f"Nothing is rendered without a render_mode. Give envs.make one of {modes}.", stacklevel=3)
-        return None
-    if mode not in modes:
-        raise unknown("render_mode", mode, modes)
-    moment = present(engine_of(env))
-    if viewer is None:  # The eyes change with the turn, and the seats stay where they are.
-        scene = scene_of(moment, moment.read("player"), env.possible_agents, nearest=0)
-    else:
-        scene = scene_of(moment, viewer_seat(env, viewer), env.possible_agents)
-    if mode == "ansi":
-        return as_text(scene)
-    if mode == "rgb_array":
-        from cardzoo.envs.rendering.raster import paint
-
-        return np.array(paint(scene))
-    from cardzoo.envs.rendering.window import Window
-
-    env._window = env._window or Window(scene.title)
-    env._window.show(scene, env.metadata["render_fps"])
-    return None
+    def close(self) -> None:
+        if self.window is not None:
+            self.window.close()
+            self.window = None

@@ -10,7 +10,7 @@ from typing import Any
 
 from cardzoo.envs.rendering.art import art_named, drawing
 from cardzoo.envs.rendering.layout import BACKDROP, HEIGHT, WIDTH, Block, lay_out
-from cardzoo.envs.rendering.moments import Moment
+from cardzoo.envs.rendering.positions import Position
 from cardzoo.envs.rendering.scenes import scene_of
 from cardzoo.envs.rendering.shapes import Shape, Stamp
 from cardzoo.envs.util.text import printable
@@ -25,7 +25,7 @@ class Replays:
         self._sentences: dict[str, int] = {}
         self._games: list[dict[str, Any]] = []
 
-    def add(self, title: str, moments: Iterable[Moment], names: Sequence[str], seat: int | None = None) -> None:
+    def add(self, title: str, positions: Iterable[Position], names: Sequence[str], seat: int | None = None) -> None:
         """`seat` is whose eyes the game opens with."""
         seats = [None, *range(len(names))]
         viewers: list[dict[str, Any]] = [
@@ -33,10 +33,10 @@ class Replays:
             for each in seats
         ]
         numbers = []
-        for moment in moments:
-            numbers.append(moment.number)
+        for position in positions:
+            numbers.append(position.number)
             for each, viewer in zip(seats, viewers, strict=True):
-                scene = scene_of(moment, each, names)
+                scene = scene_of(position, each, names)
                 words = f"{scene.last_move or 'The cards are dealt.'} {scene.result}".strip()
                 viewer["frames"].append([self._blocks.setdefault(block, len(self._blocks)) for block in lay_out(scene)])
                 viewer["moves"].append(self._sentences.setdefault(words, len(self._sentences)))

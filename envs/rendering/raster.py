@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cardzoo.envs.rendering.art import art_named, drawing
 from cardzoo.envs.rendering.layout import BACKDROP, HEIGHT, WIDTH, lay_out
 from cardzoo.envs.rendering.scenes import Scene
-from cardzoo.envs.rendering.shapes import Box, Label, Mark, Polygon, Shape, Stamp
+from cardzoo.envs.rendering.shapes import Box, Label, Polygon, Primitive, Shape, Stamp
 from cardzoo.envs.util.extras import import_extra
 
 if TYPE_CHECKING:
@@ -55,13 +55,8 @@ def _paste_box(picture: Image.Image, box: Box) -> None:
     if box.fill and not box.radius and not box.outline:
         picture.paste(box.fill, (x, y, x + width, y + height))
     else:
-        sprite = _box(box._replace(x=0, y=0, width=width, height=height))
+        sprite = _sprite((box._replace(x=0, y=0, width=width, height=height),), width, height, 1)
         picture.paste(sprite, (x, y), sprite)
-
-
-@functools.lru_cache(maxsize=128)
-def _box(box: Box) -> Image.Image:
-    return _sprite((box,), round(box.width), round(box.height), 1)
 
 
 @functools.lru_cache(maxsize=2048)
@@ -69,23 +64,24 @@ def _stamp(art: str, name: str | None, width: int, height: int) -> Image.Image:
     return _sprite(drawing(art, name), width, height, height / art_named(art).height)
 
 
-def _sprite(marks: tuple[Mark, ...], width: int, height: int, scale: float) -> Image.Image:
+@functools.lru_cache(maxsize=128)
+def _sprite(shapes: tuple[Primitive, ...], width: int, height: int, scale: float) -> Image.Image:
     large = Image.new("RGBA", (width * _OVERSAMPLING, height * _OVERSAMPLING))
-    for mark in marks:
-        _draw(large, mark, scale * _OVERSAMPLING)
+    for part in shapes:
+        _draw(large, part, scale * _OVERSAMPLING)
     return large.reduce(_OVERSAMPLING)
 
 
-def _draw(picture: Image.Image, mark: Mark, scale: float) -> None:
-    if isinstance(mark, Polygon):
-        ImageDraw.Draw(picture).polygon([(x * scale - 0.5, y * scale - 0.5) for x, y in mark.points], mark.fill)
-    elif isinstance(mark, Box):
-        left, top = round(mark.x * scale), round(mark.y * scale)
-        corners = left, top, left + max(round(mark.width * scale) - 1, 0), top + max(round(mark.height * scale) - 1, 0)
-        radius, thickness = round(mark.radius * scale), round(mark.thickness * scale)
-        ImageDraw.Draw(picture).rounded_rectangle(corners, radius, mark.fill, mark.outline, thickness)
-    elif mark.text:
-        _write(picture, mark, scale)
+def _draw(picture: Image.Image, part: Primitive, scale: float) -> None:
+    if isinstance(part, Polygon):
+        ImageDraw.Draw(picture).polygon([(x * scale - 0.5, y * scale - 0.5) for x, y in part.points], part.fill)
+    elif isinstance(part, Box):
+        left, top = round(part.x * scale), round(part.y * scale)
+        corners = left, top, left + max(round(part.width * scale) - 1, 0), top + max(round(part.height * scale) - 1, 0)
+        radius, thickness = round(part.radius * scale), round(part.thickness * scale)
+        ImageDraw.Draw(picture).rounded_rectangle(corners, radius, part.fill, part.outline, thickness)
+    elif part.text:
+        _write(picture, part, scale)
 
 
 def _write(picture: Image.Image, label: Label, scale: float) -> None:

@@ -56,8 +56,8 @@ class Stamp(NamedTuple):
     height: int
 
 
-Mark = Box | Polygon | Label
-Shape = Mark | Stamp
+Primitive = Box | Polygon | Label
+Shape = Primitive | Stamp
 
 
 class Area(NamedTuple):

@@ -21,16 +21,16 @@ def as_text(scene: Scene, *, with_last_move: bool = True) -> str:
     for player, seat in zip(scene.players, table.seats, strict=True):
         details = [f"score {player.score}", *seat.notes, *filter(None, [player.status])]
         lines.append(f"{'>' if player.status == 'to move' else ' '} {player.name}: {', '.join(details)}")
-        lines += fill([_group(group, names) for group in seat.groups], "      ")
+        lines += pack_lines([_group(group, names) for group in seat.groups], "      ")
     if table.board:
         lines += [f"  {line}".rstrip() for line in _board(table.board)]
-    lines += fill([_group(group, names) for group in table.centre], "  ")
-    lines += fill(table.notes, "  ")
+    lines += pack_lines([_group(group, names) for group in table.centre], "  ")
+    lines += pack_lines(table.notes, "  ")
     lines += filter(None, [scene.last_move * with_last_move, scene.result])
     return "\n".join(map(printable, lines))
 
 
-def fill(parts: Sequence[str], indent: str) -> list[str]:
+def pack_lines(parts: Sequence[str], indent: str) -> list[str]:
     """As many parts to a line as fit."""
     lines: list[str] = []
     for part in parts:

@@ -8,7 +8,7 @@ from pettingzoo.test import render_test
 
 import support
 from cardzoo import envs
-from cardzoo.envs.rendering.moments import moments, present
+from cardzoo.envs.rendering.positions import current_position, positions
 
 DEAL = {"dealer": 1, "hands": [["7H", "8S"], ["KD", "2C"]], "stock": ["9H", "AS"]}
 
@@ -91,8 +91,8 @@ def test_the_present_of_a_long_game_is_the_last_of_its_moments():
     env.reset(seed=1)
     for _ in support.play_randomly(env, 1, 1500):
         pass
-    *earlier, last = moments(env._started)
-    now = present(env._started)
+    *earlier, last = positions(env._started)
+    now = current_position(env._started)
     assert now.number == len(earlier) == 1500
     assert now.moves == last.moves == tuple(env.history(seat)[-1] for seat in range(6))
     assert np.array_equal(now.before, earlier[-1].state)
@@ -137,14 +137,14 @@ def test_the_window_shows_the_frame_until_the_user_closes_it():
 
     env, other = two_card_game("human"), two_card_game("human")
     env.step("7H")
-    window = env._window._window
+    window = env._renderer.window._window
     twin = env.clone()
     twin.render_mode = "rgb_array"
     assert np.array_equal(pygame.surfarray.array3d(window.get_surface()).swapaxes(0, 1), twin.render())
     pygame.event.post(pygame.event.Event(pygame.WINDOWCLOSE, window=window))
     other.step("7H")
     env.step("draw")
-    assert env._window._window is None and other._window._window is not None
+    assert env._renderer.window._window is None and other._renderer.window._window is not None
     env.close()
     other.close()
 

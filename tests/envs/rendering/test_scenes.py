@@ -7,8 +7,8 @@ from cardzoo import envs
 from cardzoo.envs.rendering import Seat, Table, hand, row, stack
 from cardzoo.envs.rendering.art import art_named, drawing
 from cardzoo.envs.rendering.layout import HEIGHT, WIDTH, lay_out
-from cardzoo.envs.rendering.moments import moments, present
-from cardzoo.envs.rendering.scenes import Player, Scene, _part, last_move, scene_of
+from cardzoo.envs.rendering.positions import current_position, positions
+from cardzoo.envs.rendering.scenes import Nameplate, Scene, _part, last_move, scene_of
 from cardzoo.envs.rendering.shapes import RED, Box, Label, Stamp
 from cardzoo.envs.rendering.terminal import as_text
 from cardzoo.envs.util.modules import load_module
@@ -44,7 +44,7 @@ def told(game, deal, moves, seat=None, **options):
     for move in moves:
         env.step(move)
     names = NAMES[: env.max_num_agents]
-    return [last_move(moment, seat, names) for moment in moments(env._started, 1)], env
+    return [last_move(position, seat, names) for position in positions(env._started, 1)], env
 
 
 @pytest.mark.parametrize("variant", support.VARIANTS, ids=support.variant_id)
@@ -53,11 +53,11 @@ def test_every_position_can_be_read(variant):
     env.reset(seed=5)
     for _ in support.play_randomly(env, 5, 300):
         pass
-    for moment in moments(env._started):
-        seat = None if moment.number % 2 else moment.number // 2 % env.max_num_agents
-        scene = scene_of(moment, seat, env.possible_agents)
-        assert bool(scene.last_move) == (moment.number > 0)
-        if moment.number % 5 == 0:
+    for position in positions(env._started):
+        seat = None if position.number % 2 else position.number // 2 % env.max_num_agents
+        scene = scene_of(position, seat, env.possible_agents)
+        assert bool(scene.last_move) == (position.number > 0)
+        if position.number % 5 == 0:
             assert_readable(scene)
             assert as_text(scene).isascii()
 
@@ -72,7 +72,7 @@ def test_the_largest_hands_can_be_read_in_every_seat(players):
         [hand(None, 29, "number", known=sets), row("up", "123", "number"), stack("down", 3, "number")],
     ]
     for groups in holdings:
-        seated = tuple(Player(name, 0, "") for name in NAMES[:players])
+        seated = tuple(Nameplate(name, 0, "") for name in NAMES[:players])
         scene = Scene("", "", Table([Seat(groups)] * players), seated, 0, "", "")
         assert_readable(scene)
         assert [stamp.name for stamp in stamps_of(scene)] == [
@@ -106,7 +106,7 @@ def test_pec_shows_the_faces_won():
     first = [*"123456"] * 3
     words, env = told("pec", {"dealer": 1, "hands": [first]}, ["flip", "centre"] * 18, players=2, target=10)
     assert words[-1] == "A put a 6 in the centre. The hand is over: A won 3 faces."
-    scene = scene_of(present(env._started), 0, "AB")
+    scene = scene_of(current_position(env._started), 0, "AB")
     assert [stamp.name for stamp in stamps_of(scene) if stamp.art == "faces"] == ["3"]
 
 
@@ -123,7 +123,7 @@ def test_dominoes_draws_the_real_chain_and_a_blocked_end():
     deal = {"hands": [["6-6", "4-4"], ["6-4"]]}
     words, env = told("dominoes", deal, ["6-4 b", "4-4 b"], table=(8, 4))
     assert words == ["B laid 6-4 at end b.", "A laid 4-4 at end b."]
-    scene = scene_of(present(env._started), 0, "AB")
+    scene = scene_of(current_position(env._started), 0, "AB")
     assert as_text(scene).splitlines()[6:15] == [
         "  ###########",
         "          X #",
@@ -165,7 +165,7 @@ def test_a_game_without_a_scene_gets_one_from_its_view(own_game):
         "  checked: no   bet: yes",
         "player_0: bet.",
     ]
-    assert [stamp.name for stamp in stamps_of(scene_of(present(env._started), None, "AB"))] == ["K", "J"]
+    assert [stamp.name for stamp in stamps_of(scene_of(current_position(env._started), None, "AB"))] == ["K", "J"]
     env.render_mode = "rgb_array"
     assert env.render().shape == (HEIGHT, WIDTH, 3)
 

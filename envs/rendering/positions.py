@@ -15,7 +15,7 @@ from cardzoo.envs.kit.scene import View
 
 
 @dataclass
-class Moment:
+class Position:
     variant: Variant
     state: Words  # One row.
     number: int  # The moves made so far.
@@ -36,11 +36,11 @@ def moves_made(engine: Engine) -> int:
     return int(engine.ledger[LENGTH, 0])
 
 
-def present(engine: Engine) -> Moment:
-    return next(moments(engine, moves_made(engine)))
+def current_position(engine: Engine) -> Position:
+    return next(positions(engine, moves_made(engine)))
 
 
-def moments(engine: Engine, first: int = 0, last: int | None = None) -> Iterator[Moment]:
+def positions(engine: Engine, first: int = 0, last: int | None = None) -> Iterator[Position]:
     """The positions of an engine's only game, from the one after `first` moves to the one after `last`."""
     variant, total = engine.variant, moves_made(engine)
     state, ledger = engine.first_positions(engine.rows).copy(), engine.ledger.copy()
@@ -60,4 +60,4 @@ def moments(engine: Engine, first: int = 0, last: int | None = None) -> Iterator
         seen = [read_log(engine.game, log[:size].tobytes()) for log, size in zip(logs[0], sizes[0], strict=True)]
         # A forfeit is no move, so only the engine's own state has it.
         reached = engine.states if number == total else state
-        yield Moment(variant, reached.copy(), number, before, tuple(move for log in seen for move in log))
+        yield Position(variant, reached.copy(), number, before, tuple(move for log in seen for move in log))
