@@ -18,7 +18,7 @@ def expected_score(lead: Floats) -> Floats:
     return 1 / (1 + np.exp(np.minimum(-lead, 700)))
 
 
-class Schedule:
+class BradleyTerry:
     """Who met whom. Results are arrays of scores with a column for each pair, in the order of `pairs`."""
 
     def __init__(self, entrants: int, pairs: list[tuple[int, int]]) -> None:

@@ -9,28 +9,28 @@ Floats = NDArray[np.float64]
 def checked_games(games: ArrayLike, name: str, *, allow_empty: bool = False) -> Floats:
     """`games` as finite floats with a row for each deal and a column for each seating."""
     try:
-        table = np.asarray(games, dtype=np.float64)
+        array = np.asarray(games, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be numbers in an array of shape (deals, 2): {error}") from None
-    if table.shape in ((0,), (0, 2)):
+    if array.shape in ((0,), (0, 2)):
         if not allow_empty:
             raise ValueError(f"{name} are empty: play at least one deal")
-        return table.reshape(0, 2)
-    if table.ndim != 2 or table.shape[1] != 2:
-        raise ValueError(f"{name} must have shape (deals, 2), a column for each seating, not {table.shape}")
-    if not np.isfinite(table).all():
-        raise ValueError(f"{name} must be finite numbers, not {table[~np.isfinite(table)][0]}")
-    return table
+        return array.reshape(0, 2)
+    if array.ndim != 2 or array.shape[1] != 2:
+        raise ValueError(f"{name} must have shape (deals, 2), a column for each seating, not {array.shape}")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} must be finite numbers, not {array[~np.isfinite(array)][0]}")
+    return array
 
 
 def checked_shares(shares: ArrayLike, name: str = "shares", *, allow_empty: bool = False) -> Floats:
     """Like `checked_games`, for shares of a win."""
-    table = checked_games(shares, name, allow_empty=allow_empty)
+    array = checked_games(shares, name, allow_empty=allow_empty)
     # A sum of shares, such as three thirds in single precision, can round to just over 1.
-    outside = (table < 0) | (table > 1 + 1e-6)
+    outside = (array < 0) | (array > 1 + 1e-6)
     if outside.any():
-        raise ValueError(f"{name} must lie between 0 (a loss) and 1 (a win), not {table[outside][0]}")
-    return np.minimum(table, 1.0)
+        raise ValueError(f"{name} must lie between 0 (a loss) and 1 (a win), not {array[outside][0]}")
+    return np.minimum(array, 1.0)
 
 
 def deal_means(games: Floats) -> Floats:

@@ -43,7 +43,7 @@ def most_favourable(gaps: Floats, counts: Floats) -> Floats:
     """The outcomes' probabilities at the upper 95% limit of the mean. Counts are positive, and one gap is 0.
 
     A distribution is ruled out only when Pearson's test and the likelihood ratio test both reject it. With few upsets
-    each alone is too quick on one side: Pearson's towards the end of the scale, the likelihood ratio away from it.
+    each alone is too quick in one direction: Pearson's towards the end of the scale, the likelihood ratio away from it.
     """
     total = counts.sum(axis=0)
     observed = counts / total

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cardzoo.benchmarks.statistics.bradley_terry import ELO_PER_LOG_ODDS, Schedule
+from cardzoo.benchmarks.statistics.bradley_terry import ELO_PER_LOG_ODDS, BradleyTerry
 from cardzoo.benchmarks.statistics.checks import Floats, checked_shares, deal_means
 from cardzoo.benchmarks.statistics.likelihood import UNSEEN, most_favourable
 from cardzoo.benchmarks.statistics.pairs import Estimate
@@ -44,27 +44,27 @@ def ratings(
     `shares[a, b]` is an array (deals, 2) of a's shares of the win against b. Row k is the same deal for every pair.
     Not all pairs need have met, as long as a chain of opponents links each entrant to the first.
     """
-    schedule = Schedule(len(entrants), _numbered_pairs(entrants, list(shares)))
+    model = BradleyTerry(len(entrants), _numbered_pairs(entrants, list(shares)))
     blocks = _sum_in_blocks(shares)
-    one_tie = 1 / (2 * float(blocks.sizes.sum()) * schedule.most_opponents)
+    one_tie = 1 / (2 * float(blocks.sizes.sum()) * model.most_opponents)
     scores = blocks.scores(np.ones(len(blocks.sizes)))
-    strengths = schedule.fit(scores[None], _TIES_FOR_RATINGS * one_tie)[0]
+    strengths = model.fit(scores[None], _TIES_FOR_RATINGS * one_tie)[0]
 
     # Exponential weights (the Bayesian bootstrap) never drop a rare upset altogether, as drawing deals would.
     weights = np.random.default_rng(seed).standard_exponential((RESAMPLES, len(blocks.sizes)))
-    resampled = schedule.fit(blocks.scores(weights), _TIES_FOR_LIMITS * one_tie, strengths)
+    resampled = model.fit(blocks.scores(weights), _TIES_FOR_LIMITS * one_tie, strengths)
     tail = _tail(len(blocks.sizes))
     limits = [strengths, *np.quantile(resampled, [tail, 1 - tail], axis=0)]
 
     # No resample holds a result that was never seen, so the bootstrap alone collapses on a sweep or on ties.
-    sensitivity = schedule.sensitivity(strengths)
+    sensitivity = model.sensitivity(strengths)
     for direction in (-1, 1):
         extreme = _most_favourable_scores(blocks, scores, direction * sensitivity)
-        refitted = schedule.fit(extreme, _TIES_FOR_LIMITS * one_tie, strengths)
+        refitted = model.fit(extreme, _TIES_FOR_LIMITS * one_tie, strengths)
         limits.append(np.append(0.0, refitted[:, 1:].diagonal()))
 
-    table = ELO_PER_LOG_ODDS * np.column_stack([strengths, np.min(limits, axis=0), np.max(limits, axis=0)])
-    return {name: Estimate(*row) for name, row in zip(entrants, table.tolist(), strict=True)}
+    elos = ELO_PER_LOG_ODDS * np.column_stack([strengths, np.min(limits, axis=0), np.max(limits, axis=0)])
+    return {name: Estimate(*row) for name, row in zip(entrants, elos.tolist(), strict=True)}
 
 
 def _tail(blocks: int) -> float:
@@ -83,9 +83,9 @@ def _most_favourable_scores(blocks: _Blocks, scores: Floats, gains: Floats) -> F
     # Besides the deals seen there may be a better one. It has the best result in the pair that matters most, and in
     # all pairs whose results never varied, since nothing shows that those would not change together.
     to_best = (gains > 0) - scores[:, None]
-    worth = to_best * gains
+    rise = to_best * gains
     never_varied = np.abs(surprises).max(axis=0) < 1e-6
-    unseen = to_best * (never_varied[:, None] | (worth >= worth.max(axis=0) * (1 - 1e-9)))
+    unseen = to_best * (never_varied[:, None] | (rise >= rise.max(axis=0) * (1 - 1e-9)))
 
     outcomes = np.vstack([surprises @ gains, (unseen * gains).sum(axis=0)])
     gaps = outcomes.max(axis=0) - outcomes
