@@ -7,7 +7,7 @@ import numpy as np
 
 from cardzoo.agents.base import BuiltInAgent
 from cardzoo.agents.policies import heuristic_of
-from cardzoo.agents.search.monte_carlo import TALLY_ROWS, race
+from cardzoo.agents.search.monte_carlo import TALLY_ROWS, flat_monte_carlo
 from cardzoo.envs import Turns
 from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.kit import Integer, Words
@@ -18,11 +18,12 @@ ROLLOUTS = Integer("rollouts", None, "The most playouts for one decision. None t
 class _Tuning(NamedTuple):
     rollouts: int = 1000
     margin: float = 1.0  # The standard errors by which a move must lead the heuristic's to replace it.
-    expert: str | None = None
+    sampler: str | None = None  # A module of `samplers`.
+    evaluator: str | None = None  # And one of `evaluators`.
 
 
 _TUNINGS = {
-    "belote": _Tuning(2000, 0.5, "cardzoo.agents.search.belote"),
+    "belote": _Tuning(2000, 0.5, sampler="belote", evaluator="belote"),
     "crazy_eights": _Tuning(margin=2.0),  # The heuristic seldom errs, so most small leads are noise.
     "dominoes": _Tuning(margin=0.5),
 }
@@ -47,9 +48,11 @@ class SearchAgent(BuiltInAgent):
         policy = heuristic_of(game)
         # A random move deserves no benefit of the doubt.
         tuning = _TUNINGS.get(game.name, _Tuning()) if policy else _Tuning(margin=0.0)
-        expert = importlib.import_module(tuning.expert) if tuning.expert else None
-        table = expert.new_table() if expert else np.zeros(0, np.int64)
-        run, rollouts = race(game, policy=policy, expert=expert), self.rollouts or tuning.rollouts
+        sampler = importlib.import_module(f"{__package__}.samplers.{tuning.sampler}") if tuning.sampler else None
+        evaluator = tuning.evaluator and importlib.import_module(f"{__package__}.evaluators.{tuning.evaluator}")
+        table = evaluator.new_table() if evaluator else np.zeros(0, np.int64)
+        run = flat_monte_carlo(game, policy=policy, sampler=sampler, evaluator=evaluator)
+        rollouts = self.rollouts or tuning.rollouts
         for row in rows:  # A call each, since compiled code cannot be interrupted.
             moves, tallies = np.flatnonzero(masks[row]), np.zeros((TALLY_ROWS, len(game.actions)))
             actions[row] = run(due.worlds, row, due.keys[row], moves, rollouts, tuning.margin, tallies, table)

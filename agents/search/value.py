@@ -1,4 +1,4 @@
-"""What a playout is worth to a seat. It ends with the hand, and counts for where that leaves the match."""
+"""The value of a playout to a seat. It ends with the hand, and counts for where that leaves the match."""
 
 import math
 
@@ -6,7 +6,7 @@ from cardzoo.envs.core.transitions import reward_since
 from cardzoo.envs.kit import MAX_PLAYERS, State, Words, inline_kernel
 from cardzoo.envs.kit.state import PLAYING
 
-UNFINISHED = math.inf  # Stands for the worth of a playout that was given up.
+UNFINISHED = math.inf  # Stands for the value of a playout that was given up.
 # A hand moves the lead by about this part of the target. That sets how safe a lead is.
 SWING = 0.2
 
@@ -36,7 +36,7 @@ def chance_to_win(s: State, seat: int) -> float:
 
 
 @inline_kernel
-def worth(s: State, seat: int, scores_before: Words) -> float:
+def value_of(s: State, seat: int, scores_before: Words) -> float:
     """The reward that the seat can expect after a playout, or UNFINISHED."""
     if not hand_is_over(s, scores_before):
         return UNFINISHED

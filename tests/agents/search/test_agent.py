@@ -49,7 +49,7 @@ def test_every_move_is_legal(variant):
 
 @pytest.mark.parametrize("game", support.GAMES)
 def test_a_move_depends_on_its_own_turn_alone(game):
-    bot = agents.make("search:rollouts=600" if game == "belote" else "search:rollouts=100")  # 600 lets the solver in.
+    bot = agents.make("search:rollouts=600" if game == "belote" else "search:rollouts=100")  # 600 lets double dummy in.
     batches = list(positions(game, 6, 120 if game == "pec" else 34))
     together = [bot.act_batch(turns).tolist() for turns in batches]
     assert [bot.act_batch(turns[::-1]).tolist()[::-1] for turns in batches] == together
@@ -98,7 +98,7 @@ def test_an_unknown_parameter_is_refused_with_the_right_one():
 
 
 def test_a_forced_move_is_not_searched(monkeypatch):
-    monkeypatch.delattr("cardzoo.agents.search.agent.race")
+    monkeypatch.delattr("cardzoo.agents.search.agent.flat_monte_carlo")
     assert move_of("search", position("pec", {})) == "flip"
 
 

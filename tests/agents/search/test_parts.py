@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cardzoo import agents, envs
-from cardzoo.agents.search import belote as expert
+from cardzoo.agents.search.samplers import belote as sampler
 from cardzoo.agents.search.value import chance_to_win
 from cardzoo.envs.core.transitions import redraw
 from cardzoo.envs.games import belote
@@ -71,11 +71,11 @@ def test_a_lead_counts_for_more_late_in_a_match():
 
 
 @driver
-def count_holders(worlds, card, weigh, table, holders):
+def count_holders(worlds, card, weigh, holders):
     for seed in range(2000):
         world = spare_state(state_at(worlds, 0, STATE))
         if weigh:
-            expert.sample(world, seed, table)
+            sampler.sample(world, seed)
         else:
             redraw(belote, world, world.player, seed)
         for seat in range(4):
@@ -90,7 +90,7 @@ def test_the_taker_gets_the_jack_of_trump_more_often_than_chance_has_it():
     shares = []
     for weigh in (False, True):
         holders = np.zeros(4, np.int64)
-        count_holders(belote.GAME)(env.turn()._world, env.action_names.index("JH"), weigh, expert.new_table(), holders)
+        count_holders(belote.GAME)(env.turn()._world, env.action_names.index("JH"), weigh, holders)
         shares.append(holders[1] / holders.sum())
     assert shares[0] == pytest.approx(7 / 23, abs=0.04)
     assert shares[1] > 0.4

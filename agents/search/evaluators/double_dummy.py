@@ -53,7 +53,7 @@ def new_table() -> Words:
 
 
 @kernel
-def begin_deal(table: Words) -> None:
+def begin_world(table: Words) -> None:
     """Call this before solving positions that do not come from the same four hands as the last."""
     table[DEAL] += 1
     if table[DEAL] == _DEALS:
@@ -193,11 +193,11 @@ def _likeliest(s: State, line: Words, at: int, cards: int) -> int:
     safe = ~outranked_by(threats, s.trump) & either((led != 0) & (threats & trumps != 0), trumps, DECK)
     partner_is_safe = (led != 0) & (line[at + WINNER] == seat_on(seat, 2)) & (threats & line[at + BEATERS] == 0)
     good = either(partner_is_safe, DECK, safe & line[at + BEATERS])
-    best, best_worth = 0, -100
+    best, best_priority = 0, -100
     while cards:
         card = lowest(cards)
-        worth = either(has(good, card), points_of(card, s.trump) + 1, -points_of(card, s.trump))
-        best, best_worth = either(worth > best_worth, card, best), max(worth, best_worth)
+        priority = either(has(good, card), points_of(card, s.trump) + 1, -points_of(card, s.trump))
+        best, best_priority = either(priority > best_priority, card, best), max(priority, best_priority)
         cards = without_lowest(cards)
     return best
 

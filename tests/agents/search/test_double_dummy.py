@@ -1,4 +1,4 @@
-"""The Belote solver against plain minimax over the game's own kernels."""
+"""Belote's double dummy search against plain minimax over the game's own kernels."""
 
 from collections import Counter
 
@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from cardzoo import agents
-from cardzoo.agents.search import belote as expert
-from cardzoo.agents.search import double_dummy as solver
+from cardzoo.agents.search.evaluators import belote as evaluator
+from cardzoo.agents.search.evaluators import double_dummy
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.games import belote
 from cardzoo.envs.games.belote.tricks import TEAM_0
@@ -45,13 +45,13 @@ def minimax_after(states, row, card):
 
 @driver
 def solve_after(states, row, card, table):
-    """The solver's result after a card, the takers' lead that search makes of it, and the winners."""
+    """The double dummy result after a card, the takers' lead that search makes of it, and the winners."""
     s = spare_state(state_at(states, row, STATE))
     belote.apply(s, card)
     scored = spare_state(s)
-    expert.solve_hand(scored, table)
+    evaluator.evaluate(scored, table)
     takers = s.taker % 2
-    return solver.solve(s, table), scored.scores[takers] - scored.scores[1 - takers], scored.winners
+    return double_dummy.solve(s, table), scored.scores[takers] - scored.scores[1 - takers], scored.winners
 
 
 def endgames(rules, size, cards_left, seed):
@@ -76,10 +76,10 @@ def cards_in_hand(engine):
 
 def compare(engine):
     """Check every move of every position, and count the results. One table serves them all, as it does in search."""
-    table, results = solver.new_table(), Counter()
+    table, results = double_dummy.new_table(), Counter()
     masks = engine.mask(engine.rows, engine.field("player").copy())
     for row in engine.rows.tolist():
-        solver.begin_deal(table)
+        double_dummy.begin_world(table)
         takers = TEAM_0 << engine.field("taker")[row] % 2
         for card in np.flatnonzero(masks[row]).tolist():
             lead, points = divmod(minimax_after(engine.states, row, card), POINTS_BASE)
@@ -91,12 +91,12 @@ def compare(engine):
 
 
 @pytest.mark.parametrize("rules", ["classic", "french"])
-def test_the_solver_agrees_with_minimax_on_random_endgames(rules):
+def test_double_dummy_agrees_with_minimax_on_random_endgames(rules):
     results = compare(endgames(rules, 4000, range(5, 17), seed=1))
     rare = {-1, 81, 163} | ({-2, 164} if rules == "classic" else set())  # Sweeps, a tie, and sweeps by one player.
     assert rare <= results.keys()
 
 
 @pytest.mark.parametrize("rules", ["classic", "french"])
-def test_the_solver_agrees_with_minimax_on_five_tricks(rules):
+def test_double_dummy_agrees_with_minimax_on_five_tricks(rules):
     assert compare(endgames(rules, 30, range(17, 21), seed=2)).total() > 30

@@ -1,0 +1,44 @@
+"""Belote's endgames, evaluated double dummy: with all hands open and perfect play."""
+
+import numpy as np
+
+from cardzoo.agents.search.evaluators.double_dummy import begin_world, new_table, solve
+from cardzoo.envs.games.belote.rules import bidding
+from cardzoo.envs.games.belote.tricks import HAND_POINTS, TEAM_0, TEAM_1, belote_cards, only_if, score_hand, team_of
+from cardzoo.envs.kit import State, Words, bit, count, finish, kernel
+
+__all__ = ["affordable", "begin_world", "evaluate", "new_table"]
+
+# By the cards in the mover's hand: about how many playouts take the time of solving the hand once.
+SOLVING_COST = np.array([1, 1, 1, 2, 8, 35, 150, 1000, 8000])
+# And the worlds that the budget must cover. Early in a hand much is hidden, and open-handed play is a poorer guide.
+LEAST_WORLDS = np.array([100] * 5 + [1000] * 4)
+
+
+@kernel
+def affordable(s: State, rollouts: int, moves: int) -> int:
+    """How often the hand can be solved in the time of the rollouts; 0 if that is too seldom for so many moves."""
+    tricks = count(s.hands[s.player])
+    solves = rollouts // SOLVING_COST[tricks]
+    return only_if(not bidding(s) and solves >= LEAST_WORLDS[tricks] * moves, solves)
+
+
+@kernel
+def evaluate(s: State, table: Words) -> None:
+    """Score the hand as if all played it out perfectly. Only the scores and the winners are set."""
+    takers = team_of(s.taker)
+    result = solve(s, table)
+    points = min(max(result, 0), HAND_POINTS)
+    sweepers = takers if result > points else 1 - takers
+    # Seats that stand for no sweep, a sweep, and a sweep by one player.
+    trick_winners = (TEAM_0 | TEAM_1, TEAM_0 << sweepers, bit(sweepers))[abs(result - points)]
+    caller, pair = s.belote, belote_cards(s.trump)
+    for seat in range(4):
+        if s.hands[seat] & pair == pair:
+            caller = seat
+    takers_gain, defenders_gain, _ = score_hand(points, trick_winners, s.taker, caller, s.french, s.held)
+    for seat in range(4):
+        s.scores[seat] += takers_gain if team_of(seat) == takers else defenders_gain
+    ours, theirs = s.scores[0], s.scores[1]
+    if s.target == 0 or (max(ours, theirs) >= s.target and ours != theirs):
+        finish(s, only_if(ours >= theirs, TEAM_0) | only_if(theirs >= ours, TEAM_1))

@@ -1,0 +1,1 @@
+"""A sampler is a module whose kernel `sample(world, seed)` redraws what the mover cannot know. None is uniform."""
