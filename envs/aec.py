@@ -17,7 +17,7 @@ from cardzoo.envs.core.drivers import DEAL, ILLEGAL
 from cardzoo.envs.core.engine import MAX_DEAL_NUMBER, Engine
 from cardzoo.envs.core.history import Move
 from cardzoo.envs.core.seeds import derive_key, derive_seed, resolve_seed
-from cardzoo.envs.core.turns import Turn
+from cardzoo.envs.core.turns import WORLD_MAKERS, Turn
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Choice, Floats, Game, Integer, Words
 from cardzoo.envs.kit.jit import without_dispatch
@@ -38,7 +38,9 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
     """Made by `envs.make`. Wherever a method takes a player, its name or its seat number will do."""
 
     def __init__(self, variant: Variant, on_illegal: str = "raise", render_mode: str | None = None) -> None:
-        self._configure(on_illegal, render_mode)
+        if render_mode is not None and render_mode not in RENDER_MODES:
+            raise unknown("render_mode", render_mode, RENDER_MODES)
+        self.on_illegal, self.render_mode = ON_ILLEGAL.clean(on_illegal), render_mode
         game = variant.game
         self.metadata = {
             "name": game.id,
@@ -60,12 +62,6 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         self._step_one: Any = None
         self._observe_one: Any = None
         self._renderer: Any = None
-
-    def _configure(self, on_illegal: str, render_mode: str | None) -> None:
-        if render_mode is not None and render_mode not in RENDER_MODES:
-            raise unknown("render_mode", render_mode, RENDER_MODES)
-        self._forfeits = ON_ILLEGAL.clean(on_illegal) == "forfeit"
-        self.render_mode = render_mode
 
     def observation_space(self, agent: str) -> spaces.Space[dict[str, Any]]:
         key = f"observation {self._seat(agent)}"
@@ -158,15 +154,12 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
             self.agent_selection = self.agents[outcome]
         elif outcome != ILLEGAL:
             self._pay(engine, self._step_rewards.tolist())
-        elif self._forfeits:
-            self._forfeit()
+        elif self.on_illegal == "forfeit":
+            self._pay(engine, engine.forfeit(0))
         else:
             raise engine.refusal(0, action)
         if self.render_mode == "human":
             self.render()
-
-    def _forfeit(self) -> None:
-        self._pay(self._started, self._started.forfeit(0))
 
     def _pay(self, engine: Engine, rewards: list[float]) -> None:
         self._cumulative_rewards[self.agent_selection] = 0.0
@@ -244,12 +237,12 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
     def sample_world(self, player: str | int, seed: int | None = None) -> "CardEnv":
         """A playable game in which all that the player cannot know is drawn anew."""
         world = sampled_world(self._variant, self._started.states, self._seat(player), seed)
-        world._forfeits, world.render_mode = self._forfeits, self.render_mode
+        world.on_illegal, world.render_mode = self.on_illegal, self.render_mode
         return world
 
     def clone(self) -> "CardEnv":
         """An independent copy, with the same future deals."""
-        twin = CardEnv.__new__(type(self))
+        twin: CardEnv = CardEnv.__new__(type(self))
         twin.__dict__ = self.__dict__.copy()
         twin.metadata, twin.possible_agents, twin.agents = self.metadata.copy(), self.possible_agents[:], self.agents[:]
         twin._step_rewards, twin._spaces, twin._renderer = self._step_rewards.copy(), {}, None
@@ -335,3 +328,6 @@ def sampled_world(variant: Variant, state: Words, seat: int, seed: int | None) -
     engine = Engine(variant, 1, derive_seed("after world", seed))
     engine.begin_at(position)
     return attach(CardEnv(variant), engine)
+
+
+WORLD_MAKERS["env"] = sampled_world

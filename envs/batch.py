@@ -14,7 +14,7 @@ from cardzoo.envs.core.buffers import Recycler
 from cardzoo.envs.core.drivers import DEAL, Flags, Mask
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.seeds import resolve_seed
-from cardzoo.envs.core.threads import run_together, team_loop, team_size
+from cardzoo.envs.core.threads import pool_loop, pool_size, run_in_pool
 from cardzoo.envs.core.turns import Turns
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Flag, Floats, Game, Integer, Words
@@ -54,7 +54,7 @@ class Batch:
         self.sides = variant.sides
         self._variant = variant
         self._autoreset = _AUTORESET.clean(autoreset)
-        self._threads = team_size(THREADS.clean(threads) or 1, self.num_envs)
+        self._threads = pool_size(THREADS.clean(threads) or 1, self.num_envs)
         self._engine: Engine | None = None
         self._observations = Recycler((self.num_envs, variant.game.observation.size), np.float32)
         self._masks = Recycler((self.num_envs, len(self.action_names)), np.int8)
@@ -112,8 +112,8 @@ class Batch:
             *results,
         )
         if game not in _step_loops:
-            _step_loops[game] = team_loop(drivers.step_and_observe(game), *arguments)
-        if not run_together(self._threads, _step_loops[game], arguments):
+            _step_loops[game] = pool_loop(drivers.step_and_observe(game), *arguments)
+        if not run_in_pool(self._threads, _step_loops[game], arguments):
             row = engine.find_illegal(engine.rows, numbers)
             raise engine.refusal(row, actions[row], f"In row {row}, ")
         return BatchStep(*results)
@@ -149,7 +149,7 @@ class Batch:
 
     def clone(self) -> "Batch":
         """An independent copy, with the same future deals."""
-        twin = Batch.__new__(type(self))
+        twin: Batch = Batch.__new__(type(self))
         twin.__dict__ = {**self.__dict__, "_engine": self._engine and self._engine.copy()}
         twin._observations, twin._masks = copy.copy(self._observations), copy.copy(self._masks)
         return twin

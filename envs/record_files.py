@@ -1,6 +1,5 @@
 """Files of records: JSON Lines, gzipped or not, read however an editor saved them."""
 
-import codecs
 import gzip
 import io
 import json
@@ -64,7 +63,7 @@ def _read_lines(file: io.BufferedReader) -> Iterator[tuple[int, str]]:
     number = 1
     try:
         binary: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-        with io.TextIOWrapper(binary, _encoding(binary.peek(4)), "surrogateescape") as text:
+        with io.TextIOWrapper(binary, json.detect_encoding(binary.peek(4)), "surrogateescape") as text:
             while line := text.readline(MAX_RECORD_LENGTH + 1):
                 if len(line) > MAX_RECORD_LENGTH:
                     raise _LineError(number, f"It is longer than the limit of {MAX_RECORD_LENGTH:,} characters.")
@@ -76,15 +75,6 @@ def _read_lines(file: io.BufferedReader) -> Iterator[tuple[int, str]]:
         raise _LineError(number, "The text is damaged from about here on. Save the file as UTF-8.") from None
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise _LineError(number, "The gzip file is cut off or damaged from about here on.") from None
-
-
-def _encoding(start: bytes) -> str:
-    """By the byte order mark or, since JSON begins with an ASCII character, by where the zero bytes are."""
-    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
-        first = codecs.getincrementaldecoder(encoding)("replace").decode(start[:4])[:1]
-        if first == "\ufeff" or "\0" < first < "\x80":
-            return encoding
-    return "utf-8"
 
 
 def _split_values(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:

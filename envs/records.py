@@ -3,16 +3,30 @@
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
+
 from cardzoo.envs.aec import CardEnv
-from cardzoo.envs.core.actions import IllegalActionError
+from cardzoo.envs.core.actions import NO_ACTION, IllegalActionError
 from cardzoo.envs.core.engine import RECORD_FORMAT
 from cardzoo.envs.kit import Integer
 from cardzoo.envs.kit.options import is_integer
 from cardzoo.envs.registry import make_variant
 from cardzoo.envs.util.names import unknown
+from cardzoo.envs.util.schema import checked
 
-_REQUIRED = ("format", "game", "options", "seed", "deal_number", "moves")
-_KEYS = (*_REQUIRED, "deal", "forfeit", "notes")
+
+class _Record(msgspec.Struct):
+    """What is `Any` here is checked by the call that takes it, since it may also come as a NumPy value."""
+
+    format: Any
+    game: Any
+    options: dict[str, Any]
+    seed: Any
+    deal_number: Any
+    moves: list[Any]
+    deal: Any = None
+    forfeit: str | None = None
+    notes: Any = None
 
 
 def replay(
@@ -21,22 +35,28 @@ def replay(
     """The game at the end of a record or, given `moves`, after that many of its moves."""
     record = check_shape(record)
     moves = Integer("moves", None, "", 0, len(record["moves"])).clean(moves)
-    env = CardEnv(make_variant(record["game"], record["options"]))
+    env = CardEnv(make_variant(record["game"], record["options"]), on_illegal, render_mode)
+    wanted = env.on_illegal, env.render_mode
+    env.on_illegal, env.render_mode = "raise", None  # The record's own moves neither forfeit nor open a window.
     env.reset(record["seed"], {"deal_number": record["deal_number"], "deal": record.get("deal")})
     for number, move in enumerate(record["moves"][:moves], 1):
-        if not env._playing:
+        if _is_over(env):
             raise IllegalActionError(f"Move {number}, {move!r:.60}, comes after the end of the game.")
         try:
             env.step(move)
         except IllegalActionError as error:
             raise IllegalActionError(f"Move {number}: {error}") from None
     if moves is None and record.get("forfeit") is not None:
-        if not env._playing or str(record["forfeit"]).strip().lower() != env.agent_selection:
+        if _is_over(env) or str(record["forfeit"]).strip().lower() != env.agent_selection:
             raise ValueError(f"The record says that {record['forfeit']!r:.60} forfeits, but it is not their turn.")
-        env._forfeit()
-    # Only now, so that the record's own moves neither forfeit nor open a window.
-    env._configure(on_illegal, render_mode)
+        env.on_illegal = "forfeit"
+        env.step(NO_ACTION)
+    env.on_illegal, env.render_mode = wanted
     return env
+
+
+def _is_over(env: CardEnv) -> bool:
+    return env.terminations[env.agent_selection] or env.truncations[env.agent_selection]
 
 
 def clean_record(record: Any) -> dict[str, Any]:
@@ -53,20 +73,15 @@ def check_shape(record: Any) -> dict[str, Any]:
         raise ValueError(f"The record's format must be a whole number such as 1, not {version!r:.60}.")
     if version > RECORD_FORMAT:
         raise ValueError(f"The record has format {version}, and this cardzoo reads up to {RECORD_FORMAT}. Upgrade it.")
-    for key in record:
-        if key not in _KEYS:
-            raise ValueError(f"{unknown('record key', key, _KEYS)} Data of your own goes under 'notes'.")
-    for key in _REQUIRED:
-        if record.get(key) is None:
-            raise ValueError(f"The record has no {key!r}. It needs {', '.join(_REQUIRED)}.")
-    if not isinstance(record["moves"], list | tuple):
-        raise ValueError(f"The record's moves must be a list of names, not {record['moves']!r:.60}.")
+    for key in ("options", "deal"):
+        if record.get(key) is not None:
+            record[key] = _fold_keys(record[key], f"The record's {key}")
+    if stray := [key for key in record if key not in _Record.__struct_fields__]:
+        raise ValueError(f"{unknown('record key', stray[0], _Record.__struct_fields__)} Your own data goes in 'notes'.")
+    checked({key: value for key, value in record.items() if value is not None}, _Record, "record")
     for number, move in enumerate(record["moves"], 1):
         if not isinstance(move, str):
             raise ValueError(f"Move {number} is {move!r:.60}. Write each move as its name, in quotes.")
-    record["options"] = _fold_keys(record["options"], "The record's options")
-    if record.get("deal") is not None:
-        record["deal"] = _fold_keys(record["deal"], "The record's deal")
     return record
 
 

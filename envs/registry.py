@@ -1,7 +1,7 @@
 """The games by name, users' own among them."""
 
+import copyreg
 import importlib
-import importlib.util
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -12,37 +12,40 @@ from typing import Any
 import pettingzoo
 
 from cardzoo.envs.core.variant import Variant, variant_of
-from cardzoo.envs.kit import MAX_PLAYERS, Game
+from cardzoo.envs.kit import MAX_PLAYERS, Game, Integer
 from cardzoo.envs.util.modules import load_module
 from cardzoo.envs.util.names import unknown
 
 _BUILT_IN = ("belote", "crazy_eights", "dominoes", "pec", "three_up_three_down")
+_UNLISTED: tuple[str, ...] = ()  # Found by name, but left out of the iteration of `GAMES`.
 _CONTRACT = ("GAME", "setup", "reset", "legal", "apply", "observe", "reveal", "shown", "resample", "view")
 # Moves and cards are logged in a byte each, and the deck holds signed ones.
 _MAX_ACTIONS, _MAX_CARDS = 256, 128
 
 
 class _Games(Mapping[str, Game]):
-    """The games by name. A game's module is imported when the game is first asked for."""
+    """The games by name, which means the lowest version, or by id. A module is imported when its game is asked for."""
 
     def __init__(self) -> None:
-        self.modules: dict[str, str] = {}
-        self.ids: dict[str, str] = {}
+        self.modules: dict[str, str] = {}  # By id.
+        self.versions: dict[str, list[int]] = {}  # By name.
         self.listeners: list[Callable[[str, str], None]] = []
 
     def add(self, name: str, version: int, module: str) -> None:
-        self.modules[name], self.ids[name] = module, f"cardzoo/{name}-v{version}"
+        self.modules[game_id := f"{name}-v{version}"] = module
+        self.versions[name] = sorted([*self.versions.get(name, []), version])
         for listener in self.listeners:
-            listener(name, self.ids[name])
+            listener(game_id, f"cardzoo/{game_id}")
 
     def __getitem__(self, name: str) -> Game:
-        return importlib.import_module(self.modules[name]).GAME
+        game_id = f"{name}-v{self.versions[name][0]}" if name in self.versions else name
+        return importlib.import_module(self.modules[game_id]).GAME
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.modules)
+        return (name for name in self.versions if name not in _UNLISTED)
 
     def __len__(self) -> int:
-        return len(self.modules)
+        return len(list(iter(self)))
 
     def __repr__(self) -> str:
         return repr(dict(self))
@@ -50,18 +53,23 @@ class _Games(Mapping[str, Game]):
 
 _games = _Games()
 GAMES: Mapping[str, Game] = _games
-for _name in _BUILT_IN:
+for _name in (*_BUILT_IN, *_UNLISTED):
     _games.add(_name, 0, f"cardzoo.envs.games.{_name}")
 
 
+def all_games() -> list[Game]:
+    """Every version of every game, those that `GAMES` does not list included."""
+    return [GAMES[game_id] for game_id in _games.modules]
+
+
 def for_each_game(listener: Callable[[str, str], None]) -> None:
-    """Call the listener with each game's name and registry id, now and whenever a game is added."""
+    """Call the listener with each game's id and its id in other registries, now and whenever a game is added."""
     _games.listeners.append(listener)
-    for name, game_id in _games.ids.items():
-        listener(name, game_id)
+    for game_id in _games.modules:
+        listener(game_id, f"cardzoo/{game_id}")
 
 
-for_each_game(lambda name, game_id: pettingzoo.register("aec", game_id, "cardzoo.envs:make", kwargs={"game": name}))
+for_each_game(lambda game, long_id: pettingzoo.register("aec", long_id, "cardzoo.envs:make", kwargs={"game": game}))
 
 
 def find_game(name: str | Game) -> Game:
@@ -71,12 +79,12 @@ def find_game(name: str | Game) -> Game:
     typed = str(name).strip().lower().removeprefix("cardzoo/")
     versioned = re.fullmatch(r"(.*)-v(\d{1,9})", typed)
     key = re.sub(r"[\s-]+", "_", versioned[1] if versioned else typed)
-    if key not in GAMES:
-        raise unknown("game", name, GAMES)
-    game = GAMES[key]
-    if versioned and int(versioned[2]) != game.version:
-        raise ValueError(f"This cardzoo has {game.id}, not {typed}. A newer release may have it.")
-    return game
+    if key not in _games.versions:
+        raise unknown("game", name, _games.versions)
+    if versioned and int(versioned[2]) not in _games.versions[key]:
+        known = " and ".join(f"{key}-v{version}" for version in _games.versions[key])
+        raise ValueError(f"This cardzoo has {known}, not {typed}. Register it, or try a newer release.")
+    return GAMES[f"{key}-v{int(versioned[2])}" if versioned else key]
 
 
 def make_variant(game: str | Game, options: Mapping[str, Any]) -> Variant:
@@ -96,13 +104,18 @@ def register(source: str | os.PathLike[str] | ModuleType | Game) -> Game:
         raise ValueError(f"A game has from 2 to {MAX_PLAYERS} players.")
     if not re.fullmatch(r"[a-z][a-z0-9_]*", game.name):
         raise ValueError(f"A game's name has small letters, digits and underscores only, not {game.name!r}.")
-    if game.name not in GAMES:
+    Integer("A game's version", 0, "", 0, 999_999_999).clean(game.version)
+    if game.id not in GAMES:
         _games.add(game.name, game.version, game.module)
-    elif Path(str(GAMES[game.name].rules.__file__)).read_bytes() != Path(str(module.__file__)).read_bytes():
-        raise ValueError(f"Another game is already called {game.name!r}. Give yours a name of its own.")
-    return GAMES[game.name]
+    elif Path(str(GAMES[game.id].rules.__file__)).read_bytes() != Path(str(module.__file__)).read_bytes():
+        raise ValueError(f"Another game is already called {game.name!r}. Give yours a name or a version of its own.")
+    return GAMES[game.id]
 
 
 def source_of(game: Game) -> str:
     """What `register` needs to find the game in another process: a module's name, or a file's path."""
     return game.module if game.rules.__package__ else str(Path(str(game.rules.__file__)).resolve())
+
+
+# A game pickles as the way to find it, which registers a user's game in the process that unpickles it.
+copyreg.pickle(Game, lambda game: (register, (source_of(game),)))

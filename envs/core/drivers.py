@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cardzoo.envs.core.threads import CALLER, PIECE, REFUSED, claim, clock_off, open_job
+from cardzoo.envs.core.threads import CALLER, PIECE, REFUSED, claim, finish_job, open_job
 from cardzoo.envs.core.transitions import advance, copy_scores, redraw, reward_since, shuffle_for_deal
 from cardzoo.envs.kit import MAX_PLAYERS, Floats, State, Words, has, inline_kernel, scratch, split, write_bits
 from cardzoo.envs.kit.chance import below
@@ -187,9 +187,9 @@ def step_rows(states: Words, ledger: Words, moves: Bytes, rows: Words, actions: 
 
 @driver
 def step_and_observe(
-    member: int,
-    bell: Words,
-    tally: Words,
+    thread: int,
+    wake_flag: Words,
+    counters: Words,
     states: Words,
     ledger: Words,
     moves: Bytes,
@@ -205,16 +205,16 @@ def step_and_observe(
     terminated: Flags,
     truncated: Flags,
 ) -> int:
-    """A batch's whole step, as one member of a team makes it. It is refused if any action is illegal."""
-    if member == CALLER:
+    """A batch's whole step, as one thread of a pool makes it. It is refused if any action is illegal."""
+    if thread == CALLER:
         refused = 0
         for index in range(len(actions)):
             refused += _is_refused(_legal_moves(ledger, index, ACTION_COUNT), actions[index])
         if refused:
             return REFUSED
-        open_job(bell, tally, len(states))
-    rings, finished = atomic_read(bell, 0), 0
-    first = claim(tally, member)
+        open_job(wake_flag, counters, len(states))
+    flag_at_start, finished = atomic_read(wake_flag, 0), 0
+    first = claim(counters, thread)
     while first >= 0:
         last = min(first + PIECE, len(states))
         rewards[first:last] = 0
@@ -239,8 +239,8 @@ def step_and_observe(
             player[row] = s.player
             write_bits(observation[row], 0, 0, OBSERVATION_SIZE)
             rules.observe(s, s.player, observation[row])
-        first, finished = claim(tally, member), finished + 1
-    return clock_off(bell, tally, member, finished, rings)
+        first, finished = claim(counters, thread), finished + 1
+    return finish_job(wake_flag, counters, thread, finished, flag_at_start)
 
 
 @driver
@@ -273,10 +273,10 @@ def redraw_rows(states: Words, seats: Words, seed: int) -> None:
 
 
 @driver
-def witness_rows(
+def replay_rows(
     shadows: Words, ledger: Words, moves: Bytes, rows: Words, replayed: Words, logs: Bytes, log_sizes: Words
 ) -> bool:
-    """Replay the moves not yet witnessed, and log for each seat: the mover, the move, a count, and the cards shown.
+    """Replay the moves not yet replayed, and log for each seat: the mover, the move, a count, and the cards shown.
 
     Returns False if a log has no more room. Call it again with longer ones.
     """

@@ -9,7 +9,7 @@ from cardzoo.envs.core import drivers
 from cardzoo.envs.core.actions import IllegalActionError, refusal
 from cardzoo.envs.core.deals import stack_deck
 from cardzoo.envs.core.drivers import DEAL, GENERATION, LEDGER_LINES, LEGAL, LENGTH, Mask
-from cardzoo.envs.core.history import Move, Witness, read_log
+from cardzoo.envs.core.history import HistoryReplayer, Move, read_log
 from cardzoo.envs.core.seeds import derive_keys
 from cardzoo.envs.core.transitions import reward_since
 from cardzoo.envs.core.turns import Decisions, Turns
@@ -44,7 +44,7 @@ class Engine:
         # An engine of one row can start from a stacked deal or a sampled world, which its seed does not give.
         self._origin: Words | None = None
         self._stacked: dict[str, Any] | None = None
-        self._witness: Witness | None = None
+        self._replayer: HistoryReplayer | None = None
         self._bots: _Bots | None = None
 
     def field(self, name: str) -> Any:
@@ -144,8 +144,8 @@ class Engine:
         return read_log(self.game, logs[0].tobytes())
 
     def _logs(self, rows: Words, seats: Words) -> tuple[drivers.Bytes, Words]:
-        self._witness = self._witness or Witness(self)
-        return self._witness.logs(self, rows, seats)
+        self._replayer = self._replayer or HistoryReplayer(self.variant, len(self.rows))
+        return self._replayer.logs(self, rows, seats)
 
     def turns(self, rows: Words, *, with_history: bool = True) -> Turns:
         """The decision that is due in each row. Leaving out the history saves time for bots known not to read it."""
@@ -179,13 +179,12 @@ class Engine:
 
     def copy(self) -> "Engine":
         twin = Engine.__new__(Engine)
-        twin.__dict__ = self.__getstate__()
+        twin.__dict__ = {**self.__dict__, "_replayer": None, "_bots": self._bots and self._bots.copy()}
         twin.states, twin.ledger, twin.moves = self.states.copy(), self.ledger.copy(), self.moves.copy()
-        twin._bots = self._bots and self._bots.copy()
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_witness": None}  # A copy replays the history if it is asked for it.
+        return {**self.__dict__, "_replayer": None}  # A copy replays the history if it is asked for it.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Take copies: unpickled arrays can be read-only views of shared buffers, and compiled code writes anyway."""

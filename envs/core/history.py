@@ -1,15 +1,13 @@
 """What each seat has seen happen. It is worked out by replaying the moves, so games that never ask pay nothing."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cardzoo.envs.core import drivers
 from cardzoo.envs.core.drivers import GENERATION, LONGEST_ENTRY, Bytes
+from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Game, Words
-
-if TYPE_CHECKING:
-    from cardzoo.envs.core.engine import Engine
 
 
 class Move(NamedTuple):
@@ -31,25 +29,24 @@ def read_log(game: Game, log: bytes) -> tuple[Move, ...]:
     return tuple(moves)
 
 
-class Witness:
+class HistoryReplayer:
     """Follows an engine's games on copies of its own, and keeps a log for each seat."""
 
-    def __init__(self, engine: "Engine") -> None:
-        size, players = len(engine.states), engine.variant.players
-        self._shadows = np.zeros_like(engine.states)
-        self._generations = np.zeros(size, np.int64)
-        self._replayed = np.zeros(size, np.int64)
-        self._logs = np.zeros((size, players, 2 * LONGEST_ENTRY), np.uint8)
-        self._sizes = np.zeros((size, players), np.int64)
+    def __init__(self, variant: Variant, size: int) -> None:
+        self._game = variant.game
+        self._shadows = np.repeat(variant.blank, size, axis=0)
+        self._generations, self._replayed = np.zeros((2, size), np.int64)
+        self._logs = np.zeros((size, variant.players, 2 * LONGEST_ENTRY), np.uint8)
+        self._sizes = np.zeros((size, variant.players), np.int64)
 
-    def logs(self, engine: "Engine", rows: Words, seats: Words) -> tuple[Bytes, Words]:
+    def logs(self, engine: Any, rows: Words, seats: Words) -> tuple[Bytes, Words]:
         """A copy of one seat's log for each row, padded with zeros, and the logs' lengths."""
         fresh = rows[self._generations[rows] != engine.ledger[GENERATION, rows]]
         if len(fresh):
             self._shadows[fresh] = engine.first_positions(fresh)
             self._generations[fresh] = engine.ledger[GENERATION, fresh]
             self._replayed[fresh] = self._sizes[fresh] = self._logs[fresh] = 0
-        catch_up = drivers.witness_rows(engine.game)
+        catch_up = drivers.replay_rows(self._game)
         while not catch_up(self._shadows, engine.ledger, engine.moves, rows, self._replayed, self._logs, self._sizes):
             self._logs = np.concatenate([self._logs, np.zeros_like(self._logs)], axis=2)
         sizes = self._sizes[rows, seats]

@@ -4,10 +4,10 @@ A turn never holds the true game. Its `_world` is a copy in which all that the s
 a constant, and the costly parts are built from that when they are asked for. So no attribute can lead to a hidden card.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,8 @@ from cardzoo.envs.core.history import Move, read_log
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Floats, Words, split
 
-if TYPE_CHECKING:
-    from cardzoo.envs.aec import CardEnv
+# The environments build turns, and a turn builds environments. So they put their constructors here.
+WORLD_MAKERS: dict[str, Callable[..., Any]] = {}
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -96,12 +96,10 @@ class Turn:
         steps = int(self._variant.field(self._world, "steps")[0])
         return np.random.default_rng(split(self._key, steps) % 2**64)
 
-    def sample_world(self, seed: int | None = None) -> "CardEnv":
-        """A playable game that fits what this seat knows. Without a seed, one is drawn from `rng`."""
-        from cardzoo.envs.aec import sampled_world  # The environment builds turns, so it imports this module.
-
+    def sample_world(self, seed: int | None = None) -> Any:
+        """A playable `CardEnv` that fits what this seat knows. Without a seed, one is drawn from `rng`."""
         seed = int(self.rng.integers(2**53)) if seed is None else seed
-        return sampled_world(self._variant, self._world, self.seat, seed)
+        return WORLD_MAKERS["env"](self._variant, self._world, self.seat, seed)
 
     @property
     def _decisions(self) -> Decisions:

@@ -6,7 +6,7 @@ import logging
 import pickle
 from collections.abc import Callable, Iterable
 from types import FunctionType, ModuleType
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import serialize, types
@@ -16,9 +16,7 @@ from numba.core.registry import CPUDispatcher
 
 from cardzoo.envs.kit import cache
 from cardzoo.envs.kit.fingerprint import fingerprint
-
-if TYPE_CHECKING:
-    from cardzoo.envs.kit.spec import Game
+from cardzoo.envs.kit.spec import Game, driver_constants
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -68,16 +66,14 @@ def inline_kernel(function: Function) -> Function:
 def driver(function: Callable[..., Any], *, nogil: bool = True) -> Callable[..., Any]:
     """Turn a loop that is written for any game into a factory: `loop(game)` is that game's compiled loop.
 
-    Each copy has globals of its own: `rules` (the game's module), `STATE`, `STATE_BYTES`, `ACTION_COUNT`,
-    `OBSERVATION_SIZE`, and each further module or None that is passed by keyword. Passing kernels as arguments instead
-    would defeat Numba's cache. The loop compiles at its first call and runs without the GIL. An array that it writes
-    must overlap no other.
+    Each copy has globals of its own: those of `driver_constants`, such as `rules` (the game's module), and each further
+    module or None that is passed by keyword. Passing kernels as arguments instead would defeat Numba's cache. The loop
+    compiles at its first call and runs without the GIL. An array that it writes must overlap no other.
     """
 
     @functools.cache
-    def for_game(game: "Game", **modules: ModuleType | None) -> Any:
-        sizes = {"ACTION_COUNT": len(game.actions), "OBSERVATION_SIZE": game.observation.size}
-        constants = {"rules": game.rules, "STATE": game.state, "STATE_BYTES": game.state.itemsize, **sizes, **modules}
+    def for_game(game: Game, **modules: ModuleType | None) -> Any:
+        constants = driver_constants(game) | modules
         bound = FunctionType(function.__code__, {**function.__globals__, **constants}, function.__name__)
         if numba.config.DISABLE_JIT:
             return bound

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, Literal
 
+import msgspec
 import numpy as np
 
 
@@ -25,6 +26,13 @@ class Option(ABC):
     def refusal(self, value: Any) -> ValueError:
         return ValueError(f"{self.name} must be {self.values}, not {value!r:.60}.")
 
+    def _convert(self, value: Any, kind: Any) -> Any:
+        plain = value.item() if isinstance(value, np.generic) else value
+        try:
+            return msgspec.convert(plain.strip().lower() if isinstance(plain, str) else plain, kind)
+        except msgspec.ValidationError:
+            raise self.refusal(value) from None
+
 
 def is_integer(value: Any) -> bool:
     return isinstance(value, int | np.integer) and not isinstance(value, bool)
@@ -44,9 +52,7 @@ class Integer(Option):
     def clean(self, value: Any) -> int | None:
         if value is None and self.default is None:
             return None
-        if is_integer(value) and self.low <= value <= self.high:
-            return int(value)
-        raise self.refusal(value)
+        return self._convert(value, Annotated[int, msgspec.Meta(ge=self.low, le=self.high)])
 
 
 @dataclass(frozen=True)
@@ -56,9 +62,7 @@ class Flag(Option):
         return "True or False"
 
     def clean(self, value: Any) -> bool:
-        if isinstance(value, bool | np.bool_):
-            return bool(value)
-        raise self.refusal(value)
+        return self._convert(value, bool)
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,4 @@ class Choice(Option):
         return " or ".join(map(repr, self.choices))
 
     def clean(self, value: Any) -> str | int:
-        wanted = value.strip().lower() if isinstance(value, str) else int(value) if is_integer(value) else None
-        if wanted is None or wanted not in self.choices:
-            raise self.refusal(value)
-        return wanted
+        return self._convert(value, Literal[self.choices])

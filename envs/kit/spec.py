@@ -82,11 +82,15 @@ class Game:
     def rules(self) -> ModuleType:
         return sys.modules[self.module]
 
+    @property
+    def built_in(self) -> bool:
+        return self.module.startswith("cardzoo.envs.games.")
+
     def __repr__(self) -> str:
         return f"<Game {self.id}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle as the way to find the game, which registers a user's game in the process that unpickles it."""
-        from cardzoo.envs.registry import register, source_of  # The registry imports this module.
 
-        return register, (source_of(self),)
+def driver_constants(game: Game) -> dict[str, Any]:
+    """The globals that each copy of a driver gets from its game."""
+    sizes = {"ACTION_COUNT": len(game.actions), "OBSERVATION_SIZE": game.observation.size}
+    return {"rules": game.rules, "STATE": game.state, "STATE_BYTES": game.state.itemsize, **sizes}

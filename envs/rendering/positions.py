@@ -46,11 +46,11 @@ def positions(engine: Engine, first: int = 0, last: int | None = None) -> Iterat
     state, ledger = engine.first_positions(engine.rows).copy(), engine.ledger.copy()
     replayed, sizes = np.zeros(1, np.int64), np.zeros((1, variant.players), np.int64)
     logs = np.zeros((1, variant.players, 16 * LONGEST_ENTRY), np.uint8)
-    witness = drivers.witness_rows(engine.game)
+    replay = drivers.replay_rows(engine.game)
 
     def play_to(number: int) -> None:
         ledger[LENGTH, 0], sizes[:] = number, 0
-        while not witness(state, ledger, engine.moves, engine.rows, replayed, logs, sizes):
+        while not replay(state, ledger, engine.moves, engine.rows, replayed, logs, sizes):
             sizes[:] = 0  # The logs are full of moves that nobody asked about.
 
     play_to(max(first - 1, 0))

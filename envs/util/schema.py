@@ -27,10 +27,12 @@ def checked(value: Any, kind: type[T], what: str) -> T:
         if not path and (keys := getattr(kind, "__struct_encode_fields__", None)):
             raise unknown(f"{what} key", stray[1], keys)
         raise ValueError(f"{where} has the unknown key {stray[1]!r:.60}.")
+    if "at `key`" in problem:
+        raise ValueError(f"The {what} has a key that is not text.")
     if not (expected := re.fullmatch(r"Expected `([^`]*)`(?:, got `.*`|(.*))", problem)):
         raise ValueError(f"{where} is wrong: {problem}")
     wanted = " or ".join(_WORDS.get(name, name) for name in expected[1].split(" | ")) + (expected[2] or "")
-    if "[...]" in path or "`" in path:  # msgspec does not say under which key of a dict.
+    if "[...]" in path:  # msgspec does not say under which key of a dict.
         raise ValueError(f"{where} must be {wanted}.")
     for key, index in re.findall(r"(\w+)|\[(\d+)\]", path):
         value = value[key or int(index)]

@@ -20,7 +20,7 @@ from cardzoo.envs.core import buffers
 from cardzoo.envs.core import threads as thread_pool
 from cardzoo.envs.kit.intrinsics.atomics import atomic_add, atomic_read
 
-SIZE = 1500  # Five members get a share, and the last piece is a short one.
+SIZE = 1500  # Five threads get a share, and the last piece is a short one.
 
 
 @pytest.fixture(autouse=True)
@@ -43,14 +43,14 @@ def final_state(threads):
 
 @pytest.mark.parametrize("game", support.GAMES)
 def test_results_do_not_depend_on_threads(game):
-    alone, *teams = (started(threads, game, reward="points", max_steps=90) for threads in (1, 2, 5))
+    alone, *pooled = (started(threads, game, reward="points", max_steps=90) for threads in (1, 2, 5))
     for number in range(200):
         expected = alone.step(alone.sample())
-        for batch in teams:
+        for batch in pooled:
             step = batch.step(batch.sample())
             for field in dataclasses.fields(step):
                 assert np.array_equal(getattr(step, field.name), getattr(expected, field.name)), (number, field.name)
-    assert all(batch.record(SIZE - 1) == alone.record(SIZE - 1) for batch in teams)
+    assert all(batch.record(SIZE - 1) == alone.record(SIZE - 1) for batch in pooled)
 
 
 def test_an_illegal_action_in_a_helpers_share_moves_no_game():
@@ -88,33 +88,33 @@ def test_idle_helpers_let_go_of_the_results():
 
 
 @numba.njit(nogil=True)
-def failing_loop(member, bell, tally, failures):
+def failing_loop(thread, wake_flag, counters, failures):
     """The helper fails in its first piece. The caller waits for that, and then does all the other pieces."""
-    if member != thread_pool.CALLER:
-        while thread_pool.claim(tally, member) < 0:
+    if thread != thread_pool.CALLER:
+        while thread_pool.claim(counters, thread) < 0:
             pass
         atomic_add(failures, 0, 1)
         raise ValueError("a fault in the rules")
-    thread_pool.open_job(bell, tally, 8 * thread_pool.PIECE)
+    thread_pool.open_job(wake_flag, counters, 8 * thread_pool.PIECE)
     finished = 0
     while not atomic_read(failures, 0):
         pass
-    while thread_pool.claim(tally, member) >= 0:
+    while thread_pool.claim(counters, thread) >= 0:
         finished += 1
-    return thread_pool.clock_off(bell, tally, member, finished, 0)
+    return thread_pool.finish_job(wake_flag, counters, thread, finished, 0)
 
 
 def test_a_helpers_error_reaches_the_caller():
-    thread_pool._team.cache_clear()  # No helper of an earlier job is about to clock off.
+    thread_pool._pool.cache_clear()  # No helper of an earlier job is about to finish.
     with pytest.raises(ValueError, match="a fault in the rules"):
-        thread_pool.run_together(2, failing_loop, (np.zeros(1, np.int64),))
+        thread_pool.run_in_pool(2, failing_loop, (np.zeros(1, np.int64),))
 
 
 @numba.njit(nogil=True)
-def slow_loop(member, bell, tally, stage):
+def slow_loop(thread, wake_flag, counters, stage):
     """The helper takes a piece (stage 1), and writes (stage 3) only after the test has let it (stage 2)."""
-    if member != thread_pool.CALLER:
-        while not atomic_read(stage, 0) and thread_pool.claim(tally, member) < 0:
+    if thread != thread_pool.CALLER:
+        while not atomic_read(stage, 0) and thread_pool.claim(counters, thread) < 0:
             pass
         if atomic_read(stage, 0):
             return thread_pool.TIMED_OUT
@@ -122,11 +122,11 @@ def slow_loop(member, bell, tally, stage):
         while atomic_read(stage, 0) < 2:
             pass
         atomic_add(stage, 0, 1)
-        return thread_pool.clock_off(bell, tally, member, 1, atomic_read(bell, 0))
-    thread_pool.open_job(bell, tally, thread_pool.PIECE)
+        return thread_pool.finish_job(wake_flag, counters, thread, 1, atomic_read(wake_flag, 0))
+    thread_pool.open_job(wake_flag, counters, thread_pool.PIECE)
     while not atomic_read(stage, 0):
         pass
-    return thread_pool.clock_off(bell, tally, member, 0, 0)
+    return thread_pool.finish_job(wake_flag, counters, thread, 0, 0)
 
 
 @pytest.mark.parametrize("interruption", [KeyboardInterrupt, TimeoutError])
@@ -142,9 +142,9 @@ def test_an_interrupted_caller_leaves_no_helper_writing(monkeypatch, interruptio
         time.sleep(seconds)
 
     monkeypatch.setattr(thread_pool, "time", types.SimpleNamespace(sleep=nap))
-    thread_pool._team.cache_clear()
+    thread_pool._pool.cache_clear()
     with pytest.raises(interruption):
-        thread_pool.run_together(2, slow_loop, (stage,))
+        thread_pool.run_in_pool(2, slow_loop, (stage,))
     reached, stage[0] = stage[0], 3  # Whatever happened, the helper must not spin for ever.
     assert reached == 3
 
@@ -153,7 +153,7 @@ STEPPING_LATE = """
 import threading
 from cardzoo import envs
 
-envs.thread_pool._cores = lambda: 2
+envs.core.threads._cores = lambda: 2
 batch = envs.make_batch("crazy_eights", 1024, seed=3, threads=2)
 batch.reset()
 batch.step(batch.sample())
@@ -201,6 +201,6 @@ def test_an_interrupted_recycler_still_works(monkeypatch):
     assert recycler.empty().shape == (SIZE, 100)
 
 
-@pytest.mark.parametrize(("threads", "rows", "members"), [(1, 9999, 1), (8, 511, 1), (8, 1500, 5), (99, 99999, 64)])
-def test_threads_that_would_only_wait_are_not_used(threads, rows, members):
-    assert thread_pool.team_size(threads, rows) == members
+@pytest.mark.parametrize(("threads", "rows", "used"), [(1, 9999, 1), (8, 511, 1), (8, 1500, 5), (99, 99999, 64)])
+def test_threads_that_would_only_wait_are_not_used(threads, rows, used):
+    assert thread_pool.pool_size(threads, rows) == used

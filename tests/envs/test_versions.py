@@ -1,0 +1,60 @@
+"""Two versions of one game in one process."""
+
+import inspect
+import pickle
+
+import gymnasium
+import pettingzoo
+import pytest
+
+import support
+from cardzoo import agents, envs
+from cardzoo.envs import registry
+
+
+@pytest.fixture(scope="module")
+def versions(tmp_path_factory):
+    """Kuhn poker, and a version of it with doubled stakes, which is registered first."""
+    folder = tmp_path_factory.mktemp("versions")
+    source = (support.ROOT / "examples/kuhn_poker.py").read_text().replace('"kuhn_poker"', '"two_kuhns"')
+    (folder / "old.py").write_text(source)
+    (folder / "new.py").write_text(
+        source.replace("    title=", "    version=1,\n    title=").replace("= chips", "= 2 * chips")
+    )
+    new = envs.register(folder / "new.py")
+    return envs.register(folder / "old.py"), new
+
+
+def stake(env):
+    env.reset(seed=0)
+    env.step("bet")
+    env.step("fold")
+    return max(env.view(0)["scores"])
+
+
+def test_a_bare_name_means_the_lowest_version(versions):
+    assert [envs.GAMES[name] for name in ("two_kuhns", "two_kuhns-v0", "two_kuhns-v1")] == [versions[0], *versions]
+    assert [name for name in envs.GAMES if name.startswith("two_kuhns")] == ["two_kuhns"]
+    assert set(versions) < set(registry.all_games())
+    assert [stake(envs.make(name)) for name in ("two_kuhns", "two_kuhns-v0", "Two-Kuhns-v1")] == [1, 1, 2]
+    with pytest.raises(ValueError, match="has two_kuhns-v0 and two_kuhns-v1, not two_kuhns-v2"):
+        envs.make("two_kuhns-v2")
+
+
+@pytest.mark.parametrize("version", [0, 1])
+def test_each_version_keeps_its_rules_wherever_it_goes(versions, version):
+    game_id = f"two_kuhns-v{version}"
+    env = pettingzoo.make("aec", f"cardzoo/{game_id}")
+    assert stake(env) == stake(pickle.loads(pickle.dumps(env))) == 1 + version
+    assert env.record()["game"] == game_id
+    assert max(envs.replay(env.record()).view(0)["scores"]) == 1 + version
+    assert max(agents.playout(env, "random")) == 1
+    seat = gymnasium.make(f"cardzoo/{game_id}")
+    seat.reset(seed=0)
+    assert seat.unwrapped.record()["game"] == game_id
+
+
+def test_other_rules_under_the_same_version_are_refused(versions, tmp_path):
+    (tmp_path / "third.py").write_text(inspect.getsource(versions[1].rules).replace("2 * chips", "3 * chips"))
+    with pytest.raises(ValueError, match="a name or a version of its own"):
+        envs.register(tmp_path / "third.py")
