@@ -16,13 +16,13 @@ from cardzoo.envs.games.belote.tricks import (
     beaters_of,
     belote_cards,
     cards_of_suit,
-    only_if,
     outranked_by,
     points_of,
     seat_on,
     suit_of,
     team_of,
 )
+from cardzoo.envs.games.bits import only_if
 from cardzoo.envs.kit import State, bit, count, has, inline_kernel, kernel, lowest, without_lowest
 
 NINES, JACKS, TENS, ACES = (SEVENS << RANKS.index(rank) for rank in ("9", "J", "10", "A"))
@@ -85,6 +85,7 @@ def heuristic(s: State, noise: int) -> int:
 
 @kernel
 def _bid(s: State, moves: int) -> int:
+    """Take with long or high trumps and side aces, the more readily the more players have passed."""
     best, best_strength = PASS, float(ENOUGH_TO_TAKE - PER_PASS * s.passes)
     # In the first round a pass may hand the turned card to an opponent, as a trump.
     urgency = PER_TURNED_POINT * points_of(s.turned, s.trump) if s.passes < 4 else SECOND_ROUND
@@ -117,19 +118,19 @@ def _best_card(s: State, moves: int) -> int:
     masters = hand & ~outranked_by(unseen, s.trump)
     seconds = hand & ~masters & ~outranked_by(unseen & outranked_by(unseen, s.trump), s.trump)
     at_stake = s.trick_points + TRICK + PER_CARD_TO_COME * (3 - s.trick_size) if s.trick else LEADER_TRICK
-    best, best_worth = 0, -np.inf
+    best, best_value = 0, -np.inf
     while moves:
         card = lowest(moves)
-        worth = (2 * _chance_to_win(s, card, unseen) - 1) * (at_stake + points_of(card, s.trump))
+        value = (2 * _chance_to_win(s, card, unseen) - 1) * (at_stake + points_of(card, s.trump))
         if suit_of(card) == s.trump:
-            worth -= _trump_in_hand(s, card, masters, seconds, their_trumps)
+            value -= _trump_in_hand(s, card, masters, seconds, their_trumps)
             if not s.trick:
-                worth += _trump_lead(s, card, masters) if their_trumps else DRAWING_NOTHING
+                value += _trump_lead(s, card, masters) if their_trumps else DRAWING_NOTHING
         else:
-            worth -= _plain_card_in_hand(s, card, masters, unseen, their_trumps)
-            worth += TAKING_OVER * has(s.beaters, card) if s.trick else _plain_lead(s, card, masters, unseen)
-        if worth > best_worth:
-            best, best_worth = card, worth
+            value -= _plain_card_in_hand(s, card, masters, unseen, their_trumps)
+            value += TAKING_OVER * has(s.beaters, card) if s.trick else _plain_lead(s, card, masters, unseen)
+        if value > best_value:
+            best, best_value = card, value
         moves = without_lowest(moves)
     return best
 
@@ -161,6 +162,7 @@ def _chance_to_beat(s: State, steps: int, unseen: int, led: int, beaters: int) -
 
 @inline_kernel
 def _trump_in_hand(s: State, card: int, masters: int, seconds: int, their_trumps: int) -> float:
+    """Hold on to trumps while the opponents have any, and keep a guard for the second best."""
     trumps = s.hands[s.player] & cards_of_suit(s.trump)
     secure = has(masters | only_if(count(trumps) > 1, seconds), card)
     is_last_guard = (count(trumps) == 2) & (trumps & seconds & ~bit(card) != 0)
@@ -173,6 +175,7 @@ def _trump_in_hand(s: State, card: int, masters: int, seconds: int, their_trumps
 
 @inline_kernel
 def _plain_card_in_hand(s: State, card: int, masters: int, unseen: int, their_trumps: int) -> float:
+    """Keep a master that will not be ruffed."""
     suit = cards_of_suit(suit_of(card))
     will_cash = has(masters, card) & ((their_trumps == 0) | (count(unseen & suit) >= 2 * count(masters & suit)))
     return MASTER_IN_HAND * will_cash + PER_PLAIN_POINT * points_of(card, s.trump)
@@ -180,6 +183,7 @@ def _plain_card_in_hand(s: State, card: int, masters: int, unseen: int, their_tr
 
 @inline_kernel
 def _trump_lead(s: State, card: int, masters: int) -> float:
+    """Draw trumps as the takers, with the master, with length, or to protect side masters."""
     trumps = cards_of_suit(s.trump)
     return (
         TRUMP_LEAD
@@ -192,6 +196,7 @@ def _trump_lead(s: State, card: int, masters: int) -> float:
 
 @inline_kernel
 def _plain_lead(s: State, card: int, masters: int, unseen: int) -> float:
+    """Lead a long suit, but not from under a master or away from a ten."""
     suit = cards_of_suit(suit_of(card))
     own = s.hands[s.player] & suit
     return (

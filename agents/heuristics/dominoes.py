@@ -1,6 +1,6 @@
 """Dominoes by rule of thumb: shed doubles and heavy tiles, keep a follow-up, and leave the other hand stuck."""
 
-from cardzoo.envs.games.dominoes.outlook import chance_of_none, fits_after, prospect, suspects
+from cardzoo.envs.games.dominoes.knowledge import chance_of_none, fits_after, may_hold, prospect
 from cardzoo.envs.games.dominoes.rules import DRAW, PASS, STEER, drawable, laying_moves, tile_and_end
 from cardzoo.envs.games.dominoes.tiles import DOUBLES, PIPS, WITH_NUMBER
 from cardzoo.envs.kit import State, bit, count, has, inline_kernel, kernel, lowest, without_lowest
@@ -20,8 +20,8 @@ def heuristic(s: State, noise: int) -> int:
 
 
 @inline_kernel
-def _worth_of_ends(s: State, hand: int, pool: int, fits: int) -> float:
-    """How good it is to leave ends that take the tiles `fits`, holding `hand` against tiles from the pool."""
+def _value_of_ends(s: State, hand: int, pool: int, fits: int) -> float:
+    """Leave ends, which take the tiles `fits`, that the other hand is unlikely to answer and that you can follow."""
     follow_ups = count(hand & fits)
     stuck = chance_of_none(fits, pool, count(s.hands[1 - s.player]))
     return NO_ANSWER * stuck + (FOLLOW_UP * follow_ups if follow_ups else NO_FOLLOW_UP)
@@ -29,29 +29,29 @@ def _worth_of_ends(s: State, hand: int, pool: int, fits: int) -> float:
 
 @inline_kernel
 def _best_move(s: State, moves: int) -> int:
-    pool = suspects(s, s.player)
-    best, best_worth = 0, -1000.0
+    pool = may_hold(s, s.player)
+    best, best_value = 0, -1000.0
     while moves:
         move = lowest(moves)
         tile, _ = tile_and_end(move)
         rest = s.hands[s.player] & ~bit(tile)
-        worth = PIPS[tile] + DOUBLE * has(DOUBLES, tile) + _worth_of_ends(s, rest, pool, fits_after(s, move))
-        for number in range(7):
-            worth += NUMBER_KEPT * (rest & WITH_NUMBER[number] != 0)
-        if worth > best_worth:
-            best, best_worth = move, worth
+        value = PIPS[tile] + DOUBLE * has(DOUBLES, tile) + _value_of_ends(s, rest, pool, fits_after(s, move))
+        for number in range(7):  # Keep as many different numbers as you can.
+            value += NUMBER_KEPT * (rest & WITH_NUMBER[number] != 0)
+        if value > best_value:
+            best, best_value = move, value
         moves = without_lowest(moves)
     return best
 
 
 @inline_kernel
 def _best_direction(s: State) -> int:
-    directions, pool = s.directions, suspects(s, s.player)
-    best, best_worth = 0, -1000.0
+    directions, pool = s.directions, may_hold(s, s.player)
+    best, best_value = 0, -1000.0
     while directions:
         _, _, fits = prospect(s, lowest(directions))
-        worth = _worth_of_ends(s, s.hands[s.player], pool, fits)
-        if worth > best_worth:
-            best, best_worth = lowest(directions), worth
+        value = _value_of_ends(s, s.hands[s.player], pool, fits)
+        if value > best_value:
+            best, best_value = lowest(directions), value
         directions = without_lowest(directions)
     return best

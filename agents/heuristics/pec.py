@@ -1,6 +1,7 @@
 """PEC! with full attention: never miss, and give a card to the opponent who is nearest to going out."""
 
-from cardzoo.envs.games.pec.rules import CENTRE, FLIP, KEEP, MOST_CARDS, cards_left
+from cardzoo.envs.games.pec.cards import MOST_CARDS
+from cardzoo.envs.games.pec.rules import CENTRE, FLIP, KEEP, cards_left
 from cardzoo.envs.kit import State, kernel, lowest, seat_after, without_lowest
 
 

@@ -23,12 +23,12 @@ from cardzoo.envs.games.three_up_three_down.rules import (
     playable,
     stock_size,
 )
-from cardzoo.envs.kit import State, kernel, roll, seat_after
+from cardzoo.envs.kit import State, inline_kernel, kernel, roll, seat_after
 from cardzoo.envs.kit.chance import random_move
 
 HIGH = CARDS.index("7")
 WORTH_FORCING = 2  # The smallest pile that is worth a high card to push into another hand.
-LONG_GAME, WHIM_ODDS = 400, 8
+LONG_GAME, RANDOM_MOVE_ODDS = 400, 8
 
 
 @kernel
@@ -37,7 +37,7 @@ def heuristic(s: State, noise: int) -> int:
     if s.to_lay:
         return UP + highest_kind(hand)
     # Players who never vary can pass the same cards to and fro for ever.
-    if s.steps > LONG_GAME and roll(noise, 0, WHIM_ODDS) == 0:
+    if s.steps > LONG_GAME and roll(noise, 0, RANDOM_MOVE_ODDS) == 0:
         return random_move(legal(s), noise)
     choices = playable(s)
     if not choices:
@@ -47,12 +47,9 @@ def heuristic(s: State, noise: int) -> int:
         return play_action(lowest_kind(choices), 1)
     following = seat_after(s, s.player, 1)
     if s.owed < 2 and (size(s.pile) >= WORTH_FORCING or cards_left(s, following) == 1):
-        too_high = at_least(numbers, highest_possible(s, following) + 1)
-        while too_high:
-            kind = lowest_kind(too_high)
-            if _room_for(s, kind):
-                return play_action(kind, min(_room_for(s, kind), copies(numbers, kind)))
-            too_high = at_least(too_high, kind + 1)
+        unbeatable = _lowest_that_stays(s, at_least(numbers, highest_possible(s, following) + 1))
+        if unbeatable < CLEAR:
+            return play_action(unbeatable, min(_room_for(s, unbeatable), copies(numbers, unbeatable)))
     return _shed_lowest(s, numbers)
 
 
@@ -60,6 +57,14 @@ def heuristic(s: State, noise: int) -> int:
 def _room_for(s: State, kind: int) -> int:
     """How many of a number the pile takes without being removed."""
     return CLEARING_SET - 1 - copies(s.pile, kind)
+
+
+@inline_kernel
+def _lowest_that_stays(s: State, numbers: int) -> int:
+    """To make the next player pick up, do not complete a set, which removes the pile. No number, if each would."""
+    while numbers and not _room_for(s, lowest_kind(numbers)):
+        numbers = at_least(numbers, lowest_kind(numbers) + 1)
+    return lowest_kind(numbers)
 
 
 @kernel

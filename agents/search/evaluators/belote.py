@@ -4,7 +4,8 @@ import numpy as np
 
 from cardzoo.agents.search.evaluators.double_dummy import begin_world, new_table, solve
 from cardzoo.envs.games.belote.rules import bidding
-from cardzoo.envs.games.belote.tricks import HAND_POINTS, TEAM_0, TEAM_1, belote_cards, only_if, score_hand, team_of
+from cardzoo.envs.games.belote.tricks import HAND_POINTS, TEAM_0, TEAM_1, belote_cards, score_hand, team_of
+from cardzoo.envs.games.bits import only_if
 from cardzoo.envs.kit import State, Words, bit, count, finish, kernel
 
 __all__ = ["affordable", "begin_world", "evaluate", "new_table"]

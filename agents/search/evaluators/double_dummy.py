@@ -16,8 +16,6 @@ from cardzoo.envs.games.belote.tricks import (
     beaters_of,
     cards_of_suit,
     duties,
-    either,
-    only_if,
     outranked_by,
     playable,
     points_of,
@@ -25,6 +23,7 @@ from cardzoo.envs.games.belote.tricks import (
     suit_of,
     team_of,
 )
+from cardzoo.envs.games.bits import either, only_if
 from cardzoo.envs.kit import State, Words, bit, count, has, inline_kernel, kernel, lowest, scratch, without_lowest
 
 WORST, BEST = -2, HAND_POINTS + 2

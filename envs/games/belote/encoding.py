@@ -9,7 +9,6 @@ from cardzoo.envs.games.belote.tricks import (
     HAND_POINTS,
     NOBODY,
     POINTS,
-    only_if,
     outranked_by,
     rank_of,
     ranks_in,
@@ -17,6 +16,7 @@ from cardzoo.envs.games.belote.tricks import (
     suit_of,
     team_of,
 )
+from cardzoo.envs.games.bits import only_if
 from cardzoo.envs.kit import Floats, Layout, State, bit, count, inline_kernel, kernel, lowest, write_bits
 
 OBSERVATION = Layout()
@@ -73,6 +73,7 @@ def _place_of(other: int, viewer: int) -> int:
 
 @inline_kernel
 def _rotated(seats: int, steps: int) -> int:
+    """A set of seats, each moved that many places on."""
     return (seats << 4 | seats) << steps >> 4 & 0b1111
 
 

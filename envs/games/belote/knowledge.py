@@ -10,26 +10,13 @@ from cardzoo.envs.games.belote.tricks import (
     SUITS,
     belote_cards,
     cards_of_suit,
-    either,
-    only_if,
+    if_able,
     outranked_by,
     seat_on,
     whole_suits,
 )
-from cardzoo.envs.kit import (
-    State,
-    Words,
-    bit,
-    count,
-    deal_hidden,
-    inline_kernel,
-    kernel,
-    lowest,
-    names_in,
-    scratch,
-    shuffle,
-    without_lowest,
-)
+from cardzoo.envs.games.bits import append_cards, first, only_if, set_of
+from cardzoo.envs.kit import State, Words, bit, count, deal_hidden, inline_kernel, kernel, names_in, scratch, shuffle
 
 
 @inline_kernel
@@ -46,8 +33,7 @@ def may_hold(s: State, other: int, unseen: int) -> int:
 
 @inline_kernel
 def _threatened_by(s: State, opponent: int, unseen: int) -> int:
-    cards = only_if(s.played[opponent] & s.trick == 0, may_hold(s, opponent, unseen))
-    cards = either(cards & s.led != 0, cards & s.led, cards)
+    cards = if_able(only_if(s.played[opponent] & s.trick == 0, may_hold(s, opponent, unseen)), s.led)
     trumps = cards_of_suit(s.trump)
     return outranked_by(cards, s.trump) | only_if(cards & trumps != 0, DECK & ~whole_suits(cards))
 
@@ -67,26 +53,17 @@ def best_card(s: State) -> int:
 @inline_kernel
 def passed_in(s: State, bidding_round: int) -> int:
     """The seats that passed in round 0 or 1 of the bidding, as places on from the dealer's successor."""
-    return bit(s.passes) - 1 >> 4 * bidding_round & 0b1111
-
-
-@kernel
-def _list_cards(cards: int, out: Words) -> int:
-    size = count(cards)
-    for place in range(size):
-        out[place] = lowest(cards)
-        cards = without_lowest(cards)
-    return size
+    return first(s.passes) >> 4 * bidding_round & 0b1111
 
 
 @kernel
 def shown(before: State, action: int, after: State, seat: int, cards: Words) -> int:
     if after.shuffles != before.shuffles:
         cards[FIRST_CARDS] = after.turned
-        return _list_cards(after.hands[seat], cards) + 1
+        return append_cards(cards, 0, after.hands[seat]) + 1
     if after.belote != before.belote:
-        return _list_cards(belote_cards(after.trump) & ~bit(action), cards)
-    return _list_cards(after.hands[seat] & ~before.hands[seat] & ~bit(after.turned), cards)
+        return append_cards(cards, 0, belote_cards(after.trump) & ~bit(action))
+    return append_cards(cards, 0, after.hands[seat] & ~before.hands[seat] & ~bit(after.turned))
 
 
 def view(s: State, seat: int) -> dict[str, Any]:
@@ -138,7 +115,7 @@ def resample(s: State, seat: int, seed: int) -> None:
     unseen = unseen_by(s, seat)
     cards = scratch(32)
     if bidding(s):
-        shuffle(cards, _list_cards(unseen, cards), seed)
+        shuffle(cards, append_cards(cards, 0, unseen), seed)
     else:
         possible, places = scratch(24), 0
         for steps in range(1, 4):
@@ -149,15 +126,12 @@ def resample(s: State, seat: int, seed: int) -> None:
         deal_hidden(possible, places, seed, cards)
     place = 0
     for steps in range(1, 4):
-        other, hand = seat_on(seat, steps), 0
-        for _ in range(count(s.hands[other])):
-            hand |= bit(cards[place])
-            place += 1
-        s.hands[other] = hand
+        other = seat_on(seat, steps)
+        s.hands[other] = set_of(cards, place, count(s.hands[other]))
+        place += count(s.hands[other])
     for depth in range(32):  # The cards already dealt are wiped: they would tell who holds what.
         s.deck[depth] = 0
     if bidding(s):
         s.deck[TURNED_AT] = s.turned  # Still undealt.
         for depth in range(TURNED_AT + 1, 32):
-            s.deck[depth] = cards[place]
-            place += 1
+            s.deck[depth] = cards[place + depth - TURNED_AT - 1]

@@ -25,6 +25,7 @@ from typing import Any
 
 import numpy as np
 
+from cardzoo.envs.games.belote.tracking import note_holding, note_no_call, note_unmet_duties
 from cardzoo.envs.games.belote.tricks import (
     CARDS,
     DECK,
@@ -37,16 +38,14 @@ from cardzoo.envs.games.belote.tricks import (
     belote_cards,
     cards_of_suit,
     duties,
-    either,
-    only_if,
     playable,
     points_of,
-    ruled_out_by,
     score_hand,
     seat_on,
     suit_of,
     team_of,
 )
+from cardzoo.envs.games.bits import either, only_if, set_of
 from cardzoo.envs.kit import (
     Choice,
     Integer,
@@ -78,7 +77,7 @@ STATE = state_record(
     hands=(np.int64, 4),
     # All that follows is public.
     played=(np.int64, 4),  # By seat, the current trick included.
-    lacks=(np.int64, 4),  # The cards that a seat cannot hold. Where one seat must hold a card, the others lack it.
+    lacks=(np.int64, 4),  # See `tracking`.
     trick=np.int64,  # As a set.
     trick_size=np.int64,
     trick_points=np.int64,
@@ -131,10 +130,7 @@ def _duties(s: State) -> tuple[int, int]:
 @kernel
 def reset(s: State) -> None:
     for seat in range(4):
-        hand = 0
-        for place in range(FIRST_CARDS):
-            hand |= bit(s.deck[FIRST_CARDS * seat + place])
-        s.hands[seat] = hand
+        s.hands[seat] = set_of(s.deck, FIRST_CARDS * seat, FIRST_CARDS)
         s.played[seat] = s.lacks[seat] = s.tricks[seat] = 0
     s.turned = s.deck[TURNED_AT]
     s.trump = suit_of(s.turned)
@@ -178,20 +174,14 @@ def apply(s: State, action: int) -> None:
 def _take(s: State, trump: int) -> None:
     s.taker, s.trump = s.player, trump
     s.hands[s.taker] |= bit(s.turned)
-    _show_holding(s, s.taker, bit(s.turned))
+    note_holding(s, s.taker, bit(s.turned))
     top = TURNED_AT + 1
     for steps in range(1, 5):
         seat = seat_on(s.dealer, steps)
-        for _ in range(2 if seat == s.taker else 3):
-            s.hands[seat] |= bit(s.deck[top])
-            top += 1
+        cards = 2 if seat == s.taker else 3
+        s.hands[seat] |= set_of(s.deck, top, cards)
+        top += cards
     _open_trick(s, seat_on(s.dealer, 1) if s.french else s.dealer)
-
-
-@inline_kernel
-def _show_holding(s: State, holder: int, cards: int) -> None:
-    for steps in range(1, 4):
-        s.lacks[seat_on(holder, steps)] |= cards
 
 
 @inline_kernel
@@ -205,13 +195,13 @@ def _open_trick(s: State, leader: int) -> None:
 def _play(s: State, card: int) -> None:
     seat, trump = s.player, s.trump
     ruffs, overtrumps = _duties(s)
+    note_unmet_duties(s, card, ruffs, overtrumps)
     pair = belote_cards(trump)
-    s.lacks[seat] |= ruled_out_by(card, trump, s.led, ruffs, overtrumps)
-    if only_if(has(pair, card), s.hands[seat] & pair) == pair:
+    if only_if(has(pair, card), s.hands[seat] & pair) == pair:  # The first of the pair, which calls Belote.
         s.belote = seat
-        _show_holding(s, seat, pair)
-    else:  # Playing one of the pair without a call denies the other.
-        s.lacks[seat] |= only_if(has(pair, card), pair)
+        note_holding(s, seat, pair)
+    else:
+        note_no_call(s, card, pair)
     s.hands[seat] &= ~bit(card)
     s.played[seat] |= bit(card)
     s.trick |= bit(card)

@@ -1,11 +1,12 @@
 """Belote's cards, trick play and scoring, as kernels over plain words. They need no state, so a solver can use them.
 
-A suit is one byte of a set of cards, in the order of a plain suit. Tables give the order of trumps.
+A suit is one byte of a set of cards, in the order of a plain suit. The order of trumps is looked up.
 """
 
 import numpy as np
 
-from cardzoo.envs.kit import count, has, inline_kernel, kernel
+from cardzoo.envs.games.bits import either, only_if
+from cardzoo.envs.kit import count, inline_kernel, kernel
 
 SUITS = ("C", "D", "H", "S")
 RANKS = ("7", "8", "9", "J", "Q", "K", "10", "A")
@@ -38,11 +39,11 @@ def _beats(trump: int, card: int, best: int) -> bool:
 
 
 def _tabulate_outranked_trumps() -> list[int]:
-    table = [0]
+    outranked = [0]
     for rank in range(8):
         below = sum(1 << lower for lower in range(8) if _beats(0, rank, lower))
-        table += [ranks | below for ranks in table]
-    return table
+        outranked += [ranks | below for ranks in outranked]
+    return outranked
 
 
 # Both by trump suit, then by card.
@@ -101,18 +102,6 @@ def beaters_of(card: int, trump: int) -> int:
 
 
 @inline_kernel
-def only_if(condition: bool, cards: int) -> int:
-    """The cards or none, without a branch."""
-    return cards * condition
-
-
-@inline_kernel
-def either(condition: bool, if_so: int, if_not: int) -> int:
-    """A choice without a branch, for conditions that the processor cannot predict."""
-    return if_not ^ only_if(condition, if_so ^ if_not)
-
-
-@inline_kernel
 def _with_lower_plain_ranks(cards: int) -> int:
     cards |= cards >> 1 & 0x7F7F7F7F
     cards |= cards >> 2 & 0x3F3F3F3F
@@ -145,25 +134,15 @@ def duties(trump: int, led: int, beaters: int, opponents_winning: bool, french: 
 
 
 @inline_kernel
-def _if_able(cards: int, wanted: int) -> int:
+def if_able(cards: int, wanted: int) -> int:
+    """The wanted ones among the cards or, if there are none, all of them."""
     return either(cards & wanted != 0, cards & wanted, cards)
 
 
 @inline_kernel
 def playable(hand: int, led: int, ruffs: int, overtrumps: int) -> int:
     """The legal cards, given the `duties`. Each duty narrows the choice only if the hand can still meet it."""
-    return _if_able(_if_able(_if_able(hand, led), ruffs), overtrumps)
-
-
-@inline_kernel
-def ruled_out_by(card: int, trump: int, led: int, ruffs: int, overtrumps: int) -> int:
-    """The cards that a player cannot hold who played this one, given the `duties`."""
-    failed_to_overtrump = (suit_of(card) == trump) & (not has(overtrumps, card))
-    return (
-        only_if(not has(led, card), led)
-        | only_if(not has(led | ruffs, card), ruffs)
-        | only_if(failed_to_overtrump, overtrumps)
-    )
+    return if_able(if_able(if_able(hand, led), ruffs), overtrumps)
 
 
 @kernel

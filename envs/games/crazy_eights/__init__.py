@@ -1,7 +1,9 @@
 """Crazy Eights: match the top card by rank or suit, or play a wild eight, and be the first with an empty hand."""
 
-from cardzoo.envs.games.crazy_eights.knowledge import HIDDEN, OBSERVATION, observe, resample, reveal, shown, view
-from cardzoo.envs.games.crazy_eights.rules import ACTIONS, CARDS, OPTIONS, STATE, apply, legal, reset, setup
+from cardzoo.envs.games.crazy_eights.cards import CARDS
+from cardzoo.envs.games.crazy_eights.encoding import HIDDEN, OBSERVATION, observe, reveal
+from cardzoo.envs.games.crazy_eights.knowledge import resample, shown, view
+from cardzoo.envs.games.crazy_eights.rules import ACTIONS, OPTIONS, STATE, apply, legal, reset, setup
 from cardzoo.envs.kit import Game
 
 GAME = Game(

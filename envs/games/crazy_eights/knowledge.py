@@ -1,26 +1,12 @@
-"""What a seat knows in Crazy Eights: as an encoding, as plain data, and as a limit on sampled worlds."""
+"""What a seat knows in Crazy Eights: what it can deduce, the same as plain data, and the worlds that fit it."""
 
 from typing import Any
 
-import numpy as np
-
-from cardzoo.envs.games.crazy_eights.rules import (
-    CARDS,
-    DECK,
-    RANKS,
-    SUIT_TRAIT,
-    SUITS,
-    TRAITS,
-    cards_of_rank,
-    cards_of_suit,
-    rank_of,
-    stock_size,
-    suit_of,
-)
+from cardzoo.envs.games.bits import append_cards, set_of
+from cardzoo.envs.games.crazy_eights.cards import CARDS, RANKS, SUITS, cards_of_rank, cards_of_suit
+from cardzoo.envs.games.crazy_eights.rules import stock_size
+from cardzoo.envs.games.crazy_eights.tracking import SUIT_TRAIT, TRAITS
 from cardzoo.envs.kit import (
-    MAX_PLAYERS,
-    Floats,
-    Layout,
     State,
     Words,
     bit,
@@ -32,97 +18,15 @@ from cardzoo.envs.kit import (
     lowest,
     names_in,
     scratch,
-    seat_after,
-    seats_from,
     shuffle,
     without_lowest,
-    write_bits,
-    write_scaled,
 )
 from cardzoo.envs.kit.state import FINISHED
-
-OTHERS = MAX_PLAYERS - 1
-DREW_ON_SIZE = OTHERS * 4
-# By a number of cards.
-_SHARE = np.arange(53, dtype=np.float32) / 52
-_INVERSE = np.array([0, *(1 / np.arange(1, 53))], np.float32)
-
-OBSERVATION = Layout()
-HAND = OBSERVATION.add("hand", 52, "The viewer's cards.")
-PILE = OBSERVATION.add("pile", 52, "The cards in the pile, its top included.")
-TOP_RANK = OBSERVATION.add("top_rank", 13, "The top card's rank, ace first.")
-TOP_SUIT = OBSERVATION.add("top_suit", 4, "The top card's own suit.")
-SUIT = OBSERVATION.add("suit", 4, "The current suit.")
-NAMING = OBSERVATION.add("naming", 1, "An eight is down and its suit is still to be named.")
-TO_MOVE = OBSERVATION.add("to_move", MAX_PLAYERS, "The seat to move.")
-HAND_SIZES = OBSERVATION.add("hand_sizes", MAX_PLAYERS, "Each seat's cards / 52; 0 for an absent seat.")
-SHORTNESS = OBSERVATION.add("shortness", MAX_PLAYERS, "1 / each seat's cards, which tells short hands apart.")
-STOCK = OBSERVATION.add("stock", 2, "Cards in the stock / 52, and whether it is empty.")
-PASSES = OBSERVATION.add("passes", 1, "Passes in a row / 6.")
-RULES = OBSERVATION.add("options", 3, "`players` / 6, `voluntary_draw` and `reshuffle`.")
-DREW_ON = OBSERVATION.add(
-    "drew_on", DREW_ON_SIZE, "For each other seat, the suits it drew on and has not played since."
-)
-LACKS = OBSERVATION.add(
-    "lacks", OTHERS * TRAITS, "For each other seat, the share of its hand that cannot be each rank, then each suit."
-)
-BURIED = OBSERVATION.add(
-    "buried", MAX_PLAYERS * 4, "By suit, the turned-up eights that are under the stock, then with each other seat."
-)
-HELD = OBSERVATION.add("held", 52, "After a reshuffle, the unseen cards that missed it and so are in other hands.")
-REDRAWN = OBSERVATION.add("redrawn", OTHERS, "For each other seat, its cards from the latest reshuffle / 52.")
-
-HIDDEN = Layout()
-ALL_HANDS = HIDDEN.add("hands", MAX_PLAYERS * 52, "Each seat's cards.")
-STOCK_ORDER = HIDDEN.add("stock", 52, "For each card in the stock, 1 - its depth / 52.")
 
 
 @inline_kernel
 def held_elsewhere(s: State, seat: int) -> int:
-    return DECK & ~(s.reshuffled | s.pile | s.hands[seat]) if s.reshuffled else 0
-
-
-@inline_kernel
-def observe(s: State, seat: int, out: Floats) -> None:
-    # The segments from `hand` to `to_move` are all flags, and are written as one long set.
-    flags = bit(rank_of(s.top)) | bit(TOP_SUIT - TOP_RANK + suit_of(s.top)) | bit(SUIT - TOP_RANK + s.suit)
-    flags |= s.naming << NAMING - TOP_RANK | bit(TO_MOVE - TOP_RANK + seats_from(s, seat, s.player))
-    words = s.hands[seat] | s.pile << PILE, s.pile >> 64 - PILE | flags << TOP_RANK - 64, flags >> 128 - TOP_RANK
-    write_bits(out, HAND, words, 144)
-    out[STOCK] = _SHARE[stock_size(s)]
-    out[STOCK + 1] = stock_size(s) == 0
-    out[PASSES] = s.passes * (1 / MAX_PLAYERS)
-    out[RULES] = s.players * (1 / MAX_PLAYERS)
-    out[RULES + 1] = s.voluntary_draw
-    out[RULES + 2] = s.reshuffle
-    held = count(s.hands[seat])
-    out[HAND_SIZES], out[SHORTNESS] = _SHARE[held], _INVERSE[held]
-    drew_on = 0
-    for index in range(OTHERS):
-        if index + 1 < s.players:
-            other = seat_after(s, seat, index + 1)
-            held = count(s.hands[other])
-            out[HAND_SIZES + 1 + index], out[SHORTNESS + 1 + index] = _SHARE[held], _INVERSE[held]
-            write_scaled(out, LACKS + TRAITS * index, s.lacks[other], TRAITS, _INVERSE[held])
-            drew_on |= s.drew_on[other] << 4 * index
-    write_bits(out, DREW_ON, drew_on, DREW_ON_SIZE)
-    if s.buried:
-        _observe_buried(s, seat, out)
-    if s.reshuffled:
-        write_bits(out, HELD, held_elsewhere(s, seat), 52)
-        for index in range(s.players - 1):
-            out[REDRAWN + index] = _SHARE[count(s.hands[seat_after(s, seat, index + 1)] & s.reshuffled)]
-
-
-@inline_kernel
-def _observe_buried(s: State, seat: int, out: Floats) -> None:
-    eights = s.buried & ~s.hands[seat]
-    while eights:
-        place = 0  # The stock.
-        for offset in range(1, s.players):
-            place += offset * has(s.hands[seat_after(s, seat, offset)], lowest(eights))
-        out[BURIED + 4 * place + suit_of(lowest(eights))] = 1
-        eights = without_lowest(eights)
+    return s.cards & ~(s.reshuffled | s.pile | s.hands[seat]) if s.reshuffled else 0
 
 
 @kernel
@@ -134,27 +38,15 @@ def buried_in_stock(s: State) -> int:
 
 
 @kernel
-def reveal(s: State, out: Floats) -> None:
-    for seat in range(s.players):
-        write_bits(out, ALL_HANDS + 52 * seat, s.hands[seat], 52)
-    for depth in range(stock_size(s)):
-        out[STOCK_ORDER + s.deck[s.drawn + depth]] = 1 - depth / 52
-
-
-@kernel
 def shown(before: State, action: int, after: State, seat: int, cards: Words) -> int:
     """A drawn card to its drawer, and at the end the other hands, which are laid down to be counted."""
-    total = 0
+    size = 0
     for other in range(after.players):
         if other == seat:
-            seen = after.hands[seat] & ~before.hands[seat]
-        else:
-            seen = 0 if is_concealed(after, seat, other) else after.hands[other]
-        while seen:
-            cards[total] = lowest(seen)
-            total += 1
-            seen = without_lowest(seen)
-    return total
+            size = append_cards(cards, size, after.hands[seat] & ~before.hands[seat])
+        elif not is_concealed(after, seat, other):
+            size = append_cards(cards, size, after.hands[other])
+    return size
 
 
 @inline_kernel
@@ -188,28 +80,22 @@ def view(s: State, seat: int) -> dict[str, Any]:
 
 @kernel
 def resample(s: State, seat: int, seed: int) -> None:
-    unseen = DECK & ~s.pile
+    unseen = s.cards & ~s.pile
     for other in range(s.players):
         if not is_concealed(s, seat, other):
             unseen &= ~s.hands[other]
-    places = count(unseen)
     cards = scratch(52)
     if s.lots or s.exposed & ~bit(seat):
         possible = scratch(52)
         _list_possible_cards(s, seat, unseen, possible)
-        deal_hidden(possible, places, seed, cards)
+        deal_hidden(possible, count(unseen), seed, cards)
     else:
-        for place in range(places):
-            cards[place] = lowest(unseen)
-            unseen = without_lowest(unseen)
-        shuffle(cards, places, seed)
+        shuffle(cards, append_cards(cards, 0, unseen), seed)
     place = 0
     for other in range(s.players):
         if is_concealed(s, seat, other):
-            held, s.hands[other] = count(s.hands[other]), 0
-            for _ in range(held):
-                s.hands[other] |= bit(cards[place])
-                place += 1
+            s.hands[other] = set_of(cards, place, count(s.hands[other]))
+            place += count(s.hands[other])
     for depth in range(52):  # The cards already drawn are wiped: they would tell who holds what.
         s.deck[depth] = cards[place + depth - s.drawn] if s.drawn <= depth < s.deck_size else 0
 
@@ -221,7 +107,7 @@ def _list_possible_cards(s: State, seat: int, unseen: int, possible: Words) -> N
     for other in range(s.players):
         if not is_concealed(s, seat, other):
             continue
-        first, rest = place, s.hands[other]
+        start, rest = place, s.hands[other]
         while rest:
             lot = _oldest_lot(s, rest, unseen)
             for _ in range(count(rest & lot)):
@@ -231,7 +117,7 @@ def _list_possible_cards(s: State, seat: int, unseen: int, possible: Words) -> N
         for trait in range(TRAITS):
             lacked = cards_of_rank(trait) if trait < SUIT_TRAIT else cards_of_suit(trait - SUIT_TRAIT)
             for age in range(s.lacks[other, trait]):
-                possible[first + age] &= ~lacked
+                possible[start + age] &= ~lacked
     lot = 0
     for depth in range(s.drawn, s.deck_size):
         if not has(lot, s.deck[depth]):

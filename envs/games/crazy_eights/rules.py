@@ -5,10 +5,31 @@ one card and keeps the turn. Pass only when you can neither play nor draw. The f
 has passed in a row, the lowest penalty does. Each player scores minus the penalty left in hand.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from cardzoo.envs.games.bits import append_cards, only_if, set_of
+from cardzoo.envs.games.crazy_eights.cards import (
+    CARDS,
+    EIGHT,
+    EIGHTS,
+    SUITS,
+    cards_of_rank,
+    cards_of_suit,
+    penalty,
+    rank_of,
+    suit_of,
+)
+from cardzoo.envs.games.crazy_eights.tracking import (
+    TRACKED_FIELDS,
+    note_buried,
+    note_draw,
+    note_nothing_playable,
+    note_played,
+    note_reshuffled,
+)
 from cardzoo.envs.kit import (
     MAX_PLAYERS,
     Flag,
@@ -20,29 +41,13 @@ from cardzoo.envs.kit import (
     finish,
     inline_kernel,
     kernel,
-    lowest,
     seat_after,
     shuffle_deck,
     state_record,
-    without_lowest,
 )
-from cardzoo.envs.kit.intrinsics.rows import SLOTS, above, count_down, fill
 
-SUITS = ("C", "D", "H", "S")
-RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
-CARDS = tuple(rank + suit for suit in SUITS for rank in RANKS)
 ACTIONS = (*CARDS, "draw", "pass", *(f"suit {suit}" for suit in SUITS))
 DRAW, PASS, NAME_SUIT = 52, 53, 54
-
-EIGHT = RANKS.index("8")
-DECK = (1 << 52) - 1
-CLUBS = (1 << 13) - 1
-ACES = sum(1 << 13 * suit for suit in range(4))
-EIGHTS = ACES << EIGHT
-PENALTIES = np.array([1, 2, 3, 4, 5, 6, 7, 50, 9, 10, 10, 10, 10] * 4)
-
-# What a hand can be known to lack: the 13 ranks, then the 4 suits.
-TRAITS, SUIT_TRAIT = 17, 13
 
 OPTIONS = (
     Integer("hand_size", 5, "Cards dealt to each player.", 1, 7),
@@ -62,42 +67,16 @@ STATE = state_record(
     hand_size=np.int8,
     voluntary_draw=np.int8,
     reshuffle=np.int8,
-    # All that follows is public.
-    drew_on=(np.int8, MAX_PLAYERS),  # The suits on which a seat has drawn since it last played them.
-    exposed=np.int64,  # The seats that have shown what they lack.
-    buried=np.int64,  # Eights that were turned up, went under the stock, and have not been played.
-    reshuffled=np.int64,  # The cards of the latest reshuffle.
-    lacks=(np.int8, (MAX_PLAYERS, SLOTS)),  # How many of a seat's oldest cards cannot have a trait.
-    # Cards that entered the stock together form a lot, and lots leave it in order. Everybody can count how many cards
-    # of each lot a hand holds. The deal is lot 0; a buried eight or a reshuffle adds one.
-    lots=np.int64,
-    lot=(np.int32, 52),
+    suits=np.int8,  # Those of the deck, as a set.
+    **TRACKED_FIELDS,
+    cards=np.int64,  # Those of the deck, as a set.
 )
 
 
-def setup(options: dict[str, Any]) -> Setup:
+def setup(options: dict[str, Any], deck: Sequence[int] = range(52)) -> Setup:
     fields = {option.name: options[option.name] for option in OPTIONS}
-    return Setup(deck=range(52), piles={"hands": options["hand_size"]}, fields=fields)
-
-
-@inline_kernel
-def suit_of(card: int) -> int:
-    return card * 79 >> 10  # card // 13, without the correction for a negative card.
-
-
-@inline_kernel
-def rank_of(card: int) -> int:
-    return card - 13 * suit_of(card)
-
-
-@inline_kernel
-def cards_of_suit(suit: int) -> int:
-    return CLUBS << 13 * suit
-
-
-@inline_kernel
-def cards_of_rank(rank: int) -> int:
-    return ACES << rank
+    fields |= {"cards": sum(map(bit, deck)), "suits": sum({bit(suit_of(card)) for card in deck})}
+    return Setup(deck=deck, piles={"hands": options["hand_size"]}, fields=fields)
 
 
 @inline_kernel
@@ -116,19 +95,10 @@ def can_draw(s: State) -> bool:
 
 
 @kernel
-def penalty(hand: int) -> int:
-    total = 0
-    for rank in range(13):
-        total += PENALTIES[rank] * count(hand & cards_of_rank(rank))
-    return total
-
-
-@kernel
 def reset(s: State) -> None:
     for seat in range(s.players):
-        for _ in range(s.hand_size):
-            s.hands[seat] |= bit(s.deck[s.drawn])
-            s.drawn += 1
+        s.hands[seat] = set_of(s.deck, s.drawn, s.hand_size)
+        s.drawn += s.hand_size
     while rank_of(s.deck[s.drawn]) == EIGHT:
         _bury_top_of_stock(s)
     s.top = s.deck[s.drawn]
@@ -141,20 +111,18 @@ def reset(s: State) -> None:
 @kernel
 def _bury_top_of_stock(s: State) -> None:
     card = s.deck[s.drawn]
-    for place in range(s.drawn, 51):
+    for place in range(s.drawn, s.deck_size - 1):
         s.deck[place] = s.deck[place + 1]
-    s.deck[51] = card
-    s.buried |= bit(card)
-    s.lots += 1
-    s.lot[card] = s.lots
+    s.deck[s.deck_size - 1] = card
+    note_buried(s, card)
 
 
 @inline_kernel
 def legal(s: State) -> tuple[int]:
     moves = playable(s, s.hands[s.player])
-    moves |= bit(DRAW) * (can_draw(s) & ((s.voluntary_draw != 0) | (moves == 0)))
-    moves |= bit(PASS) * (moves == 0)
-    return (0b1111 << NAME_SUIT if s.naming else moves,)
+    moves |= only_if(can_draw(s) & ((s.voluntary_draw != 0) | (moves == 0)), bit(DRAW))
+    moves |= only_if(moves == 0, bit(PASS))
+    return (s.suits << NAME_SUIT if s.naming else moves,)
 
 
 @inline_kernel
@@ -174,12 +142,10 @@ def apply(s: State, action: int) -> None:
 @inline_kernel
 def _play(s: State, card: int) -> None:
     seat = s.player
-    _forget_place_of(s, seat, card)
+    note_played(s, seat, card)
     s.hands[seat] &= ~bit(card)
     s.pile |= bit(card)
-    s.buried &= ~bit(card)
     s.top, s.suit, s.passes = card, suit_of(card), 0
-    s.drew_on[seat] &= ~bit(s.suit)
     if s.hands[seat]:
         s.naming = rank_of(card) == EIGHT
         s.player = seat_after(s, seat, 1 - s.naming)
@@ -190,17 +156,17 @@ def _play(s: State, card: int) -> None:
 @inline_kernel
 def _draw(s: State) -> None:
     if not s.voluntary_draw:
-        _note_nothing_playable(s)
+        note_nothing_playable(s)
     if not stock_size(s):
         _reshuffle(s)
-    s.drew_on[s.player] |= bit(s.suit)
+    note_draw(s)
     s.hands[s.player] |= bit(s.deck[s.drawn])
     s.drawn += 1
 
 
 @inline_kernel
 def _pass(s: State) -> None:
-    _note_nothing_playable(s)
+    note_nothing_playable(s)
     s.passes += 1
     if s.passes == s.players:
         _end(s)
@@ -210,13 +176,9 @@ def _pass(s: State) -> None:
 
 @kernel
 def _reshuffle(s: State) -> None:
-    cards = s.reshuffled = s.pile & ~bit(s.top)
-    s.pile, s.drawn, s.deck_size = bit(s.top), 0, count(cards)
-    s.lots += 1
-    for place in range(s.deck_size):
-        s.deck[place] = lowest(cards)
-        s.lot[lowest(cards)] = s.lots
-        cards = without_lowest(cards)
+    cards = s.pile & ~bit(s.top)
+    note_reshuffled(s, cards)
+    s.pile, s.drawn, s.deck_size = bit(s.top), 0, append_cards(s.deck, 0, cards)
     shuffle_deck(s)
 
 
@@ -231,23 +193,3 @@ def _end(s: State) -> None:
         if score == best:
             winners |= bit(seat)
     finish(s, winners)
-
-
-@inline_kernel
-def _note_nothing_playable(s: State) -> None:
-    seat = s.player
-    s.exposed |= bit(seat)
-    fill(s.lacks[seat], bit(EIGHT) | bit(rank_of(s.top)) | bit(SUIT_TRAIT + s.suit), count(s.hands[seat]))
-
-
-@inline_kernel
-def _forget_place_of(s: State, seat: int, card: int) -> None:
-    """Take the played card for the oldest one that it could be. That rules out no hand that is still possible."""
-    place = max(s.lacks[seat, rank_of(card)], s.lacks[seat, SUIT_TRAIT + suit_of(card)])
-    if s.buried & bit(card) | s.reshuffled:  # Otherwise it is of lot 0, and no card is older.
-        older, hand = 0, s.hands[seat]
-        while hand:
-            older += s.lot[lowest(hand)] < s.lot[card]
-            hand = without_lowest(hand)
-        place = max(place, older)
-    count_down(s.lacks[seat], above(s.lacks[seat], place))

@@ -1,7 +1,7 @@
 """Dominoes: the draw game for two, on a table whose edges, like the chain itself, can block an end."""
 
-from cardzoo.envs.games.dominoes.knowledge import HIDDEN, resample, reveal, shown, view
-from cardzoo.envs.games.dominoes.observation import OBSERVATION, observe
+from cardzoo.envs.games.dominoes.encoding import HIDDEN, OBSERVATION, observe, reveal
+from cardzoo.envs.games.dominoes.knowledge import resample, shown, view
 from cardzoo.envs.games.dominoes.rules import ACTIONS, OPTIONS, STATE, apply, legal, reset, setup
 from cardzoo.envs.games.dominoes.tiles import TILES
 from cardzoo.envs.kit import Game

@@ -1,80 +1,72 @@
-"""What a seat knows in Dominoes: as plain data, as the tiles that a move shows, and as a limit on sampled worlds."""
+"""What a seat knows in Dominoes: its beliefs about the other hand, the same as plain data, and the worlds that fit."""
 
+import math
 from typing import Any
 
-from cardzoo.envs.games.dominoes.outlook import unseen_by
-from cardzoo.envs.games.dominoes.rules import AT_END_B, DRAW, ENDS, STOCK_SIZE, hand_of, tile_and_end
-from cardzoo.envs.games.dominoes.table import HEADINGS, WAYS
-from cardzoo.envs.games.dominoes.tiles import ALL_TILES, NUMBERS, TILES
-from cardzoo.envs.kit import (
-    Floats,
-    Layout,
-    State,
-    Words,
-    bit,
-    count,
-    deal_hidden,
-    kernel,
-    lowest,
-    names_in,
-    scratch,
-    without_lowest,
-    write_bits,
-)
-from cardzoo.envs.kit.intrinsics.rows import above
+import numpy as np
+
+from cardzoo.envs.games.bits import append_cards, first, set_of
+from cardzoo.envs.games.dominoes.rules import AT_END_B, DRAW, ENDS, stock_size, tile_and_end, tiles_that_fit
+from cardzoo.envs.games.dominoes.table import HEADINGS, WAYS, room_after
+from cardzoo.envs.games.dominoes.tiles import NUMBERS, TILES, WITH_NUMBER, other_number
+from cardzoo.envs.games.dominoes.tracking import ruled_out
+from cardzoo.envs.kit import State, Words, bit, count, deal_hidden, inline_kernel, kernel, names_in, scratch
 from cardzoo.envs.kit.state import FINISHED
 
-HIDDEN = Layout()
-BOTH_HANDS = HIDDEN.add("hands", 2 * 28, "Each seat's tiles.")
-STOCK_ORDER = HIDDEN.add("stock", 28, "For each tile in the stock, 1 - its depth / 14.")
-CHAIN = HIDDEN.add(
-    "chain",
-    28 * 4,
-    "For each laid tile, how far it reaches east, north, west and south of the centre: 0.5 + squares / 128.",
-)
-
 _HALF_STEPS = ((0.5, 0.0), (0.0, 0.5), (-0.5, 0.0), (0.0, -0.5))  # In squares, by heading.
+_CHOOSE = np.array([[math.comb(tiles, held) for tiles in range(29)] for held in range(22)], np.float32)
 
 
-@kernel
-def reveal(s: State, out: Floats) -> None:
-    for seat in range(2):
-        write_bits(out, BOTH_HANDS + 28 * seat, hand_of(s, seat), 28)
-    for depth in range(28 - s.drawn):
-        out[STOCK_ORDER + s.deck[s.drawn + depth]] = 1 - depth / STOCK_SIZE
-    for slot in range(s.laid):
-        tile, _ = tile_and_end(s.chain[slot])
-        for heading in range(4):
-            out[CHAIN + 4 * tile + heading] = 0.5 + s.reach[heading, slot] / 256
+@inline_kernel
+def unseen_by(s: State, seat: int) -> int:
+    return first(s.deck_size) & ~s.played & ~s.hands[seat]
+
+
+@inline_kernel
+def may_hold(s: State, seat: int) -> int:
+    """The tiles that the seat's opponent may hold: its newest tile can be whatever an older one can."""
+    return unseen_by(s, seat) & ~ruled_out(s, 1 - seat, count(s.hands[1 - seat]) - 1)
+
+
+@inline_kernel
+def chance_of_none(wanted: int, pool: int, held: int) -> float:
+    """The chance that `held` tiles, picked evenly from the pool, include none of those wanted."""
+    return _CHOOSE[held, count(pool & ~wanted)] / _CHOOSE[held, count(pool)]
+
+
+@inline_kernel
+def fits_after(s: State, move: int) -> int:
+    """The tiles that could follow a move, if it leaves room at its end and takes none from the other."""
+    tile, end = tile_and_end(move)
+    return (WITH_NUMBER[other_number(tile, s.number[end])] | s.fits[1 - end]) & ~bit(tile)
+
+
+@inline_kernel
+def prospect(s: State, direction: int) -> tuple[int, int, int]:
+    """What the waiting tile would leave: the room at its end and at the other, and the tiles that could follow."""
+    tile, end = tile_and_end(s.chain[s.laid])
+    here, there = room_after(s, end, direction)
+    fits = tiles_that_fit(other_number(tile, s.number[end]), here) | tiles_that_fit(s.number[1 - end], there)
+    return here, there, fits
 
 
 @kernel
 def shown(before: State, action: int, after: State, seat: int, cards: Words) -> int:
     """A drawn tile, to its owner. When a round ends, the other hand; then any new hand, and its opening tile."""
     if action == DRAW and seat == before.player:
-        return _append(cards, 0, after.hands[seat] & ~before.hands[seat])
+        return append_cards(cards, 0, after.hands[seat] & ~before.hands[seat])
     if after.status == FINISHED:
-        return _append(cards, 0, after.hands[1 - seat])
+        return append_cards(cards, 0, after.hands[1 - seat])
     if after.shuffles == before.shuffles:
         return 0
-    size = _append(cards, 0, after.laid_down[1 - seat] & ALL_TILES)
-    size = _append(cards, size, after.hands[seat])
-    return _append(cards, size, after.played)
-
-
-@kernel
-def _append(cards: Words, size: int, tiles: int) -> int:
-    while tiles:
-        cards[size] = lowest(tiles)
-        size += 1
-        tiles = without_lowest(tiles)
-    return size
+    size = append_cards(cards, 0, int(after.laid_down[1 - seat]))
+    size = append_cards(cards, size, after.hands[seat])
+    return append_cards(cards, size, after.played)
 
 
 def view(s: State, seat: int) -> dict[str, Any]:
     hands, moves, lacks = s.hands.tolist(), s.chain.tolist(), s.lacks[1 - seat].tolist()
-    unseen = ALL_TILES & ~s.played & ~hands[seat]
-    laid_down, steering = s.laid_down.tolist(), None
+    unseen, laid_down, steering = first(s.deck_size) & ~s.played & ~hands[seat], s.laid_down.tolist(), None
     if s.waiting:
         end, tile = divmod(moves[s.laid], AT_END_B)
         steering = {"tile": TILES[tile], "end": ENDS[end]}
@@ -82,7 +74,7 @@ def view(s: State, seat: int) -> dict[str, Any]:
     return {
         "hand": names_in(hands[seat], TILES),
         "hand_sizes": [hand.bit_count() for hand in hands],
-        "stock": 28 - s.drawn,
+        "stock": stock_size(s),
         "passes": s.passes,
         "chain": _view_chain(s, moves[: s.laid]),
         "ends": _view_ends(s),
@@ -133,10 +125,8 @@ def resample(s: State, seat: int, seed: int) -> None:
     unseen, held = unseen_by(s, seat) & ~hand, count(s.hands[other] & ~hand)
     possible, tiles = scratch(28), scratch(28)  # By place: the other hand, oldest tile first, and then the stock.
     for place in range(count(unseen)):
-        possible[place] = unseen & ~above(s.lacks[other], place) if place < held else unseen
+        possible[place] = unseen & ~ruled_out(s, other, place) if place < held else unseen
     deal_hidden(possible, count(unseen), seed, tiles)
-    for place in range(held):
-        hand |= bit(tiles[place])
-    s.hands[other] = hand
+    s.hands[other] = hand | set_of(tiles, 0, held)
     for depth in range(28):  # The tiles already dealt are wiped: they would tell who holds what.
         s.deck[depth] = tiles[held + depth - s.drawn] if depth >= s.drawn else 0

@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from cardzoo.envs.games.bits import as_index, only_if, set_of
 from cardzoo.envs.games.dominoes.table import (
     ACROSS,
     DIRECTIONS,
@@ -26,15 +27,8 @@ from cardzoo.envs.games.dominoes.table import (
     clear_table,
     extend,
 )
-from cardzoo.envs.games.dominoes.tiles import (
-    DOUBLES,
-    LOW_NUMBER,
-    OUTRANKING,
-    TILES,
-    WITH_NUMBER,
-    other_number,
-    pips,
-)
+from cardzoo.envs.games.dominoes.tiles import DOUBLES, LOW_NUMBER, OUTRANKING, TILES, WITH_NUMBER, other_number, pips
+from cardzoo.envs.games.dominoes.tracking import note_nothing_playable, note_opening, note_played
 from cardzoo.envs.kit import (
     Integer,
     Setup,
@@ -50,7 +44,7 @@ from cardzoo.envs.kit import (
     shuffle_deck,
     state_record,
 )
-from cardzoo.envs.kit.intrinsics.rows import EVERY_SLOT, SLOTS, above, count_down, fill
+from cardzoo.envs.kit.intrinsics.rows import SLOTS
 
 ENDS = ("a", "b")
 ACTIONS = (*(f"{tile} {end}" for end in ENDS for tile in TILES), *WAYS[:3], "draw", "pass")
@@ -78,22 +72,23 @@ STATE = state_record(
     laid=np.uint8,  # How many tiles are down.
     number=(np.uint8, 2),  # The open number at each end.
     **TABLE_FIELDS,
-    lacks=(np.int8, (2, SLOTS)),  # For each tile, how many of a seat's oldest tiles cannot be it.
+    lacks=(np.int8, (2, SLOTS)),  # See `tracking`.
     chain=(np.int8, 28),  # The move that laid each tile, in order.
     chain_headings=(np.int8, 28),
+    hand_size=np.int8,
     laid_down=(np.int32, 2),  # The hands that were shown, to be counted, when the latest round ended.
 )
 
 
-def setup(options: dict[str, Any]) -> Setup:
+def setup(options: dict[str, Any], tiles: int = len(TILES), hand_size: int = HAND_SIZE) -> Setup:
     fields = {"target": options["target"], "table": options["table"] or (0, 0), "reserve": options["reserve"]}
-    return Setup(deck=range(28), piles={"hands": HAND_SIZE}, fields=fields)
+    return Setup(deck=range(tiles), piles={"hands": hand_size}, fields={**fields, "hand_size": hand_size})
 
 
 @inline_kernel
 def tile_and_end(move: int) -> tuple[int, int]:
     end = int(move >= AT_END_B)
-    return (int(move) - AT_END_B * end) & 31, end  # The mask spares each use of the tile a test for a negative index.
+    return as_index(int(move) - AT_END_B * end, 32), end
 
 
 @inline_kernel
@@ -107,29 +102,29 @@ def tiles_that_fit(number: int, room: int) -> int:
 
 
 @inline_kernel
+def stock_size(s: State) -> int:
+    return s.deck_size - int(s.drawn)
+
+
+@inline_kernel
 def drawable(s: State) -> int:
-    return 28 - int(s.drawn) - int(s.reserve)
+    return stock_size(s) - int(s.reserve)
 
 
 @inline_kernel
 def hand_of(s: State, seat: int) -> int:
     """A seat's tiles. One that is waiting for its direction is not down yet, and counts."""
-    return s.hands[seat] | s.waiting * (seat == s.player)
+    return s.hands[seat] | only_if(seat == s.player, s.waiting)
 
 
 @kernel
 def reset(s: State) -> None:
     """Deal a round from the shuffled deck, and open it."""
     for seat in range(2):
-        hand = 0
-        for place in range(HAND_SIZE):
-            hand |= bit(s.deck[HAND_SIZE * seat + place])
-        s.hands[seat] = hand
-    s.drawn, s.played, s.laid, s.passes = 2 * HAND_SIZE, 0, 0, 0
+        s.hands[seat] = set_of(s.deck, s.hand_size * seat, s.hand_size)
+    s.drawn, s.played, s.laid, s.passes = 2 * s.hand_size, 0, 0, 0
     tile = _opening_tile(s.hands[0] | s.hands[1])
-    for seat in range(2):
-        fill(s.lacks[seat], EVERY_SLOT, 0)
-        fill(s.lacks[seat], OUTRANKING[tile], HAND_SIZE)
+    note_opening(s, tile)
     for slot in range(28):
         s.chain[slot] = s.chain_headings[slot] = 0
     s.player = has(s.hands[1], tile)
@@ -185,8 +180,7 @@ def _take_from_hand(s: State, move: int) -> None:
     s.hands[seat] &= ~bit(tile)
     s.played |= bit(tile)
     s.chain[s.laid] = move
-    # Take the tile for the oldest one that it could be. That rules out no hand that is still possible.
-    count_down(s.lacks[seat], above(s.lacks[seat], s.lacks[seat, tile]))
+    note_played(s, seat, tile)
 
 
 @inline_kernel
@@ -198,14 +192,14 @@ def _lay(s: State, way: int) -> None:
     s.chain_headings[s.laid] = s.heading[end]
     s.laid += 1
     s.waiting = s.directions = s.passes = 0
-    for either in range(2):  # The tile may be in the other end's way.
-        s.fits[either] = tiles_that_fit(s.number[either], s.room[either])
+    for each in range(2):  # The tile may be in the other end's way.
+        s.fits[each] = tiles_that_fit(s.number[each], s.room[each])
 
 
 @inline_kernel
 def _draw_or_pass(s: State, action: int) -> None:
     seat = s.player
-    fill(s.lacks[seat], s.fits[0] | s.fits[1], count(s.hands[seat]))
+    note_nothing_playable(s, seat)
     if action == DRAW:
         s.hands[seat] |= bit(s.deck[s.drawn])
         s.drawn += 1
@@ -227,7 +221,7 @@ def _end_round(s: State, winners: int, points: int) -> None:
     if s.scores[seat] >= s.target:
         finish(s, winners)
         return
-    for tile in range(28):
+    for tile in range(s.deck_size):
         s.deck[tile] = tile
     shuffle_deck(s)
     reset(s)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from cardzoo.envs.games.bits import as_index
 from cardzoo.envs.kit import Option, State, bit, inline_kernel
 from cardzoo.envs.kit.intrinsics.rows import EVERY_SLOT, SLOTS, above, fill, greatest
 from cardzoo.envs.kit.options import is_integer
@@ -58,7 +59,7 @@ def _distances_to_tile(crosswise: int, ahead: int, left: int) -> list[int]:
     ]
 
 
-# What a new tile does to the other end is looked up, which is far quicker than surveying that end again.
+# What a new tile does to the other end is looked up, which is far quicker than measuring that end again.
 _NEAR = HORIZON + 3  # From this far off, it does nothing.
 _AROUND = range(-_NEAR, _NEAR + 1)
 _FREE_LEFT = np.array([_distances_to_tile(lie, x, y) for lie in (0, 1) for x in _AROUND for y in _AROUND], np.int8)
@@ -82,7 +83,7 @@ class TableSize(Option):
 
 @inline_kernel
 def turned(heading: int, quarters: int) -> int:
-    return (int(heading) + quarters) & 3
+    return as_index(int(heading) + quarters, 4)
 
 
 @inline_kernel
@@ -94,8 +95,8 @@ def in_frame(x: int, y: int, heading: int) -> tuple[int, int]:
 @inline_kernel
 def _seen_from_other_end(s: State, end: int, way: int) -> int:
     """The entry of `_FREE_LEFT` and `_ROOM_LEFT` for what one more tile at an end does to the other."""
-    other, is_double = (1 - end) & 1, way == ACROSS
-    facing = int(s.heading[other]) & 3
+    other, is_double = as_index(1 - end, 2), way == ACROSS
+    facing = as_index(s.heading[other], 4)
     ahead, left = in_frame(s.end_x[end] - s.end_x[other], s.end_y[end] - s.end_y[other], facing)
     bearing, to_centre = turned(s.heading[end], TURNS[way] - facing), LENGTH - 1 - is_double
     row = min(max(ahead + to_centre * STEP_X[bearing] + _NEAR, 0), 2 * _NEAR)
@@ -106,7 +107,7 @@ def _seen_from_other_end(s: State, end: int, way: int) -> int:
 @inline_kernel
 def extend(s: State, end: int, way: int, slot: int) -> None:
     """Put a tile down at an end, which moves on, and note the room at both ends."""
-    other, entry = (1 - end) & 1, _seen_from_other_end(s, end, way)
+    other, entry = as_index(1 - end, 2), _seen_from_other_end(s, end, way)
     heading, is_double = turned(s.heading[end], TURNS[way]), way == ACROSS
     advance = BREADTH if is_double else LENGTH
     x, y = s.end_x[end] + advance * STEP_X[heading], s.end_y[end] + advance * STEP_Y[heading]
@@ -117,7 +118,7 @@ def extend(s: State, end: int, way: int, slot: int) -> None:
     fill(s.reach[turned(heading, 2)], bit(slot), -ahead + 3 - 2 * is_double)
     fill(s.reach[turned(heading, 3)], bit(slot), -left + 1 + is_double)
     s.end_x[end], s.end_y[end], s.heading[end], s.on_double[end] = x, y, heading, is_double
-    _survey(s, end, ahead, left, heading, not is_double)
+    _measure_room(s, end, ahead, left, heading, not is_double)
     for each_way in range(4):
         s.free[other, each_way] = min(s.free[other, each_way], _FREE_LEFT[entry, each_way])
     s.room[other] &= _ROOM_LEFT[entry]
@@ -125,14 +126,14 @@ def extend(s: State, end: int, way: int, slot: int) -> None:
 
 @inline_kernel
 def clear_table(s: State, for_double: bool) -> None:
-    """Take up all tiles, survey end a, and place end b so that the opening tile, laid there, will be centred."""
+    """Take up all tiles, measure end a, and place end b so that the opening tile, laid there, will be centred."""
     for heading in range(4):
         fill(s.reach[heading], EVERY_SLOT, 0)
     s.end_x[0], s.end_x[1] = (0, -2) if for_double else (-1, -3)
     s.end_y[0] = s.end_y[1] = 0
     s.heading[0], s.heading[1] = WEST, EAST
     s.on_double[0] = for_double
-    _survey(s, 0, 0 if for_double else 1, 0, WEST, not for_double)
+    _measure_room(s, 0, 0 if for_double else 1, 0, WEST, not for_double)
 
 
 @inline_kernel
@@ -170,7 +171,7 @@ def _is_clear(s: State, middle: int, heading: int, lane: int, distance: int) -> 
 
 
 @inline_kernel
-def _survey(s: State, end: int, ahead: int, left: int, heading: int, may_turn: bool) -> None:
+def _measure_room(s: State, end: int, ahead: int, left: int, heading: int, may_turn: bool) -> None:
     """Note the free distances and the room at an end. A way that the rules forbid there has neither."""
     if s.table[0]:
         lanes = _lanes(s, ahead, left, heading)
@@ -204,4 +205,4 @@ def room_after(s: State, end: int, direction: int) -> tuple[int, int]:
         | _is_clear(s, -left, turned(heading, 3), lanes[RIGHT], LENGTH) << RIGHT
         | (_is_clear(s, ahead, heading, lanes[ACROSS], BREADTH) & _double_stays_on(s, left, heading)) << ACROSS
     )
-    return here, s.room[(1 - end) & 1] & _ROOM_LEFT[_seen_from_other_end(s, end, direction)]
+    return here, s.room[as_index(1 - end, 2)] & _ROOM_LEFT[_seen_from_other_end(s, end, direction)]

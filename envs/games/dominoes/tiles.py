@@ -8,7 +8,6 @@ from cardzoo.envs.kit import count, inline_kernel
 
 NUMBERS = tuple((high, low) for high in range(7) for low in range(high + 1))
 TILES = tuple(f"{high}-{low}" for high, low in NUMBERS)
-ALL_TILES = (1 << 28) - 1
 
 
 def _tiles_where(test: Callable[..., object], value: int = 0) -> int:

@@ -1,7 +1,9 @@
 """PEC!: flip your cards one by one, never miss a place where one fits, and be the first to have none."""
 
-from cardzoo.envs.games.pec.knowledge import HIDDEN, OBSERVATION, observe, resample, reveal, shown, view
-from cardzoo.envs.games.pec.rules import ACTIONS, CARDS, OPTIONS, STATE, apply, legal, reset, setup
+from cardzoo.envs.games.pec.cards import CARDS
+from cardzoo.envs.games.pec.encoding import HIDDEN, OBSERVATION, observe, reveal
+from cardzoo.envs.games.pec.knowledge import resample, shown, view
+from cardzoo.envs.games.pec.rules import ACTIONS, OPTIONS, STATE, apply, legal, reset, setup
 from cardzoo.envs.kit import Game
 
 GAME = Game(

@@ -21,6 +21,9 @@ from typing import Any
 
 import numpy as np
 
+from cardzoo.envs.games.bits import only_if
+from cardzoo.envs.games.pec.cards import LINKS, MOST_CARDS, MOST_DECKS, ONE_DECK, RUN, append, unlink
+from cardzoo.envs.games.pec.tracking import note_face_up, note_new_deal
 from cardzoo.envs.kit import (
     MAX_PLAYERS,
     Flag,
@@ -36,14 +39,10 @@ from cardzoo.envs.kit import (
     state_record,
 )
 
-CARDS = ("1", "2", "3", "4", "5", "6")
 ACTIONS = ("flip", "centre", *(f"give {steps}" for steps in range(1, MAX_PLAYERS)), "keep")
 FLIP, CENTRE, KEEP = 0, 1, 7  # `give n` is CENTRE + n.
 
-RUN, ONE_DECK, MOST_DECKS = 6, 36, 4
-MOST_CARDS = ONE_DECK * MOST_DECKS
 MOST_FOR_ONE_DECK = 3
-NO_NUMBER = 0
 
 OPTIONS = (
     Integer("decks", None, "Decks of 36 cards. None takes the least: one for up to three players, else two.", 1, 4),
@@ -51,24 +50,21 @@ OPTIONS = (
     Integer("target", 0, "The faces that win the match; 0 plays one hand.", 0, 10_000),
 )
 
-# A card is known by its place in the deck, where it stays. Stocks and piles are *chains* of cards: rings that are
-# linked both ways through a head, which is numbered after the cards. A stock runs from its top and a pile from its
-# bottom, so a pile that is turned over is a stock as it stands. All but the deck is public.
-LINKS = MOST_CARDS + 2 * MAX_PLAYERS
+# All but the deck is public.
 STATE = state_record(
     deck=MOST_CARDS,
     centre=np.int64,  # How many cards it has.
     fits=np.int64,  # The `centre` and `give` moves that the card in play allows.
     flipped=np.int16,  # The flipped card, or -1.
     mistakes=np.int8,
-    unseen=(np.int8, RUN),  # How many of each number have never been face up.
-    stock=(np.uint8, MAX_PLAYERS),  # The heads of the chains.
+    unseen=(np.int8, RUN),  # See `tracking`, for `number` too.
+    stock=(np.uint8, MAX_PLAYERS),  # The heads of the linked lists.
     pile=(np.uint8, MAX_PLAYERS),
     stock_size=(np.int16, MAX_PLAYERS),
     pile_size=(np.int16, MAX_PLAYERS),
     after=(np.uint8, LINKS),
     before=(np.uint8, LINKS),
-    number=(np.int8, LINKS),  # 1 to 6 once a card has been face up; NO_NUMBER until then, and for a head.
+    number=(np.int8, LINKS),
 )
 
 
@@ -112,10 +108,7 @@ def cards_left(s: State, seat: int) -> int:
 @kernel
 def reset(s: State) -> None:
     s.centre, s.fits, s.flipped = 0, 0, -1
-    for card in range(s.deck_size):
-        s.number[card] = NO_NUMBER
-    for kind in range(RUN):
-        s.unseen[kind] = s.deck_size // RUN
+    note_new_deal(s)
     share = s.deck_size // s.players
     for seat in range(s.players):
         stock, pile = MOST_CARDS + 2 * seat, MOST_CARDS + 2 * seat + 1
@@ -123,14 +116,14 @@ def reset(s: State) -> None:
         s.pile[seat] = s.after[pile] = s.before[pile] = pile
         s.stock_size[seat], s.pile_size[seat] = share, 0
         for card in range(share * seat, share * (seat + 1)):
-            _append(s, stock, card)
+            append(s, stock, card)
     s.player = seat_after(s, s.dealer, 1)
 
 
 @inline_kernel
 def legal(s: State) -> tuple[int]:
     other = bit(KEEP if s.flipped >= 0 else FLIP)
-    return (s.fits | other * ((s.mistakes != 0) | (s.fits == 0)),)
+    return (s.fits | only_if((s.mistakes != 0) | (s.fits == 0), other),)
 
 
 @inline_kernel
@@ -155,7 +148,7 @@ def _places_that_fit(s: State) -> int:
     gives = 0
     for steps in range(1, s.players):
         gives |= (top_discard(s, seat_after(s, s.player, steps)) == under) << CENTRE + steps
-    return bit(CENTRE) if number == centre_needs(s) else gives * (s.centre > 0)
+    return bit(CENTRE) if number == centre_needs(s) else only_if(s.centre > 0, gives)
 
 
 @inline_kernel
@@ -163,10 +156,9 @@ def _flip(s: State) -> None:
     seat = s.player
     if not s.stock_size[seat]:
         _turn_pile_over(s, seat)
-    card = s.flipped = _unlink(s, s.after[s.stock[seat]])
+    card = s.flipped = unlink(s, s.after[s.stock[seat]])
     s.stock_size[seat] -= 1
-    s.unseen[s.deck[card]] -= s.number[card] == NO_NUMBER
-    s.number[card] = s.deck[card] + 1
+    note_face_up(s, card)
 
 
 @inline_kernel
@@ -181,7 +173,7 @@ def _place(s: State, steps: int) -> None:
     seat, card = s.player, s.flipped
     s.flipped = -1
     if card < 0:
-        card = _unlink(s, s.before[s.pile[seat]])
+        card = unlink(s, s.before[s.pile[seat]])
         s.pile_size[seat] -= 1
     if steps:
         _discard(s, seat_after(s, seat, steps), card)
@@ -193,7 +185,7 @@ def _place(s: State, steps: int) -> None:
 
 @inline_kernel
 def _discard(s: State, seat: int, card: int) -> None:
-    _append(s, s.pile[seat], card)
+    append(s, s.pile[seat], card)
     s.pile_size[seat] += 1
 
 
@@ -219,7 +211,7 @@ def _pay_penalty(s: State) -> int:
         else:
             card = s.after[s.pile[giver]]
             s.pile_size[giver] -= 1
-        _append(s, s.stock[s.player], _unlink(s, card))
+        append(s, s.stock[s.player], unlink(s, card))
         s.stock_size[s.player] += 1
         if winner < 0 and not cards_left(s, giver):
             winner = giver
@@ -237,17 +229,3 @@ def _end_hand(s: State, winner: int) -> None:
     shuffle_deck(s)
     s.dealer = seat_after(s, s.dealer, 1)
     reset(s)
-
-
-@inline_kernel
-def _append(s: State, head: int, card: int) -> None:
-    last = s.before[head]
-    s.before[card], s.after[card] = last, head
-    s.after[last] = s.before[head] = card
-
-
-@inline_kernel
-def _unlink(s: State, card: int) -> int:
-    earlier, later = s.before[card], s.after[card]
-    s.after[earlier], s.before[later] = later, earlier
-    return card

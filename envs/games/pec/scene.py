@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cardzoo.envs.core.history import Move
-from cardzoo.envs.games.pec.rules import RUN
+from cardzoo.envs.games.pec.cards import RUN
 from cardzoo.envs.kit.scene import Group, Hands, Seat, Table, View, row, stack
 
 _MOST_FACES_DRAWN = 16

@@ -1,7 +1,8 @@
-"""3UP 3DOWN: beat the pile or pick it up, and be the first to shed your hand and the six cards on your table."""
+"""3UP 3DOWN: beat the pile or pick it up, and be the first to shed your hand and the six cards in front of you."""
 
 from cardzoo.envs.games.three_up_three_down.cards import CARDS
-from cardzoo.envs.games.three_up_three_down.knowledge import HIDDEN, OBSERVATION, observe, resample, reveal, shown, view
+from cardzoo.envs.games.three_up_three_down.encoding import HIDDEN, OBSERVATION, observe, reveal
+from cardzoo.envs.games.three_up_three_down.knowledge import resample, shown, view
 from cardzoo.envs.games.three_up_three_down.rules import ACTIONS, OPTIONS, STATE, apply, legal, reset, setup
 from cardzoo.envs.kit import Game
 

@@ -4,8 +4,7 @@ A *bag* is a word that counts each kind of card in four bits, lowest kind first.
 so bags add and subtract like numbers.
 """
 
-from cardzoo.envs.kit import Floats, count, highest, inline_kernel, lowest, write_bits
-from cardzoo.envs.kit.intrinsics.writing import write_nibbles
+from cardzoo.envs.kit import count, highest, inline_kernel, lowest
 
 CARDS = (*map(str, range(1, 11)), "clear", "clear+1", "clear+2")
 KINDS, NUMBERS = 13, 10
@@ -50,19 +49,6 @@ def lowest_kind(bag: int) -> int:
 def highest_kind(bag: int) -> int:
     """-1 for an empty bag."""
     return highest(bag) >> 2
-
-
-@inline_kernel
-def write_shares(out: Floats, start: int, bag: int) -> None:
-    """Write each kind's copies / 7."""
-    write_nibbles(out, start, bag, KINDS, 1 / MOST_COPIES)
-
-
-@inline_kernel
-def write_sets(out: Floats, start: int, bag: int) -> None:
-    """Write for each kind whether there are at least 1, 2, 3 and 4 copies."""
-    ones, twos, fours = bag & ONE_OF_EACH, bag >> 1 & ONE_OF_EACH, bag >> 2 & ONE_OF_EACH
-    write_bits(out, start, ones | twos | fours | (twos | fours) << 1 | (ones & twos | fours) << 2 | fours << 3, 52)
 
 
 def names(bag: int) -> list[str]:

@@ -20,6 +20,7 @@ from typing import Any
 
 import numpy as np
 
+from cardzoo.envs.games.bits import only_if
 from cardzoo.envs.games.three_up_three_down.cards import (
     CARDS,
     CLEAR,
@@ -29,12 +30,17 @@ from cardzoo.envs.games.three_up_three_down.cards import (
     MOST_COPIES,
     NUMBERS,
     at_least,
-    below,
     copies,
     highest_kind,
-    lowest_kind,
     one,
     size,
+)
+from cardzoo.envs.games.three_up_three_down.tracking import (
+    note_drawn,
+    note_flipped,
+    note_nothing_playable,
+    note_picked_up,
+    note_played,
 )
 from cardzoo.envs.kit import (
     MAX_PLAYERS,
@@ -61,7 +67,6 @@ UP, PLAY, PLAY_CLEAR, FLIP, PICK_UP, DRAW = 0, 13, 83, 86, 87, 88
 
 DEALT, FULL_HAND, ON_TABLE = 6, 3, 3
 CLEARING_SET = 3
-ANY_CARD = CLEAR_2  # As an upper limit, the highest kind rules nothing out.
 
 # For each byte of a bag, the plays of its two numbers.
 _PLAYS = np.array([2 ** (byte & 7) - 1 | 2 ** (byte >> 4 & 7) - 1 << MOST_COPIES for byte in range(256)])
@@ -73,7 +78,7 @@ STATE = state_record(
     deck=84,
     pile=np.int64,  # It never falls in value, so a bag keeps its order too.
     removed=np.int64,
-    unseen=np.int64,  # The cards that have never been shown to the table.
+    unseen=np.int64,  # See `tracking`, for `known` and `limits` too.
     drawn=np.int64,  # The stock is deck[drawn:deck_size].
     to_lay=np.int8,  # The `up` moves that all seats together have still to make.
     owed=np.int8,  # The extra plays that the player has still to make.
@@ -81,8 +86,8 @@ STATE = state_record(
     down=(np.int8, MAX_PLAYERS),  # How many are left. The cards themselves stay in the deck.
     hands=(np.int64, MAX_PLAYERS),
     up=(np.int64, MAX_PLAYERS),
-    known=(np.int64, MAX_PLAYERS),  # The part of a hand that was picked up.
-    limits=(np.int64, MAX_PLAYERS),  # For each other card of a hand, the highest kind that it can be.
+    known=(np.int64, MAX_PLAYERS),
+    limits=(np.int64, MAX_PLAYERS),
 )
 
 
@@ -111,7 +116,7 @@ def lowest_playable(s: State) -> int:
 @inline_kernel
 def choices(s: State, seat: int) -> int:
     """The cards that a seat plays from: its hand or, when that and the stock are gone, its face-up cards."""
-    return s.hands[seat] + s.up[seat] * (s.hands[seat] | stock_size(s) == 0)
+    return s.hands[seat] + only_if(s.hands[seat] | stock_size(s) == 0, s.up[seat])
 
 
 @inline_kernel
@@ -134,7 +139,7 @@ def reset(s: State) -> None:
     for seat in range(s.players):
         for place in range(DEALT * seat, DEALT * (seat + 1)):
             s.hands[seat] += one(s.deck[place])
-        s.limits[seat] = DEALT * one(ANY_CARD)
+        note_drawn(s, seat, DEALT)
         s.down[seat] = ON_TABLE
     s.drawn = (DEALT + ON_TABLE) * s.players
     s.to_lay = ON_TABLE * s.players
@@ -147,10 +152,10 @@ def legal(s: State) -> tuple[int, int]:
     if s.to_lay:
         return _kinds_in(hand) << UP, 0
     cards = playable(s)
-    first, second = _plays_of(cards)
+    low, high = _plays_of(cards)
     must_flip = hand | s.up[s.player] == 0
     must_pick_up = (cards == 0) & (s.may_draw == 0) & (not must_flip)
-    return first, second | must_flip << FLIP - 64 | must_pick_up << PICK_UP - 64 | s.may_draw << DRAW - 64
+    return low, high | must_flip << FLIP - 64 | must_pick_up << PICK_UP - 64 | s.may_draw << DRAW - 64
 
 
 @kernel
@@ -186,12 +191,19 @@ def apply(s: State, action: int) -> None:
             s.up[s.player] -= cards * one(kind)
         _play(s, kind, cards)
     elif action == PICK_UP:
-        _note_nothing_playable(s)
+        note_nothing_playable(s, lowest_playable(s))
         _pick_up(s)
     elif action == FLIP:
         _flip(s)
     else:
         _refill(s)
+
+
+@inline_kernel
+def _take_from_hand(s: State, kind: int, cards: int) -> None:
+    seat = s.player
+    s.hands[seat] -= cards * one(kind)
+    note_played(s, seat, kind, cards)
 
 
 @kernel
@@ -207,7 +219,7 @@ def _lay_face_up(s: State, kind: int) -> None:
 def _play(s: State, kind: int, cards: int) -> None:
     seat = s.player
     pile = s.pile + cards * one(kind)
-    gone = pile * ((kind >= CLEAR) | (copies(pile, kind) >= CLEARING_SET))
+    gone = only_if((kind >= CLEAR) | (copies(pile, kind) >= CLEARING_SET), pile)
     s.pile = pile - gone
     s.removed += gone
     s.owed = max(s.owed - 1, kind - CLEAR, 0)
@@ -223,7 +235,7 @@ def _play(s: State, kind: int, cards: int) -> None:
 def _flip(s: State) -> None:
     kind = s.deck[next_down(s, s.player)]
     s.down[s.player] -= 1
-    s.unseen -= one(kind)
+    note_flipped(s, kind)
     if kind >= lowest_playable(s):
         _play(s, kind, 1)
     else:
@@ -234,7 +246,7 @@ def _flip(s: State) -> None:
 @inline_kernel
 def _pick_up(s: State) -> None:
     s.hands[s.player] += s.pile
-    s.known[s.player] += s.pile
+    note_picked_up(s)
     s.pile = 0
     _end_turn(s)
 
@@ -250,7 +262,7 @@ def _end_turn(s: State) -> None:
 def _refill(s: State) -> None:
     for _ in range(min(FULL_HAND - size(s.hands[s.player]), stock_size(s))):
         s.hands[s.player] += one(s.deck[s.drawn])
-        s.limits[s.player] += one(ANY_CARD)
+        note_drawn(s, s.player, 1)
         s.drawn += 1
 
 
@@ -260,25 +272,3 @@ def _end(s: State) -> None:
     for seat in range(s.players):
         s.scores[seat] = -cards_left(s, seat)
     finish(s, bit(s.player))
-
-
-@inline_kernel
-def _take_from_hand(s: State, kind: int, cards: int) -> None:
-    """The table takes each card for the most constrained one that it could be: a known copy, else the lowest limit.
-
-    Any hand that another choice would leave possible is then still possible.
-    """
-    seat = s.player
-    s.hands[seat] -= cards * one(kind)
-    known = min(cards, copies(s.known[seat], kind))
-    s.known[seat] -= known * one(kind)
-    s.unseen -= (cards - known) * one(kind)
-    for _ in range(cards - known):
-        s.limits[seat] -= one(lowest_kind(at_least(s.limits[seat], kind)))
-
-
-@inline_kernel
-def _note_nothing_playable(s: State) -> None:
-    """Every card now in the hand is under the pile's top, which is no 1, or any card would go."""
-    limits, top = s.limits[s.player], lowest_playable(s)
-    s.limits[s.player] = below(limits, top) + size(at_least(limits, top)) * one(top - 1)

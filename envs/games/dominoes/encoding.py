@@ -1,9 +1,10 @@
-"""What a seat knows in Dominoes, encoded for a network. Each end's surroundings are given as seen along its heading."""
+"""Dominoes for networks. Each end's surroundings are given as seen along its heading."""
 
 import numpy as np
 
-from cardzoo.envs.games.dominoes.outlook import chance_of_none, fits_after, prospect, suspects
-from cardzoo.envs.games.dominoes.rules import STOCK_SIZE, drawable, hand_of, laying_moves, tile_and_end
+from cardzoo.envs.games.bits import as_index, first, only_if
+from cardzoo.envs.games.dominoes.knowledge import chance_of_none, fits_after, may_hold, prospect
+from cardzoo.envs.games.dominoes.rules import STOCK_SIZE, drawable, hand_of, laying_moves, stock_size, tile_and_end
 from cardzoo.envs.games.dominoes.table import HORIZON, LEFT, RIGHT, STRAIGHT
 from cardzoo.envs.games.dominoes.tiles import WITH_NUMBER, other_number, pips
 from cardzoo.envs.kit import (
@@ -14,6 +15,7 @@ from cardzoo.envs.kit import (
     count,
     has,
     inline_kernel,
+    kernel,
     lowest,
     without_lowest,
     write_bits,
@@ -59,6 +61,15 @@ TURN = OBSERVATION.add("turn", 2, "Whether the viewer is to move, and whether th
 SCORES = OBSERVATION.add("scores", 4, "Each seat's score / `target`, then the points that each needs / 200; at most 1.")
 RULES = OBSERVATION.add("options", 4, "The table's sides / 112, at most 1, `reserve` / 14, and whether `target` is 0.")
 
+HIDDEN = Layout()
+BOTH_HANDS = HIDDEN.add("hands", 2 * 28, "Each seat's tiles.")
+STOCK_ORDER = HIDDEN.add("stock", 28, "For each tile in the stock, 1 - its depth / 14.")
+CHAIN = HIDDEN.add(
+    "chain",
+    28 * 4,
+    "For each laid tile, how far it reaches east, north, west and south of the centre: 0.5 + squares / 128.",
+)
+
 
 @inline_kernel
 def _share(amount: int, most: int) -> np.float32:
@@ -67,8 +78,8 @@ def _share(amount: int, most: int) -> np.float32:
 
 @inline_kernel
 def observe(s: State, seat: int, out: Floats) -> None:
-    seat &= 1  # Spares each index a test for a negative one.
-    hand, pool, held = s.hands[seat], suspects(s, seat), count(s.hands[1 - seat])
+    seat = as_index(seat, 2)
+    hand, pool, held = s.hands[seat], may_hold(s, seat), count(s.hands[1 - seat])
     write_rest(out, s.lacks[1 - seat], pool, max(held, 1))  # First, as it spills four zeros into the next segment.
     write_bits(out, HAND, hand_of(s, seat) | s.played << 28, 2 * 28)
     for number in range(7):
@@ -110,7 +121,7 @@ def _observe_ends(s: State, out: Floats) -> None:
 @inline_kernel
 def _observe_match(s: State, seat: int, out: Floats) -> None:
     held, other_held = count(hand_of(s, seat)), count(hand_of(s, seat ^ 1))
-    write_bits(out, HAND_SIZES, bit(held) - 1 & 0xFF | bit(other_held) - 1 << 8, 2 * 8)
+    write_bits(out, HAND_SIZES, first(held) & first(8) | first(other_held) << 8, 2 * 8)
     write_fractions(out, COUNTS, (held, other_held, drawable(s), drawable(s) == 0), (21, 21, STOCK_SIZE, 1))
     out[TURN] = s.player == seat
     out[TURN + 1] = (s.passes > 0) & (s.waiting == 0)
@@ -130,6 +141,18 @@ def _observe_prospects(s: State, hand: int, pool: int, held: int, out: Floats) -
     for direction in range(3):
         start, is_open = PROSPECTS + PROSPECT_SIZE * direction, has(s.directions, direction)
         here, there, fits = prospects[direction]
-        write_bits(out, start, (1 | here << 1 | int(there) << 5) * is_open, 9)
+        write_bits(out, start, only_if(is_open, 1 | here << 1 | int(there) << 5), 9)
         out[start + 9] = chance_of_none(fits, pool, held) * np.float32(is_open)
         out[start + 10] = _share(count(hand & fits) * is_open, 14)
+
+
+@kernel
+def reveal(s: State, out: Floats) -> None:
+    for seat in range(2):
+        write_bits(out, BOTH_HANDS + 28 * seat, hand_of(s, seat), 28)
+    for depth in range(stock_size(s)):
+        out[STOCK_ORDER + s.deck[s.drawn + depth]] = 1 - depth / STOCK_SIZE
+    for slot in range(s.laid):
+        tile, _ = tile_and_end(s.chain[slot])
+        for heading in range(4):
+            out[CHAIN + 4 * tile + heading] = 0.5 + s.reach[heading, slot] / 256
