@@ -1,4 +1,4 @@
-"""What a bot is, the agents that ship, and asking either kind for moves."""
+"""What a bot is, and the simplest agents that ship."""
 
 from abc import ABC, abstractmethod
 from types import ModuleType
@@ -8,8 +8,6 @@ import numpy as np
 
 from cardzoo.agents import policies
 from cardzoo.envs import Turn, Turns
-from cardzoo.envs.core.actions import action_numbers
-from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.kit import Game, Words
 
@@ -22,7 +20,9 @@ class Bot(Protocol):
 
 
 class BuiltInAgent(ABC):
-    """An agent that always moves legally, reads no history and keeps no state, so that threads can share it."""
+    """An agent that always moves legally and keeps no state, so that threads can share it."""
+
+    reads_history = False  # If not, its turns are made without one, which is quicker.
 
     @abstractmethod
     def act_batch(self, turns: Turns) -> Words:
@@ -54,15 +54,3 @@ class HeuristicAgent(RandomAgent):
 
     def policy_for(self, game: Game) -> ModuleType | None:
         return policies.heuristic_of(game)
-
-
-def ask(bot: Bot, engine: Engine, rows: Words) -> Words:
-    """The bot's moves in some rows. Its errors pass through, and an illegal move raises `IllegalActionError`."""
-    if isinstance(bot, BuiltInAgent):
-        return bot.act_batch(engine.turns(rows, with_history=False))
-    turns = engine.turns(rows)
-    answers = bot.act_batch(turns) if hasattr(bot, "act_batch") else [bot.act(turn) for turn in turns]
-    actions = action_numbers(engine.game, answers, len(rows))
-    if (index := engine.find_illegal(rows, actions)) >= 0:
-        raise engine.refusal(rows[index], answers[index], f"{type(bot).__name__} as ")
-    return actions

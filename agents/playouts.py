@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardzoo.agents import policies
-from cardzoo.agents.base import Bot, HeuristicAgent, RandomAgent, ask
-from cardzoo.agents.factory import as_bot
+from cardzoo.agents.arena import Arena
+from cardzoo.agents.base import Bot, HeuristicAgent, RandomAgent
+from cardzoo.agents.spec import parse
 from cardzoo.envs.core.engine import Engine, engine_of
 from cardzoo.envs.core.seeds import derive_key, resolve_seed
 
@@ -24,7 +25,7 @@ def playout(env: Any, spec: str | Bot = "random", seed: int | None = None) -> ND
     if not hasattr(env, "unwrapped"):
         raise ValueError(f"playout takes an environment, such as turn.sample_world(), not {env!r:.60}.")
     engine: Engine = engine_of(env.unwrapped)
-    bot = _COMPILED[spec] if isinstance(spec, str) and spec in _COMPILED else as_bot(spec)
+    bot = _COMPILED[spec] if isinstance(spec, str) and spec in _COMPILED else parse(spec).make()
     seed, states, policy = resolve_seed(seed), engine.states, None
     if isinstance(bot, RandomAgent):
         policy = bot.policy_for(engine.game)
@@ -38,6 +39,4 @@ def playout(env: Any, spec: str | Bot = "random", seed: int | None = None) -> ND
 def _play_by_turns(original: Engine, bot: Bot, seed: int) -> NDArray[np.int64]:
     engine = Engine(original.variant, 1, seed, "playout")
     engine.begin_at(original.states)
-    while len(engine.playing()):
-        engine.play(engine.rows, ask(bot, engine, engine.rows))
-    return engine.states
+    return Arena(engine, [bot], 0).play().engine.states

@@ -2,15 +2,16 @@
 
 import sys
 import textwrap
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+
+import numpy as np
 
 from cardzoo.agents import Bot
-from cardzoo.agents.base import ask as ask_bot
-from cardzoo.agents.external.guarded import without_forks
+from cardzoo.agents.arena import OUTSIDE, Arena
+from cardzoo.agents.arena import ask as ask_bot
 from cardzoo.cli.watching import ask, say
-from cardzoo.envs import CardEnv
-from cardzoo.envs.core.engine import engine_of
+from cardzoo.envs.core.engine import Engine
+from cardzoo.envs.kit import Words
 from cardzoo.envs.rendering.positions import current_position
 from cardzoo.envs.rendering.scenes import last_move, scene_of
 from cardzoo.envs.rendering.terminal import as_text, pack_lines
@@ -20,42 +21,42 @@ _HELP = "Type a move's name or its number in the list, or one of: hint, rules, t
 _LEAVING = ("quit", "q", "exit")
 
 
-@dataclass
-class Sitting:
-    env: CardEnv
-    seat: int
-    names: Sequence[str]
-    bots: Mapping[int, Bot]
-    adviser: Bot
+class InteractiveGame:
+    """`bots` take the other seats in order."""
+
+    def __init__(self, engine: Engine, seat: int, names: Sequence[str], bots: Sequence[Bot], adviser: Bot) -> None:
+        self.engine, self.seat, self.names, self.adviser = engine, seat, names, adviser
+        self._arena = Arena(engine, bots, np.insert(np.arange(len(bots)), seat, OUTSIDE), on_move=self._announce)
+        self._was_forced = False
 
     def play(self) -> None:
         """Until the game ends, the person quits or their input ends."""
-        env = self.env
+        engine = self.engine
         say(_HELP)
-        while env._playing:
-            turn = env.turn()
+        self._play_on(None)
+        while len(engine.playing()):
+            turn = engine.turns(engine.rows, with_history=False)[0]
             legal = [turn.action_names[action] for action in turn.legal_actions]
-            is_forced = turn.seat == self.seat and len(legal) == 1
-            if turn.seat != self.seat:
-                move: str | None = self._move_of(self.bots[turn.seat], self.names[turn.seat])
-            else:
-                move = legal[0] if is_forced else self._choose(legal)
-            if move is None:
+            self._was_forced = len(legal) == 1
+            if (move := legal[0] if self._was_forced else self._choose(legal)) is None:
                 say("You left the game.")
                 return
-            env.step(move)
-            say("(forced) " * is_forced + last_move(current_position(engine_of(env)), self.seat, self.names))
+            self._play_on(np.array([turn.action_names.index(move)]))
         self._show_table()
 
-    def _move_of(self, bot: Bot, name: str) -> str:
-        engine = engine_of(self.env)
+    def _play_on(self, move: Words | None) -> None:
         try:
-            return self.env.action_names[without_forks(ask_bot, bot, engine, engine.rows)[0]]
+            self._arena.play(self.engine.rows, move)
         except (Exception, SystemExit) as error:
+            name = self.names[self.engine.field("player")[0]]
             raise ValueError(f"{name} could not move. {type(error).__name__}: {error}") from error
 
+    def _announce(self) -> None:
+        say("(forced) " * self._was_forced + last_move(current_position(self.engine), self.seat, self.names))
+        self._was_forced = False
+
     def _show_table(self) -> None:
-        scene = scene_of(current_position(engine_of(self.env)), self.seat, self.names)
+        scene = scene_of(current_position(self.engine), self.seat, self.names)
         say(f"\n{as_text(scene, with_last_move=False)}")
 
     def _choose(self, legal: list[str]) -> str | None:
@@ -84,12 +85,12 @@ class Sitting:
 
     def _hint(self) -> None:
         try:
-            say(f"Hint: {self._move_of(self.adviser, 'The agent for hints')}")
-        except ValueError as error:  # No reason to lose the game in progress.
-            say(str(error))
+            say(f"Hint: {self.engine.game.actions[ask_bot(self.adviser, self.engine, self.engine.rows)[0]]}")
+        except (Exception, SystemExit) as error:  # No reason to lose the game in progress.
+            say(f"The agent for hints could not move. {type(error).__name__}: {error}")
 
     def _rules(self) -> str:
-        variant = engine_of(self.env).variant
+        variant = self.engine.variant
         module = sys.modules.get(f"{variant.game.module}.rules", variant.game.rules)
         paragraphs = (module.__doc__ or "This game's module has no docstring with its rules.").strip().split("\n\n")
         paragraphs.append("Options: " + ", ".join(f"{name}={value}" for name, value in variant.options.items()))

@@ -1,4 +1,3 @@
-from contextlib import ExitStack
 from itertools import cycle
 from pathlib import Path
 from typing import Annotated
@@ -6,15 +5,14 @@ from typing import Annotated
 import typer
 
 from cardzoo import envs
-from cardzoo.agents import Bot, make
-from cardzoo.agents.base import BuiltInAgent
-from cardzoo.agents.external.guarded import create_bot
 from cardzoo.agents.policies import heuristic_of
+from cardzoo.agents.pool import BotPool
 from cardzoo.cli import shared
-from cardzoo.cli.interactive import Sitting
+from cardzoo.cli.interactive import InteractiveGame
 from cardzoo.cli.watching import check_writable, say
+from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.seeds import resolve_seed
-from cardzoo.envs.kit import Game, Integer
+from cardzoo.envs.kit import Integer
 from cardzoo.envs.registry import make_variant
 from cardzoo.envs.replays import seat_names
 from cardzoo.envs.util.text import printable
@@ -43,21 +41,22 @@ def play(
         check_writable(out, "--out")
     specs = dict(zip(others, cycle(agents or [usual])))
     seed = resolve_seed(seed)
-    env = envs.CardEnv(variant)
+    engine = Engine(variant, 1, seed)
+    engine.deal(engine.rows, 0)
 
     def entrants(you: str) -> list[str]:
         return [specs.get(each, you) for each in range(variant.players)]
 
     def save(path: Path) -> None:
-        envs.write_records(path, [env.record() | {"notes": {"seats": entrants("human")}}])
+        envs.write_records(path, [engine.record(0) | {"notes": {"seats": entrants("human")}}])
 
-    with ExitStack() as stack:
-        bots = {other: _start(spec, variant.game, stack) for other, spec in specs.items()}
-        adviser = _start(hint or usual, variant.game, stack)
-        env.reset(seed=seed)
+    with BotPool(variant.game) as pool:
+        *bots, adviser = map(pool.add, [*specs.values(), hint or usual])
+        for bot in (*bots, adviser):
+            pool.callback(getattr(bot, "close", lambda: None))
         say(f"{variant.game.title}, seed {seed}. You are {variant.player_names[seat]}.", "bold")
         try:
-            Sitting(env, seat, seat_names(entrants("You")), bots, adviser).play()
+            InteractiveGame(engine, seat, seat_names(entrants("You")), bots, adviser).play()
         except KeyboardInterrupt:
             say("\nYou left the game.")
             raise
@@ -65,12 +64,3 @@ def play(
             if out is not None:
                 save(out)
                 shared.progress.print(f"The record is in {printable(str(out))}.", soft_wrap=True)
-
-
-def _start(spec: str, game: Game, stack: ExitStack) -> Bot:
-    bot = create_bot(lambda: make(spec))
-    if callable(close := getattr(bot, "close", None)):
-        stack.callback(close)
-    if isinstance(bot, BuiltInAgent):
-        bot.check_game(game)
-    return bot

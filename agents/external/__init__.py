@@ -1,5 +1,1 @@
 """Bots that cannot be trusted to behave: other programs, and Python bots guarded or in processes of their own."""
-
-from cardzoo.agents.external.programs import ExternalBot
-
-__all__ = ["ExternalBot"]

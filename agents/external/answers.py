@@ -1,7 +1,9 @@
 """What comes back when a bot that may misbehave is asked for moves."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from cardzoo.envs import Turn, Turns
 from cardzoo.envs.core.actions import NO_ACTION, action_number, refusal
@@ -24,6 +26,7 @@ class Fault(NamedTuple):
 
     cause: Cause
     detail: str
+    move: str | None = None  # What it tried, if that was illegal.
 
 
 # An action's number, which may yet be illegal; a fault; or None for a game that has to start again, because the bot's
@@ -31,17 +34,21 @@ class Fault(NamedTuple):
 Answer = int | Fault | None
 
 
-class Contestant(Protocol):
-    """A bot as a tournament sees it. It only ever raises when it cannot start, and then a ValueError."""
+class Contestant(ABC):
+    """A bot whose failures are forfeits. It only ever raises when it cannot start, and then a ValueError."""
 
-    def start(self) -> None: ...
+    is_trusted = False  # One of ours, whose moves need no checking.
+    reads_history = True
 
+    @abstractmethod
     def prepare(self, variant: Variant) -> None:
         """Do the slow work that must not count as thinking time."""
 
-    def answer(self, turns: Turns) -> list[Answer]: ...
+    @abstractmethod
+    def answer(self, turns: Turns) -> Sequence[Answer]: ...
 
-    def close(self) -> None: ...
+    def close(self) -> None:  # noqa: B027 (most have no process)
+        """End the bot's process. Asking for another move starts a new one."""
 
 
 def as_answer(turns: Turns, index: int, offered: Any) -> Answer:
@@ -51,7 +58,10 @@ def as_answer(turns: Turns, index: int, offered: Any) -> Answer:
 
 
 def illegal_move(turn: Turn, offered: Any) -> Fault:
-    return Fault(Cause.ILLEGAL, str(refusal(turn._variant.game, f"player_{turn.seat}", offered, turn.legal_actions)))
+    game = decisions_of(turn).variant.game
+    number = action_number(game, offered)
+    tried = f"{offered!r:.60}" if number == NO_ACTION else game.actions[number]
+    return Fault(Cause.ILLEGAL, str(refusal(game, f"player_{turn.seat}", offered, turn.legal_actions)), tried)
 
 
 def blame_batch(fault: Fault, size: int) -> list[Answer]:

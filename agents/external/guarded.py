@@ -3,14 +3,14 @@
 import logging
 import os
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from cardzoo.agents.base import Bot, BuiltInAgent
-from cardzoo.agents.external.answers import LONGEST_DETAIL, Answer, Cause, Fault, as_answer, blame_batch
+from cardzoo.agents.external.answers import LONGEST_DETAIL, Answer, Cause, Contestant, Fault, as_answer, blame_batch
 from cardzoo.envs import Turns
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.variant import Variant
@@ -50,33 +50,34 @@ def create_bot(create: Callable[[], Bot]) -> Bot:
             os.chdir(folder)
 
 
-class GuardedBot:
+class GuardedBot(Contestant):
     """A contestant around the bot that `create` returns. After an exception the bot is created afresh."""
 
     def __init__(self, create: Callable[[], Bot]) -> None:
         self._create = create
         self.bot: Any = create_bot(create)
         self.batched = hasattr(self.bot, "act_batch")
+        self.is_trusted = is_trusted(self.bot)
+        self.reads_history = not self.is_trusted or getattr(self.bot, "reads_history", True)
         self._prepared: set[Variant] = set()
         self._warned = False
-
-    def start(self) -> None:
-        """The bot has been created already."""
 
     def prepare(self, variant: Variant) -> None:
         if variant in self._prepared:
             return
         engine = Engine(variant, 1, seed=0)
         engine.deal(engine.rows, 0)
-        if is_trusted(self.bot):
+        if self.is_trusted:
             self.bot.check_game(variant.game)
-            self.bot.act_batch(engine.turns(engine.rows, with_history=False))
+            self.bot.act_batch(engine.turns(engine.rows, with_history=self.reads_history))
         else:
             turns = engine.turns(engine.rows)
             _ = turns.observation, turns.action_mask, turns[0].observation, turns[0].view, turns[0].rng
         self._prepared.add(variant)
 
-    def answer(self, turns: Turns) -> list[Answer]:
+    def answer(self, turns: Turns) -> Sequence[Answer]:
+        if self.is_trusted:
+            return self.bot.act_batch(turns)
         return self._answer_together(turns) if self.batched else list(self.answer_each(turns))
 
     def answer_each(self, turns: Turns) -> Iterator[Answer]:
@@ -107,9 +108,6 @@ class GuardedBot:
             reason = printable(fault.detail.splitlines()[-1])
             log.warning("%s.act_batch failed, so its games are replayed singly: %s", type(self.bot).__name__, reason)
         return blame_batch(fault, len(turns))
-
-    def close(self) -> None:
-        """There is no process to end."""
 
 
 def _crash(error: BaseException) -> Fault:

@@ -1,4 +1,4 @@
-"""A Python bot in a process of its own. `child` is the other end.
+"""A Python bot in a process of its own. `agents.bot_process` is the other end.
 
 We send pickles, which hold only what turns hold. The child sends lines of JSON: an answer for each turn, and a report
 before and after anything slow that is not thinking.
@@ -7,7 +7,7 @@ before and after anything slow that is not thinking.
 import pickle
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from cardzoo.agents.base import Bot
@@ -32,10 +32,9 @@ class IsolatedBot(RemoteBot):
         name: str,
         move_timeout: float | None = None,
         stop: threading.Event | None = None,
-        import_path: Sequence[str] | None = None,
     ) -> None:
-        super().__init__([sys.executable, "-P", "-m", "cardzoo.agents.external.child"], name, move_timeout, stop)
-        self._create, self._import_path = create, list(import_path or sys.path)
+        super().__init__([sys.executable, "-P", "-m", "cardzoo.agents.bot_process"], name, move_timeout, stop)
+        self._create, self._import_path = create, list(sys.path)
         self._batched = False
 
     def _greet(self, process: BotProcess) -> None:
@@ -59,13 +58,8 @@ class IsolatedBot(RemoteBot):
                 raise _garbled(other)
 
     def _ask(self, process: BotProcess, turns: Turns, sessions: list[Session]) -> Iterator[Answer]:
-        columns = (
-            decisions_of(turns).worlds,
-            decisions_of(turns).keys,
-            decisions_of(turns).logs,
-            decisions_of(turns).log_sizes,
-            decisions_of(turns).seats,
-        )
+        due = decisions_of(turns)
+        columns = due.worlds, due.keys, due.logs, due.log_sizes, due.seats
         message = pickle.dumps(("turns", self._take_ended(), [session.id for session in sessions], columns))
         process.allow(self.move_timeout)
         process.send(message)
@@ -79,8 +73,8 @@ class IsolatedBot(RemoteBot):
                     yield as_answer(turns, index, reply)
                 case None if len(turns) > 1:
                     yield None
-                case [Cause.CRASH | Cause.ILLEGAL | Cause.NONSENSE as cause, str(detail)]:
-                    yield Fault(Cause(cause), detail[: 2 * LONGEST_DETAIL])
+                case [Cause.CRASH | Cause.ILLEGAL | Cause.NONSENSE as cause, str(detail), str() | None as move]:
+                    yield Fault(Cause(cause), detail[: 2 * LONGEST_DETAIL], move and move[:LONGEST_DETAIL])
                 case _:
                     raise _garbled(reply)
             process.allow(self.move_timeout)

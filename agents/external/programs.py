@@ -31,31 +31,12 @@ def split_command(command: str) -> list[str]:
     return [str(Path(word).expanduser()) if word.startswith("~/") else word for word in arguments]
 
 
-class ExternalBot(RemoteBot):
-    """Runs a program as a bot. The program ends at `close()`, or when this object or this process does."""
+class Program(RemoteBot):
+    """A program as a contestant. It ends at `close()`, or when this object or this process does."""
 
-    def __init__(
-        self,
-        command: str,
-        move_timeout: float | None = None,
-        *,
-        name: str | None = None,
-        stop: threading.Event | None = None,
-    ) -> None:
-        super().__init__(split_command(command), name or f"exec:{command}", move_timeout, stop)
-        self.command = command
+    def __init__(self, command: str, name: str, move_timeout: float | None, stop: threading.Event | None) -> None:
+        super().__init__(split_command(command), name, move_timeout, stop)
         self._wants_observation = False
-        self.start()
-
-    def act(self, turn: Turn) -> int:
-        """The program's move. If it fails this raises, and the next call starts it again."""
-        answer = self.answer(Turns(decisions_of(turn)))[0]
-        if answer is None:  # The game goes on with a new process, which is sent its whole history.
-            del turn.memory[self._memory_key]
-            return self.act(turn)
-        if isinstance(answer, Fault):
-            raise ChildProcessError(f"The bot {self.name} failed ({answer.cause}). {answer.detail}")
-        return answer
 
     def _greet(self, process: BotProcess) -> None:
         process.allow(max(SECONDS_TO_START, self.move_timeout or 0))
@@ -85,8 +66,9 @@ class ExternalBot(RemoteBot):
             yield as_answer(turns, index, reply["action"])
 
     def _describe(self, turn: Turn, session: Session) -> bytes:
-        news = read_log(turn._variant.game, turn._log[session.log_sent :])
-        session.log_sent = len(turn._log)
+        due = decisions_of(turn)
+        news = read_log(due.variant.game, due.logs[0, session.log_sent :].tobytes())
+        session.log_sent = int(due.log_sizes[0])
         encoding = ("observation", "action_mask") if self._wants_observation else ()
         return _line(
             type="turn",
@@ -94,12 +76,32 @@ class ExternalBot(RemoteBot):
             legal=[turn.action_names[action] for action in turn.legal_actions],
             view=turn.view,
             history=[move._asdict() for move in news],
-            seed=derive_seed("exec", turn._key, int(turn._variant.field(turn._world, "steps")[0])) % 2**31,
+            seed=derive_seed("exec", int(due.keys[0]), int(due.variant.field(due.worlds, "steps")[0])) % 2**31,
             **{name: getattr(turn, name).tolist() for name in encoding},
         )
 
     def _farewell(self) -> bytes:
         return b"".join(_line(type="end", id=ended) for ended in self._take_ended())
+
+
+class ExternalBot:
+    """A program as an ordinary bot."""
+
+    def __init__(self, command: str, move_timeout: float | None = None, *, name: str | None = None) -> None:
+        self.command, self.move_timeout = command, move_timeout
+        self._program = Program(command, name or f"exec:{command}", move_timeout, None)
+        self._program.prepare(None)
+        self.close = self._program.close
+
+    def act(self, turn: Turn) -> int:
+        """The program's move. If it fails this raises, and the next call starts it again."""
+        answer = self._program.answer(Turns(decisions_of(turn)))[0]
+        if answer is None:  # The game goes on with a new process, which is sent its whole history.
+            del turn.memory[self._program.memory_key]
+            return self.act(turn)
+        if isinstance(answer, Fault):
+            raise ChildProcessError(f"The bot {self._program.name} failed ({answer.cause}). {answer.detail}")
+        return answer
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ExternalBot, (self.command, self.move_timeout)

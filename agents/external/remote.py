@@ -4,11 +4,11 @@ import json
 import secrets
 import threading
 import weakref
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from cardzoo.agents.external.answers import Answer, Cause, Fault
+from cardzoo.agents.external.answers import Answer, Cause, Contestant, Fault
 from cardzoo.agents.external.process import BotError, BotProcess, Relay
 from cardzoo.envs import Turns
 from cardzoo.envs.core.turns import decisions_of
@@ -32,7 +32,7 @@ class Session:
         return type(None), ()  # To the bot, a copy of a game is a new game.
 
 
-class RemoteBot(ABC):
+class RemoteBot(Contestant):
     """A contestant in a process of its own, which is killed when it fails and started again when next needed."""
 
     def __init__(
@@ -40,7 +40,7 @@ class RemoteBot(ABC):
     ) -> None:
         self.name, self.move_timeout = name, move_timeout
         self._arguments, self._relay, self._stop = arguments, Relay(name), stop or threading.Event()
-        self._memory_key = f"session {secrets.token_hex(8)}"
+        self.memory_key = f"session {secrets.token_hex(8)}"
         self._process: BotProcess | None = None
         self._variant: Variant | None = None
         self._ended: list[str] = []
@@ -64,9 +64,6 @@ class RemoteBot(ABC):
     def _blame(self, fault: Fault, unanswered: int) -> list[Answer]:
         return [fault] + [None] * (unanswered - 1)
 
-    def start(self) -> None:
-        self.prepare(None)
-
     def prepare(self, variant: Variant | None) -> None:
         try:
             if self._process is None:
@@ -84,12 +81,13 @@ class RemoteBot(ABC):
             raise
 
     def answer(self, turns: Turns) -> list[Answer]:
-        self.prepare(decisions_of(turns).variant)
+        due = decisions_of(turns)
+        self.prepare(due.variant)
         assert self._process is not None
-        for memory in decisions_of(turns).memories:
-            if memory.get(self._memory_key) is None:
-                memory[self._memory_key] = Session(self._ended)
-        sessions = [memory[self._memory_key] for memory in decisions_of(turns).memories]
+        for memory in due.memories:
+            if memory.get(self.memory_key) is None:
+                memory[self.memory_key] = Session(self._ended)
+        sessions = [memory[self.memory_key] for memory in due.memories]
         if any(session.ended is not self._ended for session in sessions):
             return [None] * len(turns)  # An earlier process took its memory of some of these games with it.
         answers: list[Answer] = []
@@ -108,7 +106,6 @@ class RemoteBot(ABC):
         return [self._ended.pop() for _ in range(len(self._ended))]
 
     def close(self) -> None:
-        """End the bot's process. Asking for another move starts a new one."""
         self._end_process(self._farewell())
 
     def _end_process(self, farewell: bytes | None = None) -> None:

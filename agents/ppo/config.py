@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from cardzoo.agents.factory import spec_kind
 from cardzoo.agents.nn.network import encoding_of
 from cardzoo.agents.policies import heuristic_of
-from cardzoo.agents.ppo.hyperparameters import QUICK_KINDS, Real, choose_hyperparameters
+from cardzoo.agents.ppo.hyperparameters import Real, choose_hyperparameters
+from cardzoo.agents.spec import parse
 from cardzoo.envs.core.seeds import resolve_seed
 from cardzoo.envs.kit import Game, Integer
 from cardzoo.envs.registry import make_variant
@@ -78,7 +78,7 @@ def continue_plan(stored: Plan, request: Request) -> Plan:
     """The stored plan, with a new budget if one is asked for. Whatever else is asked for must agree with it."""
     if stored.game != request.game.id:
         raise ValueError(f"it trains {stored.game:.60}, not {request.game.id}")
-    if not request.opponents and any(spec_kind(name) not in (*QUICK_KINDS, "search") for name in stored.opponents):
+    if not request.opponents and any(name.startswith("<") or parse(name).runs_code for name in stored.opponents):
         # A folder may come from somebody else, so what it says is never run as code.
         raise ValueError(f"its opponents are programs, so name them again: {stored.opponents!s:.200}")
     has_budget = request.steps is not None or request.minutes is not None

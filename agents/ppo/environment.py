@@ -7,15 +7,15 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from cardzoo.agents.arena import Arena
 from cardzoo.agents.base import Bot
-from cardzoo.agents.single_seat.seating import LEARNER, Seating
-from cardzoo.agents.single_seat.tables import SELF, Tables
+from cardzoo.agents.single_seat.games import SELF, LearnerGames
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Floats, Words
 
 
-class PracticeTables(Tables):
+class PracticeTables(LearnerGames):
     """Tables with shaped rewards, no forced moves, and the other seats' hands after each observation.
 
     Those hands are for the critic alone, whose estimates they steady. The learner plays every seat of its side.
@@ -55,10 +55,5 @@ def score_against(variant: Variant, bot: Bot, rival: Bot, deals: int, seed: int)
     """The bot's share of the wins, seated as in a tournament: alternately round the table, and then swapped."""
     engine = Engine(variant, 2 * deals, seed)
     engine.deal(engine.rows, engine.rows // 2)
-    seats, seating = np.arange(variant.players), Seating(engine, [bot, rival])
-    is_bots = (engine.rows[:, None] + seats) % 2 == 0
-    seating.occupants[:] = np.where(is_bots, LEARNER + 1, LEARNER + 2)
-    seating.play(engine.rows)
-    won = engine.field("winners")[:, None] >> seats & 1
-    won[~won.any(axis=1)] = 1  # A truncated game is a tie.
-    return float(((won * is_bots).sum(axis=1) / won.sum(axis=1)).mean())
+    lineup = (engine.rows[:, None] + np.arange(variant.players)) % 2
+    return float(Arena(engine, [bot, rival], lineup, inline=True).play().outcomes().share(lineup == 0).mean())

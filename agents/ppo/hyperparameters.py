@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cardzoo.agents.factory import spec_kind
+from cardzoo.agents.spec import parse
 from cardzoo.envs.kit import Flag, Integer, Option
 from cardzoo.envs.util.names import unknown
 
@@ -65,7 +65,6 @@ TUNED: dict[str, dict[str, Any]] = {
 # Another game may call for bluffing, which takes mixed play, and may have no heuristic worth meeting.
 _SELF_PLAY_IN_OTHER_GAMES = {"greedy": False, "ent_coef": 0.1, "self_play": 0.9, "n_steps": 8, "round_rollouts": 4}
 _USUAL_POINTS_WEIGHT = 0.02
-QUICK_KINDS = ("random", "heuristic", "ppo")
 # Search and users' bots are far slower than the learner, so each of their moves is made to count for more.
 _AGAINST_SLOW_OPPONENTS = {"num_envs": 128, "batch_size": 512, "n_epochs": 3, "score_deals": 25}
 
@@ -79,7 +78,7 @@ def choose_hyperparameters(
         if name not in valid:
             raise unknown("hyperparameter", name, valid)
     tuned = TUNED.get(game, {} if opponents else _SELF_PLAY_IN_OTHER_GAMES)
-    if any(spec_kind(name) not in QUICK_KINDS for name in opponents):
+    if any(name.startswith("<") or not parse(name).is_quick for name in opponents):
         tuned = tuned | _AGAINST_SLOW_OPPONENTS
     if pays_points:
         tuned = {"points_weight": _USUAL_POINTS_WEIGHT, **tuned, "win_weight": 0.0}

@@ -175,9 +175,9 @@ class _Teacher(_Bystander):
 
     def __init__(self, tables: PracticeTables) -> None:
         super().__init__()
-        self._seating = tables.seating
-        self.advice: list[Words] = [self._seating.advice()]
+        self._arena = tables.arena
+        self.advice: list[Words] = [self._arena.advice()]
 
     def _on_step(self) -> bool:
-        self.advice.append(self._seating.advice())
+        self.advice.append(self._arena.advice())
         return True

@@ -49,23 +49,23 @@ def train(
 
     The first `imitate` steps copy the heuristic. With `resume`, whatever is left out comes from the checkpoint.
     """
+    from cardzoo.agents.pool import BotPool
     from cardzoo.agents.ppo.checkpoint import CHECKPOINT, claim
     from cardzoo.agents.ppo.config import Request, continue_plan, make_plan
-    from cardzoo.agents.single_seat.guests import Guests
 
     opponents = opponents if isinstance(opponents, list | tuple) else [opponents]
     request = Request(find_game(game), steps, minutes, seed, opponents, imitate, options or {}, hyperparameters or {})
     folder, threads = Path(out).expanduser(), _WORKERS.clean(workers) or 1
     plan = None if resume and (folder / CHECKPOINT).exists() else make_plan(request)
-    with Guests(request.game) as guests:
-        bots = [guests.invite(agent) for agent in opponents]
+    with BotPool(request.game) as pool:
+        bots = [pool.add(agent) for agent in opponents]
         with claim(folder, resume) as checkpoint:
             if checkpoint:
                 try:
                     plan = continue_plan(checkpoint.plan, request)
                 except ValueError as error:
                     raise ValueError(f"Cannot resume the run in {folder}: {str(error).rstrip('.')}.") from None
-                bots = bots or [guests.invite(spec) for spec in plan.opponents]
+                bots = bots or [pool.add(spec) for spec in plan.opponents]
             plan = plan or make_plan(request)
             import_extra("sb3_contrib", "train")
             from cardzoo.agents.ppo.learner import torch_threads

@@ -14,7 +14,7 @@ def make_vec_env(game: str, num_envs: int, *, seed: int | None = None, **keyword
     The keywords are `opponent`, `partner`, `skip_forced`, `on_illegal` and the game's options.
     """
     import_extra("stable_baselines3", "train")
+    from cardzoo.agents.single_seat.games import LearnerGames
     from cardzoo.agents.single_seat.sb3 import SeatVecEnv
-    from cardzoo.agents.single_seat.tables import Tables
 
-    return SeatVecEnv(Tables(game, num_envs, **keywords), seed)
+    return SeatVecEnv(LearnerGames(game, num_envs, **keywords), seed)

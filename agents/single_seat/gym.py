@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from cardzoo.agents.single_seat.tables import Tables
+from cardzoo.agents.single_seat.games import LearnerGames
 from cardzoo.envs.aec import RENDER_MODES, CardEnv, attach
 from cardzoo.envs.core.deals import clean_deal
 from cardzoo.envs.core.drivers import Flags
@@ -25,57 +25,57 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012 (as Gymnasium declares it)
 
     def __init__(self, game: str, render_mode: str | None = None, **keywords: Any) -> None:
-        self._tables = Tables(game, 1, **keywords)
-        self._display = CardEnv(self._tables.variant, render_mode=render_mode)
-        self.observation_space, self.action_space = self._tables.observation_space, self._tables.action_space
-        self.action_names = self._tables.variant.game.actions
+        self._games = LearnerGames(game, 1, **keywords)
+        self._display = CardEnv(self._games.variant, render_mode=render_mode)
+        self.observation_space, self.action_space = self._games.observation_space, self._games.action_space
+        self.action_names = self._games.variant.game.actions
         self.render_mode = render_mode
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         """Start the seed's first game or, without a seed, the next. `options` may hold a `deal` and a `seat`."""
-        tables, options = self._tables, {} if options is None else options
+        games, options = self._games, {} if options is None else options
         if not isinstance(options, Mapping):
             raise ValueError(f"The options of reset are a dict, such as {{'seat': 0}}, not {options!r:.60}.")
         for key in options:
             if key not in _RESET_OPTIONS:
                 raise unknown("reset option", key, _RESET_OPTIONS)
-        deal = None if options.get("deal") is None else clean_deal(tables.variant, options["deal"])
-        seat = Integer("seat", None, "The learner's seat.", 0, tables.variant.players - 1).clean(options.get("seat"))
-        if seed is not None or not tables.started:
+        deal = None if options.get("deal") is None else clean_deal(games.variant, options["deal"])
+        seat = Integer("seat", None, "The learner's seat.", 0, games.variant.players - 1).clean(options.get("seat"))
+        if seed is not None or not games.started:
             seed = resolve_seed(seed)
             super().reset(seed=seed)
-            tables.open(seed)
-        tables.deal(tables.engine.rows, deal, seat)
+            games.open(seed)
+        games.deal(games.engine.rows, deal, seat)
         return self._look()
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-        if not len(self._tables.engine.playing()):
+        if not len(self._games.engine.playing()):
             raise RuntimeError("The game is over. Call reset() to start another.")
-        reward = self._tables.step([action])
-        terminated, truncated = self._tables.endings()
+        reward = self._games.step([action])
+        terminated, truncated = self._games.endings()
         observation, info = self._look()
         return observation, float(reward[0]), bool(terminated[0]), bool(truncated[0]), info
 
     def _look(self) -> tuple[Floats, dict[str, Any]]:
-        seat, score = int(self._tables.seats[0]), int(self._tables.scores()[0])
+        seat, score = int(self._games.seats[0]), int(self._games.scores()[0])
         if self.render_mode is not None:
             self._display.viewer = seat
-            attach(self._display, self._tables.engine)
-        return self._tables.observation()[0], {"action_mask": self._tables.mask()[0], "seat": seat, "score": score}
+            attach(self._display, self._games.engine)
+        return self._games.observation()[0], {"action_mask": self._games.mask()[0], "seat": seat, "score": score}
 
     def action_masks(self) -> Flags:
-        return self._tables.mask()[0].view(np.bool_)
+        return self._games.mask()[0].view(np.bool_)
 
     def record(self) -> dict[str, Any]:
         """The game so far, every seat's moves included, for `envs.replay`."""
-        return self._tables.engine.record(0)
+        return self._games.engine.record(0)
 
     def render(self) -> Any:
         return self._display.render()
 
     def close(self) -> None:
         self._display.close()
-        self._tables.close()
+        self._games.close()
 
 
 class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
@@ -84,16 +84,16 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
     def __init__(
         self, game: str, num_envs: int, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP, **keywords: Any
     ) -> None:
-        tables = self._tables = Tables(game, num_envs, **keywords)
+        games = self._games = LearnerGames(game, num_envs, **keywords)
         self.metadata = {"autoreset_mode": AutoresetMode(autoreset_mode), "render_modes": []}
-        self.num_envs, self.action_names = tables.size, tables.variant.game.actions
-        self.single_observation_space, self.single_action_space = tables.observation_space, tables.action_space
-        self.observation_space = batch_space(tables.observation_space, tables.size)
-        self.action_space = batch_space(tables.action_space, tables.size)
+        self.num_envs, self.action_names = games.size, games.variant.game.actions
+        self.single_observation_space, self.single_action_space = games.observation_space, games.action_space
+        self.observation_space = batch_space(games.observation_space, games.size)
+        self.action_space = batch_space(games.action_space, games.size)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         """All rows share one seed, and play different deals of it. `reset_mask` in `options` picks rows."""
-        tables, options = self._tables, options or {}
+        games, options = self._games, options or {}
         for key in options:
             if key != "reset_mask":
                 raise unknown("reset option", key, ["reset_mask"])
@@ -101,35 +101,35 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
             chosen = np.asarray(options["reset_mask"])
             if seed is not None or chosen.dtype != np.bool_ or chosen.shape != (self.num_envs,):
                 raise ValueError(f"reset_mask is a flag for each of the {self.num_envs} rows, and takes no seed.")
-            tables.deal(np.flatnonzero(chosen))
+            games.deal(np.flatnonzero(chosen))
         else:
             seed = None if seed is None else resolve_seed(seed)
             super().reset(seed=seed)
-            tables.reset(seed)
-        return tables.observation(), self._info(np.ones(self.num_envs, np.bool_))
+            games.reset(seed)
+        return games.observation(), self._info(np.ones(self.num_envs, np.bool_))
 
     def step(self, actions: Any) -> tuple[Floats, Floats, Flags, Flags, dict[str, Any]]:
-        tables, mode = self._tables, self.metadata["autoreset_mode"]
-        were_over = np.flatnonzero(np.logical_or(*tables.endings()))
-        rewards, ending = tables.step(actions), {}
+        games, mode = self._games, self.metadata["autoreset_mode"]
+        were_over = np.flatnonzero(np.logical_or(*games.endings()))
+        rewards, ending = games.step(actions), {}
         if mode == AutoresetMode.NEXT_STEP:
-            tables.deal(were_over)
-        terminated, truncated = tables.endings()
+            games.deal(were_over)
+        terminated, truncated = games.endings()
         if mode == AutoresetMode.SAME_STEP and (over := terminated | truncated).any():
             rows, last = np.flatnonzero(over), np.full(self.num_envs, None, object)
-            for row, observation in zip(rows, tables.observation(rows), strict=True):
+            for row, observation in zip(rows, games.observation(rows), strict=True):
                 last[row] = observation
             ending = {"final_obs": last, "_final_obs": over, "final_info": self._info(over), "_final_info": over.copy()}
-            tables.deal(rows)
+            games.deal(rows)
         info = self._info(np.ones(self.num_envs, np.bool_)) | ending
-        return tables.observation(), rewards, terminated, truncated, info
+        return games.observation(), rewards, terminated, truncated, info
 
     def _info(self, valid: Flags) -> dict[str, Any]:
-        info = {"action_mask": self._tables.mask(), "seat": self._tables.seats.copy(), "score": self._tables.scores()}
+        info = {"action_mask": self._games.mask(), "seat": self._games.seats.copy(), "score": self._games.scores()}
         return info | {f"_{key}": valid.copy() for key in info}
 
     def action_masks(self) -> Flags:
-        return self._tables.mask().view(np.bool_)
+        return self._games.mask().view(np.bool_)
 
     def close_extras(self, **_: Any) -> None:
-        self._tables.close()
+        self._games.close()

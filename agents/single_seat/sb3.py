@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from cardzoo.agents.single_seat.tables import Tables
+from cardzoo.agents.single_seat.games import LearnerGames
 from cardzoo.envs.core.drivers import Flags
 from cardzoo.envs.core.seeds import resolve_seed
 from cardzoo.envs.kit import Floats
@@ -18,12 +18,12 @@ class SeatVecEnv(VecEnv):
 
     render_mode = None
 
-    def __init__(self, tables: Tables, seed: int | None = None) -> None:
-        self._tables = tables
-        self.action_names = tables.variant.game.actions
-        self._returns, self._lengths = np.zeros(tables.size), np.zeros(tables.size, np.int64)
+    def __init__(self, games: LearnerGames, seed: int | None = None) -> None:
+        self._games = games
+        self.action_names = games.variant.game.actions
+        self._returns, self._lengths = np.zeros(games.size), np.zeros(games.size, np.int64)
         self._actions: Any = None
-        super().__init__(tables.size, tables.observation_space, tables.action_space)
+        super().__init__(games.size, games.observation_space, games.action_space)
         self.seed(seed)
 
     def seed(self, seed: int | None = None) -> Sequence[int]:
@@ -35,25 +35,25 @@ class SeatVecEnv(VecEnv):
         if any(self._options):
             self._reset_options()
             raise ValueError("The vector environment takes no reset options. Stack deals in the single one.")
-        self._tables.reset(self._next_seed)
+        self._games.reset(self._next_seed)
         self._next_seed = None
         self._returns[:] = self._lengths[:] = 0
-        return self._tables.observation()
+        return self._games.observation()
 
     def step_async(self, actions: Any) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        tables = self._tables
-        rewards = tables.step(self._actions)
-        terminated, truncated = tables.endings()
+        games = self._games
+        rewards = games.step(self._actions)
+        terminated, truncated = games.endings()
         self._returns += rewards
         self._lengths += 1
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         over = np.flatnonzero(terminated | truncated)
         if len(over):
-            columns = (column[over].tolist() for column in (truncated, tables.scores(), self._returns, self._lengths))
-            for row, last, cut_off, score, total, length in zip(over, tables.observation(over), *columns, strict=True):
+            columns = (column[over].tolist() for column in (truncated, games.scores(), self._returns, self._lengths))
+            for row, last, cut_off, score, total, length in zip(over, games.observation(over), *columns, strict=True):
                 infos[row] = {
                     "terminal_observation": last,
                     "TimeLimit.truncated": cut_off,
@@ -61,11 +61,11 @@ class SeatVecEnv(VecEnv):
                     "episode": {"r": total, "l": length},
                 }
             self._returns[over] = self._lengths[over] = 0
-            tables.deal(over)
-        return tables.observation(), rewards, terminated | truncated, infos
+            games.deal(over)
+        return games.observation(), rewards, terminated | truncated, infos
 
     def action_masks(self) -> Flags:
-        return self._tables.mask().view(np.bool_)
+        return self._games.mask().view(np.bool_)
 
     def env_method(self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any) -> Any:
         if method_name != "action_masks":
@@ -86,4 +86,4 @@ class SeatVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
     def close(self) -> None:
-        self._tables.close()
+        self._games.close()

@@ -11,7 +11,7 @@ import numpy as np
 
 from cardzoo import agents, envs
 from cardzoo.agents import policies
-from cardzoo.agents.base import ask
+from cardzoo.agents.arena import Arena
 from cardzoo.benchmarks.speed.timing import Workload
 from cardzoo.envs.core.engine import engine_of
 from cardzoo.envs.registry import make_variant
@@ -148,10 +148,7 @@ def count_decisions(game: str, spec: str, deals: int) -> int:
     """How many moves the first deals of seed 0 take, with one agent in every seat."""
     games, bot = envs.make_batch(game, deals, seed=0, autoreset=False), agents.make(spec)
     games.reset()
-    engine = engine_of(games)
-    while len(rows := engine.playing()):
-        engine.play(rows, ask(bot, engine, rows))
-    return int(engine.field("steps").sum())
+    return int(Arena(engine_of(games), [bot], 0).play().engine.field("steps").sum())
 
 
 def bytes_per_game(game: str) -> float:

@@ -3,59 +3,76 @@
 import hashlib
 import importlib
 import pickle
-import shlex
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
-from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-import cloudpickle  # type: ignore[import-untyped]
-
 from cardzoo import envs
-from cardzoo.agents.base import Bot
 from cardzoo.agents.external.answers import Contestant
-from cardzoo.agents.external.guarded import GuardedBot
-from cardzoo.agents.external.isolated import IsolatedBot
-from cardzoo.agents.external.programs import ExternalBot, split_command
-from cardzoo.agents.factory import as_bot, spec_kind, split_class_spec, split_policy_spec
+from cardzoo.agents.spec import AgentSpec
+from cardzoo.agents.spec.python import ClassSpec
+from cardzoo.agents.spec.sources import Files, digest, python_files
 from cardzoo.benchmarks.tournaments.entrants import Entrant
-from cardzoo.benchmarks.tournaments.sources import Files, files_of_entrant, files_of_game, is_installed
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.registry import make_variant, source_of
 
-MAX_PARCEL_BYTES = 2**28
+MAX_BUNDLE_BYTES = 2**28
 
 _unpacking = threading.Lock()
 _unpacked: dict[str, tempfile.TemporaryDirectory[str]] = {}
 
 
+def checksums(entrants: Iterable[Entrant], variants: Iterable[Variant]) -> dict[str, dict[str, str]]:
+    """A digest of each entrant's and each game's files, for those that have some."""
+    agents = {name: spec.checksum() for name, spec in entrants}
+    games = {each.game.name: digest(python_files(source_of(each.game)).values()) for each in variants}
+    return {
+        "agents": {name: checksum for name, checksum in agents.items() if checksum},
+        "games": {name: checksum for name, checksum in games.items() if checksum},
+    }
+
+
+def modules_clash(entrants: Iterable[Entrant]) -> bool:
+    """Whether two bots import different files by one name, as two versions of a bot do. One process cannot."""
+    seen: dict[str, Path] = {}
+    for _, spec in entrants:
+        for name, path in list(spec.files().items())[1:] if isinstance(spec, ClassSpec) else []:
+            loaded = getattr(sys.modules.get(name.removesuffix(".py").partition("/")[0]), "__file__", None)
+            is_taken = loaded is not None and "/" not in name and Path(loaded).resolve() != path
+            if seen.setdefault(name, path) != path or is_taken:
+                return True
+    return False
+
+
 @dataclass(frozen=True)
-class Parcel:
+class FileBundle:
     """Copies of files, by name. The main file comes first."""
 
     contents: dict[str, bytes]
     digest: str
 
     @classmethod
-    def of(cls, files: Files) -> "Parcel | None":
-        if sum(path.stat().st_size for path in files.values()) > MAX_PARCEL_BYTES:
+    def of(cls, files: Files) -> "FileBundle | None":
+        if sum(path.stat().st_size for path in files.values()) > MAX_BUNDLE_BYTES:
             raise ValueError(
-                f"{next(iter(files.values()))} and its files come to over {MAX_PARCEL_BYTES >> 20} MB, which is too "
+                f"{next(iter(files.values()))} and its files come to over {MAX_BUNDLE_BYTES >> 20} MB, which is too "
                 "much to send. Put the large ones on the workers, and let the bot open them there."
             )
         contents = {name: path.read_bytes() for name, path in files.items()}
         return cls(contents, hashlib.sha256(pickle.dumps(contents)).hexdigest()) if files else None
 
-    def unpack(self) -> Path:
-        """The folder with the files, which imports now look in first."""
+    def unpack(self) -> Files:
+        """The copies, in a folder that imports now look in first."""
+        from distributed import get_worker
+
         with _unpacking:
             if self.digest not in _unpacked:
-                unpacked = tempfile.TemporaryDirectory(prefix="cardzoo-", dir=_workers_folder())
+                # Dask clears its own folder away even if the worker is killed.
+                unpacked = tempfile.TemporaryDirectory(prefix="cardzoo-", dir=get_worker().local_directory)
                 for name, content in self.contents.items():
                     path = Path(unpacked.name, name)
                     path.parent.mkdir(parents=True, exist_ok=True)
@@ -66,7 +83,7 @@ class Parcel:
             self._forget_other_versions(folder)
             sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
             importlib.invalidate_caches()
-        return folder
+        return {name: folder / name for name in self.contents}
 
     def _forget_other_versions(self, folder: Path) -> None:
         """A worker outlives a run, and may have imported an earlier file of the same name."""
@@ -77,93 +94,31 @@ class Parcel:
                 del sys.modules[name]
 
 
-def _workers_folder() -> str:
-    """Dask clears this away even if the worker is killed."""
-    from distributed import get_worker
-
-    return get_worker().local_directory
-
-
 @dataclass(frozen=True)
-class GameRecipe:
+class PackedGame:
     source: str
     options: dict[str, Any]
-    parcel: Parcel | None
+    bundle: FileBundle | None
 
     @classmethod
-    def of(cls, variant: Variant, *, with_files: bool) -> "GameRecipe":
-        parcel = Parcel.of(files_of_game(variant.game)) if with_files else None
-        return cls(source_of(variant.game), variant.options, parcel)
+    def of(cls, variant: Variant, *, with_files: bool) -> "PackedGame":
+        source = source_of(variant.game)
+        return cls(source, variant.options, FileBundle.of(python_files(source)) if with_files else None)
 
     def build(self) -> Variant:
-        source = self.source
-        if self.parcel is not None:
-            folder = self.parcel.unpack()
-            source = str(folder / Path(source).name) if source.endswith(".py") else source
+        copies = self.bundle.unpack() if self.bundle else {}
+        source = next(iter(copies.values())) if copies and self.source.endswith(".py") else self.source
         return make_variant(envs.register(source), self.options)
 
 
 @dataclass(frozen=True)
-class BotRecipe:
+class PackedBot:
     name: str
-    agent: Any  # A spec, a bot, or a pickled bot.
+    spec: AgentSpec
     isolate: bool
     move_timeout: float | None
-    parcel: Parcel | None
-
-    @classmethod
-    def of(
-        cls, entrant: Entrant, isolate: bool, move_timeout: float | None, *, travels: bool, with_files: bool
-    ) -> "BotRecipe":
-        isolate = isolate and not entrant.is_built_in
-        agent: Any = entrant.spec
-        if agent is None:
-            agent = _pickled(entrant) if travels or isolate else entrant.bot
-        parcel = Parcel.of(files_of_entrant(entrant)) if with_files else None
-        return cls(entrant.name, agent, isolate, move_timeout, parcel)
+    bundle: FileBundle | None
 
     def build(self, stop: threading.Event) -> Contestant:
-        agent = self.agent
-        if self.parcel is not None:
-            folder = self.parcel.unpack()
-            agent = _relocated(agent, self.parcel, folder) if isinstance(agent, str) else agent
-        if isinstance(agent, str) and spec_kind(agent) == "exec":
-            return ExternalBot(agent.partition(":")[2], self.move_timeout, name=self.name, stop=stop)
-        create: Callable[[], Bot] = partial(pickle.loads if isinstance(agent, bytes) else as_bot, agent)
-        if not self.isolate:
-            return GuardedBot(create)
-        # The bot's own folder goes first, in case that of another version of it is on the path.
-        source = (split_class_spec(agent) or ("",))[0] if isinstance(agent, str) else ""
-        own = [str(Path(source).expanduser().resolve().parent)] if source.endswith(".py") else []
-        return IsolatedBot(create, self.name, self.move_timeout, stop, [*own, *sys.path])
-
-
-def _relocated(spec: str, parcel: Parcel, folder: Path) -> str:
-    """The spec with the copies in place of the files that it names."""
-    if spec_kind(spec) == "exec":
-        arguments = split_command(spec.partition(":")[2])
-        for name in parcel.contents:
-            arguments[int(name.partition("/")[0])] = str(folder / name)
-        return f"exec:{shlex.join(arguments)}"
-    source, rest = split_policy_spec(spec) or split_class_spec(spec) or ("", "")
-    is_file = source.lower().endswith((".py", ".npz"))
-    return f"{folder / next(iter(parcel.contents))}:{rest}" if is_file else spec
-
-
-def _pickled(entrant: Entrant) -> bytes:
-    """The bot, together with its class if another process could not import that."""
-    module = sys.modules[type(entrant.bot).__module__]
-    top, file = module.__name__.partition(".")[0], getattr(module, "__file__", None)
-    by_value = top != "cardzoo" and file and not is_installed(Path(file)) and not PathFinder.find_spec(top)
-    if by_value:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        return cloudpickle.dumps(entrant.bot)
-    except Exception as error:
-        raise ValueError(
-            f"The bot {entrant.name} cannot be sent to another process ({type(error).__name__}: {error}). "
-            "Enter it by its spec, as in 'my_bot.py:MyBot', so that each process creates its own."
-        ) from error
-    finally:
-        if by_value:
-            cloudpickle.unregister_pickle_by_value(module)
+        spec = self.spec.relocated(self.bundle.unpack()) if self.bundle else self.spec
+        return spec.contestant(self.name, isolate=self.isolate, move_timeout=self.move_timeout, stop=stop)

@@ -18,7 +18,7 @@ from multiprocessing.context import SpawnContext, SpawnProcess
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from cardzoo.benchmarks.tournaments import worker
+from cardzoo.benchmarks.tournaments.worker import Worker, dismiss, work
 from cardzoo.envs.util.extras import import_extra
 
 MAX_WORKERS = 1024
@@ -32,38 +32,38 @@ log = logging.getLogger("cardzoo.tournament")
 
 
 class Workers(NamedTuple):
-    submit: Callable[..., Future[Any]]  # Takes the name of a `Crew` method, and its arguments.
+    submit: Callable[..., Future[Any]]  # Takes the name of a `Worker` method, and its arguments.
     window: Callable[[], int]  # How many chunks to keep submitted.
 
 
 @contextmanager
 def this_thread() -> Iterator[Workers]:
-    crew = worker.Crew()
+    worker = Worker()
 
     def submit(task: str, *arguments: Any) -> Future[Any]:
         future: Future[Any] = Future()
-        future.set_result(getattr(crew, task)(*arguments))
+        future.set_result(getattr(worker, task)(*arguments))
         return future
 
     try:
         yield Workers(submit, lambda: 1)
     finally:
-        crew.dismiss()
+        worker.dismiss()
 
 
 @contextmanager
 def threads(count: int) -> Iterator[Workers]:
-    crew, pool = worker.Crew(), ThreadPoolExecutor(count)
+    worker, pool = Worker(), ThreadPoolExecutor(count)
     try:
-        yield Workers(lambda task, *rest: pool.submit(getattr(crew, task), *rest), lambda: _CHUNKS_PER_WORKER * count)
+        yield Workers(lambda task, *rest: pool.submit(getattr(worker, task), *rest), lambda: _CHUNKS_PER_WORKER * count)
     finally:
-        crew.dismiss()
+        worker.dismiss()
         pool.shutdown(cancel_futures=True)
 
 
 def _submitter(executor: Executor, run: str) -> Callable[..., Future[Any]]:
     release = version("cardzoo")
-    return lambda *task: executor.submit(worker.work, run, release, *task)
+    return lambda *task: executor.submit(work, run, release, *task)
 
 
 @contextmanager
@@ -115,7 +115,7 @@ class _Context(SpawnContext):
 def _begin_worker(run: str, lifeline: Connection) -> None:
     def watch() -> None:
         lifeline.poll(None)  # Returns when the parent closes its end, or dies.
-        worker.dismiss(run)
+        dismiss(run)
         parent = multiprocessing.parent_process()
         assert parent is not None
         parent.join()
@@ -124,7 +124,7 @@ def _begin_worker(run: str, lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, lambda *_: None)
     if os.name == "posix":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
-    atexit.register(worker.dismiss, run)
+    atexit.register(dismiss, run)
     threading.Thread(target=watch, daemon=True).start()
 
 
@@ -155,4 +155,4 @@ def cluster(address: str) -> Iterator[Workers]:
 
 async def _dismiss_soon(run: str) -> None:
     """Dask calls this in the worker's event loop, which must not wait for bots to leave."""
-    await asyncio.to_thread(worker.dismiss, run)
+    await asyncio.to_thread(dismiss, run)

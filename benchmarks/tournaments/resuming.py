@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from cardzoo.benchmarks.tournaments.entrants import Entrant
+from cardzoo.agents.spec import parse
 from cardzoo.benchmarks.tournaments.settings import command_for
 from cardzoo.benchmarks.tournaments.stored import SETTINGS, read_header
 
@@ -24,14 +24,14 @@ def completed(
         return given
     settings = read_header(folder)["settings"]
     # A folder may come from anyone, so code is only ever run when the user names it.
-    entrants = [Entrant(agent["name"], agent["spec"]) for agent in settings["agents"]]
-    if given["agents"] is None and not all(entrant.is_built_in for entrant in entrants):
+    specs = {agent["name"]: agent["spec"] for agent in settings["agents"]}
+    if given["agents"] is None and any(text is None or parse(text).runs_code for text in specs.values()):
         command = command_for(settings, "tournament", "--out", os.fspath(folder), "--resume")
         how = f"If you trust them, run: {command}" if command else "Pass them again from Python."
         how = how if is_round_robin else "If you trust them, name them again."
         raise ValueError(f"{out} was played by bots that run code, and those are never started unless named. {how}")
     earlier = {name: settings[name] for name in ("options", "deals", "seed", "gauntlet", "move_timeout")}
     earlier["game"] = [game["id"] for game in settings["games"]]
-    earlier["agents"] = {entrant.name: entrant.spec for entrant in entrants}
+    earlier["agents"] = specs
     filled = {name: earlier.get(name) if value is None else value for name, value in given.items()}
     return filled | {"isolate": given["isolate"] or settings["isolate"]}

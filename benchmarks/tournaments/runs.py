@@ -12,13 +12,12 @@ from typing import Any
 
 from cardzoo.agents.external.prints import prints_to_stderr
 from cardzoo.benchmarks.tournaments import executors
-from cardzoo.benchmarks.tournaments.bundles import BotRecipe, GameRecipe
+from cardzoo.benchmarks.tournaments.bundles import FileBundle, PackedBot, PackedGame, checksums, modules_clash
 from cardzoo.benchmarks.tournaments.folders import Folder
 from cardzoo.benchmarks.tournaments.match import Chunk, deal_ranges
 from cardzoo.benchmarks.tournaments.outcomes import Outcomes, PairKey
 from cardzoo.benchmarks.tournaments.results import Results, summarise
 from cardzoo.benchmarks.tournaments.settings import Settings, pairs_of, versions, whole_number
-from cardzoo.benchmarks.tournaments.sources import checksums, modules_clash
 
 Progress = Callable[[int, int], None]
 # Is shown a single pair's chunks in order. It returns how many deals to keep once it has seen enough, else None.
@@ -44,9 +43,13 @@ def run(
         raise ValueError("The scheduler's address is empty. Give one such as tcp://scheduler-host:8786.")
     described = settings.to_json()
     with ExitStack() as stack:
-        if not all(entrant.is_built_in for entrant in settings.entrants):
+        if any(entrant.spec.runs_code for entrant in settings.entrants):
             stack.enter_context(prints_to_stderr())
-        folder = None if out is None else stack.enter_context(Folder(out, described, checksums(settings), resume))
+        folder = (
+            None
+            if out is None
+            else stack.enter_context(Folder(out, described, checksums(settings.entrants, settings.variants), resume))
+        )
         played: dict[PairKey, list[Outcomes]] = (folder and folder.played) or {key: [] for key in pairs_of(described)}
         total = 2 * settings.deals * len(played)
         done = sum(2 * min(sum(map(len, chunks)), settings.deals) for chunks in played.values())
@@ -76,7 +79,7 @@ def run(
 
 def _chunks_left(settings: Settings, played: dict[PairKey, list[Outcomes]], keep_records: bool) -> Iterator[Chunk]:
     """Game by game, with all pairs abreast, so that a run that is cut short has results."""
-    quick = {entrant.name for entrant in settings.entrants if entrant.is_quick}
+    quick = {entrant.name for entrant in settings.entrants if entrant.spec.is_quick}
     firsts = {pair: sum(map(len, chunks)) for pair, chunks in played.items()}
 
     def of_pair(pair: PairKey) -> Iterator[Chunk]:
@@ -92,17 +95,21 @@ class _Dispatcher(AbstractContextManager["_Dispatcher"]):
 
     def __init__(self, settings: Settings, workers: int, scheduler: str | None) -> None:
         remote = scheduler is not None
-        in_processes = workers > 1 and not all(entrant.is_built_in for entrant in settings.entrants)
+        in_processes = workers > 1 and any(entrant.spec.runs_code for entrant in settings.entrants)
         isolate = settings.isolate
         if not isolate and modules_clash(settings.entrants):
             log.warning("Bots import different files under the same name, so each runs in a process of its own.")
             isolate = True
-        self._games = {each.game.name: GameRecipe.of(each, with_files=remote) for each in settings.variants}
+        self._games = {each.game.name: PackedGame.of(each, with_files=remote) for each in settings.variants}
         self._bots = {
-            each.name: BotRecipe.of(
-                each, isolate, settings.move_timeout, travels=remote or in_processes, with_files=remote
+            name: PackedBot(
+                name,
+                spec.portable() if remote or in_processes else spec,
+                isolate,
+                settings.move_timeout,
+                FileBundle.of(spec.files()) if remote else None,
             )
-            for each in settings.entrants
+            for name, spec in settings.entrants
         }
         if scheduler is not None:
             self._place = executors.cluster(scheduler)

@@ -13,7 +13,7 @@ from platform import python_version
 from typing import Any
 
 from cardzoo import envs
-from cardzoo.benchmarks.tournaments.entrants import Agents, Entrant, name_entrants
+from cardzoo.benchmarks.tournaments.entrants import Agents, Entrant, argument_for, name_entrants
 from cardzoo.benchmarks.tournaments.outcomes import PairKey
 from cardzoo.envs.core.seeds import resolve_seed
 from cardzoo.envs.core.variant import Variant, options_of
@@ -46,7 +46,7 @@ class Settings:
                 {"game": each.game.name, "id": each.game.id, "source": _source(each.game), "options": each.options}
                 for each in self.variants
             ],
-            "agents": [{"name": entrant.name, "spec": entrant.spec} for entrant in self.entrants],
+            "agents": [{"name": entrant.name, "spec": entrant.spec.text} for entrant in self.entrants],
             "options": self.options,
             "deals": self.deals,
             "seed": self.seed,
@@ -163,7 +163,7 @@ def command_for(settings: Mapping[str, Any], verb: str = "tournament", *more: st
     """The command that plays the same games, from `Settings.to_json()`. None if an entrant cannot be typed."""
     words = ["cardzoo", verb, *(game["source"] for game in settings["games"])]
     for agent in settings["agents"]:
-        if (argument := Entrant(agent["name"], agent["spec"]).argument) is None:
+        if (argument := argument_for(agent["name"], agent["spec"])) is None:
             return None
         words += ["-a", argument]
     for name, value in settings["options"].items():

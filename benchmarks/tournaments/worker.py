@@ -9,9 +9,10 @@ from importlib.metadata import version
 from typing import Any
 
 from cardzoo.agents.external.answers import Contestant
-from cardzoo.benchmarks.tournaments.bundles import BotRecipe, GameRecipe
+from cardzoo.benchmarks.tournaments.bundles import PackedBot, PackedGame
 from cardzoo.benchmarks.tournaments.match import Chunk, play_chunk
 from cardzoo.benchmarks.tournaments.outcomes import Outcomes
+from cardzoo.envs.core.variant import Variant
 
 # A cluster's worker is not told when a run's client is killed, so it lets the bots go once it has been idle this long.
 _IDLE_SECONDS = 120.0
@@ -19,7 +20,7 @@ _IDLE_SECONDS = 120.0
 _building = threading.Lock()
 
 
-class Crew:
+class Worker:
     """The bots of one run in one process. A bot serves one chunk at a time, so threads never share one."""
 
     def __init__(self) -> None:
@@ -27,26 +28,28 @@ class Crew:
         self._lock = threading.Lock()
         self._idle: defaultdict[str, list[Contestant]] = defaultdict(list)
 
-    def check(self, games: Sequence[GameRecipe], bots: Sequence[BotRecipe]) -> None:
+    def check(self, games: Sequence[PackedGame], bots: Sequence[PackedBot]) -> None:
         """Raise if a bot cannot start, or cannot play one of the games."""
-        with ExitStack() as stack:
-            contestants = [stack.enter_context(self._borrow(bot)) for bot in bots]
-            for game in games:
-                with _building:
-                    variant = game.build()
-                for contestant in contestants:
-                    contestant.prepare(variant)
+        for game in games:
+            with self._ready(game, bots):
+                pass
 
-    def play(self, chunk: Chunk, game: GameRecipe, a: BotRecipe, b: BotRecipe) -> tuple[Outcomes, bytes]:
-        with _building:
-            variant = game.build()
-        with self._borrow(a) as first, self._borrow(b) as second:
-            first.prepare(variant)
-            second.prepare(variant)
-            return play_chunk(chunk, variant, (first, second), self.stop)
+    def play(self, chunk: Chunk, game: PackedGame, *bots: PackedBot) -> tuple[Outcomes, bytes]:
+        with self._ready(game, bots) as (variant, contestants):
+            return play_chunk(chunk, variant, contestants, self.stop)
 
     @contextmanager
-    def _borrow(self, bot: BotRecipe) -> Iterator[Contestant]:
+    def _ready(self, game: PackedGame, bots: Sequence[PackedBot]) -> Iterator[tuple[Variant, list[Contestant]]]:
+        with _building:
+            variant = game.build()
+        with ExitStack() as stack:
+            contestants = [stack.enter_context(self._borrow(bot)) for bot in bots]
+            for contestant in contestants:
+                contestant.prepare(variant)
+            yield variant, contestants
+
+    @contextmanager
+    def _borrow(self, bot: PackedBot) -> Iterator[Contestant]:
         if self.stop.is_set():
             raise CancelledError
         with self._lock:
@@ -54,7 +57,6 @@ class Crew:
         if contestant is None:
             with _building:
                 contestant = bot.build(self.stop)
-                contestant.start()
         try:
             yield contestant
         finally:
@@ -81,32 +83,32 @@ class Crew:
             self.release()
 
 
-_crews: defaultdict[str, Crew] = defaultdict(Crew)
+_workers: defaultdict[str, Worker] = defaultdict(Worker)
 _timers: dict[str, threading.Timer] = {}
 _lock = threading.Lock()
 
 
 def work(run: str, release: str, task: str, *arguments: Any) -> Any:
-    """In a worker's process, call a method of the crew of the run with this id."""
+    """In a worker's process, call a method of the worker of the run with this id."""
     with _lock:
-        if run not in _crews and release != version("cardzoo"):
+        if run not in _workers and release != version("cardzoo"):
             raise ValueError(f"A worker has cardzoo {version('cardzoo')}. Install {release} on all of them.")
-        crew = _crews[run]
+        worker = _workers[run]
         if run in _timers:
             _timers.pop(run).cancel()
     try:
-        return getattr(crew, task)(*arguments)
+        return getattr(worker, task)(*arguments)
     finally:
         with _lock:
-            if run not in _timers and not crew.stop.is_set():
-                timer = _timers[run] = threading.Timer(_IDLE_SECONDS, crew.release)
+            if run not in _timers and not worker.stop.is_set():
+                timer = _timers[run] = threading.Timer(_IDLE_SECONDS, worker.release)
                 timer.daemon = True
                 timer.start()
 
 
 def dismiss(run: str) -> None:
     with _lock:
-        crew = _crews[run]  # It stays, so that a chunk that arrives late is turned away.
+        worker = _workers[run]  # It stays, so that a chunk that arrives late is turned away.
         if run in _timers:
             _timers.pop(run).cancel()
-    crew.dismiss()
+    worker.dismiss()

@@ -9,7 +9,7 @@ import pytest
 from cardzoo import agents, benchmarks, envs
 from cardzoo.benchmarks.tournaments import executors
 from cardzoo.benchmarks.tournaments import match as chunks
-from cardzoo.benchmarks.tournaments.entrants import name_entrants
+from cardzoo.benchmarks.tournaments.entrants import argument_for, name_entrants
 from cardzoo.benchmarks.tournaments.settings import make_variants
 from helpers.tournaments import GAME, TWO, bot, figures, records
 from support import GAMES, run_cardzoo
@@ -127,6 +127,11 @@ def test_a_batch_holds_one_seat_of_a_deal_and_no_key_comes_twice():
         ("new=lr=0.1/policy.npz", "new", "lr=0.1/policy.npz"),
         ("new=missing.py:Bot", "new", "missing.py:Bot"),
         ("random", "random#2", "random"),
+        ("missing.py:Bot:rival=random", "missing.py:Bot:rival=random", "missing.py:Bot:rival=random"),
+        ("missing.py:Bot:path=a.npz", "missing.py:Bot:path=a.npz", "missing.py:Bot:path=a.npz"),
+        ("missing.py:Bot:rival=other.py:Bot", "missing.py:Bot:rival=other.py:Bot", "missing.py:Bot:rival=other.py:Bot"),
+        ("deep=missing.py:Bot:depth=3", "deep", "missing.py:Bot:depth=3"),
+        ("old=search-v0:rollouts=10", "old", "search-v0:rollouts=10"),
     ],
 )
 def test_names_and_specs_are_told_apart(tmp_path, monkeypatch, typed, name, spec):
@@ -134,8 +139,8 @@ def test_names_and_specs_are_told_apart(tmp_path, monkeypatch, typed, name, spec
     (tmp_path / "lr=0.1").mkdir()
     (tmp_path / "lr=0.1/policy.npz").touch()
     entrant = name_entrants(["random", typed])[1]
-    assert (entrant.name, entrant.spec) == (name, spec)
-    assert name_entrants(["random", entrant.argument])[1] == entrant
+    assert (entrant.name, entrant.spec.text) == (name, spec)
+    assert name_entrants(["random", argument_for(name, spec)])[1] == entrant
 
 
 def test_each_game_takes_the_options_that_it_knows():

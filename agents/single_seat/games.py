@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from cardzoo.agents.single_seat.guests import Guests
-from cardzoo.agents.single_seat.seating import LEARNER, Seating
+from cardzoo.agents.arena import OUTSIDE, Arena
+from cardzoo.agents.pool import BotPool
 from cardzoo.envs.aec import ON_ILLEGAL
 from cardzoo.envs.batch import NUM_ENVS
 from cardzoo.envs.core.actions import action_numbers
@@ -23,7 +23,7 @@ _SKIP_FORCED = Flag("skip_forced", False, "Whether the learner's forced moves ar
 _MOST_IDLE_DEALS = 1000
 
 
-class Tables:
+class LearnerGames:
     """Row i plays the seed's deals i, i + size and so on, and its learner moves one seat on after each game.
 
     Between calls, every row is either over or waiting for the learner.
@@ -50,11 +50,11 @@ class Tables:
         self._sides = np.array(self.variant.sides)
         if partner is not None and len(set(self.variant.sides)) == self.variant.players:
             raise ValueError(f"{self.variant.game.name} has no teams, so leave out `partner`.")
-        self._guests = Guests(self.variant.game)
+        self._pool = BotPool(self.variant.game)
         is_self = isinstance(partner, str) and partner.strip().lower() == SELF
-        self._partners = [] if partner is None or is_self else [self._guests.invite(partner)]
-        self._partner = LEARNER if is_self else LEARNER + 1 if self._partners else None
-        self._seating: Seating | None = None
+        self._partners = [] if partner is None or is_self else [self._pool.add(partner)]
+        self._partner = OUTSIDE if is_self else 0 if self._partners else None
+        self._arena: Arena | None = None
         self.choose_opponents(opponent)
 
     def choose_opponents(self, opponent: Any) -> None:
@@ -68,31 +68,31 @@ class Tables:
             raise ValueError(f"The weights of a pool of opponents are numbers from 0 up, not {weights!r:.60}.")
         if not any(weights):
             raise ValueError("The pool of opponents is empty. Give an agent, or one with a weight above 0.")
-        self._opponents = [self._guests.invite(agent) for agent, _ in pool]
+        self._opponents = [self._pool.add(agent) for agent, _ in pool]
         self._thresholds = np.cumsum(weights)[:-1] / sum(weights)
 
     def close(self) -> None:
-        self._guests.close()
+        self._pool.close()
 
     @property
     def started(self) -> bool:
-        return self._seating is not None
+        return self._arena is not None
 
     @property
-    def seating(self) -> Seating:
-        if self._seating is None:
+    def arena(self) -> Arena:
+        if self._arena is None:
             raise RuntimeError("The game has not started: call reset() first.")
-        return self._seating
+        return self._arena
 
     @property
     def engine(self) -> Engine:
-        return self.seating.engine
+        return self.arena.engine
 
     def open(self, seed: int | None) -> None:
         """Go back to before a seed's first deals."""
         engine = Engine(self.variant, self.size, resolve_seed(seed))
         engine.ledger[DEAL, :] = engine.rows - self.size
-        self._seating = Seating(engine, [*self._partners, *self._opponents], skip_forced=self._skip_forced)
+        self._arena = Arena(engine, [*self._partners, *self._opponents], inline=True, skip_forced=self._skip_forced)
         self._rng = np.random.default_rng(derive_seed("tables", engine.seed))
         self.seats[:] = (engine.rows + self._rng.integers(self.variant.players)) % self.variant.players
         self._first_seats = self.seats.copy()
@@ -116,26 +116,26 @@ class Tables:
                 engine.deal_stacked(int(numbers[0]), stacked)
             self.seats[rows] = (self._first_seats[rows] + numbers // self.size) % players if seat is None else seat
             self._seat_bots(rows)
-            self.seating.earned[rows] = 0
+            self.arena.earned[rows] = 0
             self._play(rows)
             rows = rows[engine.field("status")[rows] != PLAYING]
         raise ValueError(f"The learner had no decision to make in {_MOST_IDLE_DEALS} deals. Change the game's options.")
 
     def _seat_bots(self, rows: Words) -> None:
         drawn = np.searchsorted(self._thresholds, self._rng.random(len(rows)), side="right")
-        occupants = np.repeat((LEARNER + 1 + len(self._partners) + drawn)[:, None], self.variant.players, axis=1)
+        lineup = np.repeat((len(self._partners) + drawn)[:, None], self.variant.players, axis=1)
         if self._partner is not None:
-            occupants[self._sides == self._sides[self.seats[rows], None]] = self._partner
-        occupants[np.arange(len(rows)), self.seats[rows]] = LEARNER
-        self.seating.occupants[rows] = occupants
+            lineup[self._sides == self._sides[self.seats[rows], None]] = self._partner
+        lineup[np.arange(len(rows)), self.seats[rows]] = OUTSIDE
+        self.arena.lineup[rows] = lineup
 
     def _play(self, rows: Words, actions: Words | None = None) -> None:
-        self.seating.play(rows, actions)
+        self.arena.play(rows, actions)
         np.copyto(self.seats, self.engine.field("player"), where=self.engine.field("status") == PLAYING)
 
     def step(self, actions: Any) -> Floats:
         """Make the learner's moves, and return all that its side earned until its next ones. Finished rows wait."""
-        engine, earned = self.engine, self.seating.earned
+        engine, earned = self.engine, self.arena.earned
         numbers = action_numbers(engine.game, actions, self.size)
         while (row := engine.find_illegal(engine.rows, numbers)) >= 0:
             if not self._forfeits:

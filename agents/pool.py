@@ -1,23 +1,27 @@
-"""The bots that a learner meets."""
+"""The bots that a learner or a person meets."""
 
 from contextlib import ExitStack
 from typing import Any
 
 from cardzoo.agents.base import Bot, BuiltInAgent
-from cardzoo.agents.factory import as_bot, spec_kind
+from cardzoo.agents.external.guarded import create_bot
+from cardzoo.agents.external.programs import ExternalBot
+from cardzoo.agents.spec import parse
 from cardzoo.envs.kit import Game
 
 
-class Guests(ExitStack):
+class BotPool(ExitStack):
     """Makes bots that can play a game. Closing it ends the programs that it started for them."""
 
     def __init__(self, game: Game) -> None:
         super().__init__()
         self._game = game
 
-    def invite(self, agent: Any) -> Bot:
-        bot: Any = as_bot(agent)
-        if isinstance(agent, str) and spec_kind(agent.strip()) == "exec":
+    def add(self, agent: Any) -> Bot:
+        """The bot of a spec, a spec's text or a bot."""
+        spec = parse(agent)
+        bot = create_bot(spec.make)
+        if isinstance(bot, ExternalBot) and spec.text is not None:
             self.callback(bot.close)
         if isinstance(bot, BuiltInAgent):
             bot.check_game(self._game)

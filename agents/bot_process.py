@@ -1,4 +1,4 @@
-"""The process of an isolated Python bot. `isolated` is the other end."""
+"""The process of an isolated Python bot. `external.isolated` is the other end."""
 
 import faulthandler
 import json
@@ -9,22 +9,24 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
-from cardzoo import agents
+from cardzoo.agents.base import Bot
 from cardzoo.agents.external.guarded import GuardedBot, without_forks
 from cardzoo.agents.external.isolated import BUSY
+from cardzoo.agents.playouts import playout
+from cardzoo.agents.spec import make
 from cardzoo.envs import CardEnv, Turns
 from cardzoo.envs.core.turns import Decisions
 from cardzoo.envs.core.variant import Variant
 
 
 class _Child:
-    def __init__(self, replies: BinaryIO, create: Callable[[], agents.Bot]) -> None:
+    def __init__(self, replies: BinaryIO, create: Callable[[], Bot]) -> None:
         self._replies, self._create = replies, create
         self._has_started = False
         self._memories: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
         self._contestant = GuardedBot(self._create_bot)
 
-    def _create_bot(self) -> agents.Bot:
+    def _create_bot(self) -> Bot:
         if self._has_started:
             _say(self._replies, BUSY)
         bot, self._has_started = without_forks(self._create), True  # A fork must not send the report too.
@@ -55,8 +57,8 @@ def _compile_look_ahead(variant: Variant) -> None:
     env.reset(seed=0)
     world = env.turn().sample_world(0)
     for policy in ("random", "heuristic"):
-        agents.playout(world, policy, seed=0)
-        agents.make(policy).act(world.turn())
+        playout(world, policy, seed=0)
+        make(policy).act(world.turn())
     world.step(world.turn().legal_actions[0])
 
 

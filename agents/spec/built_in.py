@@ -1,0 +1,98 @@
+"""The agents that ship, and policy files."""
+
+import importlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from cardzoo.agents.base import Bot
+from cardzoo.agents.spec.base import AgentSpec, absolute, read_keywords
+from cardzoo.agents.spec.sources import Files
+from cardzoo.envs.util.names import unknown
+
+# Each agent's class in each of its versions, from v0 up. A released version never changes by a move. A class is
+# imported on demand, and lists what a spec may set in `PARAMETERS`.
+BUILT_IN = {
+    "random": ["cardzoo.agents.base.RandomAgent"],
+    "heuristic": ["cardzoo.agents.base.HeuristicAgent"],
+    "search": ["cardzoo.agents.search.SearchAgent"],
+    "ppo": ["cardzoo.agents.nn.agent.PolicyAgent"],
+}
+
+
+@dataclass(frozen=True)
+class BuiltInSpec(AgentSpec):
+    """`search`, `search-v0` or `search:rollouts=2000`. A bare name means the newest version."""
+
+    name: str
+    number: int
+    settings: Mapping[str, Any]
+
+    PATTERN = re.compile(rf"(?i)({'|'.join(BUILT_IN)})(?:-v(\d{{1,9}}))?(?::(.*))?")
+
+    @classmethod
+    def from_match(cls, match: re.Match[str], bare_version: int | None) -> Self:
+        name = match[1].lower()
+        newest = len(BUILT_IN[name]) - 1
+        number = int(match[2]) if match[2] else newest if bare_version is None else bare_version
+        if number > newest:
+            raise ValueError(f"This cardzoo has {name}-v{newest}, not {name}-v{number}. A newer release may have it.")
+        return cls(match[0], name, number, read_keywords(match[3]))
+
+    def make(self, **keywords: Any) -> Bot:
+        return _create(self.name, self.number, {**self.settings, **keywords})
+
+    @property
+    def version(self) -> str:
+        return f"{self.name}-v{self.number}"
+
+    @property
+    def runs_code(self) -> bool:
+        return False
+
+    @property
+    def is_quick(self) -> bool:
+        return self.name != "search"
+
+
+@dataclass(frozen=True)
+class PolicySpec(AgentSpec):
+    """`path/policy.npz` or `path/policy.npz:greedy=true`."""
+
+    path: Path
+    settings: Mapping[str, Any]
+
+    PATTERN = re.compile(r"(?i)(?P<path>.+\.npz)(?::(.*))?")
+
+    @classmethod
+    def from_match(cls, match: re.Match[str], bare_version: int | None) -> Self:
+        return cls(match[0], absolute(match[1]), read_keywords(match[2]))
+
+    def make(self, **keywords: Any) -> Bot:
+        return _create("ppo", 0, {**self.settings, **keywords}, self.path)
+
+    @property
+    def runs_code(self) -> bool:
+        return False
+
+    @property
+    def is_quick(self) -> bool:
+        return True
+
+    def files(self) -> Files:
+        return {self.path.name: self.path} if self.path.is_file() else {}
+
+    def relocated(self, copies: Files) -> Self:
+        return replace(self, path=copies[self.path.name])
+
+
+def _create(name: str, number: int, given: Mapping[str, Any], *arguments: Any) -> Bot:
+    module, _, class_name = BUILT_IN[name][number].rpartition(".")
+    agent = getattr(importlib.import_module(module), class_name)
+    valid = {parameter.name: parameter for parameter in getattr(agent, "PARAMETERS", ())}
+    for key in given:
+        if key not in valid:
+            raise unknown(f"{name} parameter", key, valid) if valid else ValueError(f"{name} takes no parameters.")
+    return agent(*arguments, **{key: kind.clean(given.get(key, kind.default)) for key, kind in valid.items()})

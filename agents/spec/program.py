@@ -1,0 +1,57 @@
+"""`exec:COMMAND`: a bot in any language."""
+
+import re
+import shlex
+import threading
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from cardzoo.agents.external.programs import ExternalBot, Program, split_command
+from cardzoo.agents.spec.base import AgentSpec
+from cardzoo.agents.spec.sources import Files, digest
+
+
+@dataclass(frozen=True)
+class ProgramSpec(AgentSpec):
+    command: str
+
+    PATTERN = re.compile(r"(?is)exec(?::(.*))?")
+
+    @classmethod
+    def from_match(cls, match: re.Match[str], bare_version: int | None) -> Self:
+        return cls(match[0], match[1] or "")
+
+    def make(self, **keywords: Any) -> ExternalBot:
+        return ExternalBot(self.command, **keywords)
+
+    def contestant(
+        self,
+        name: str,
+        *,
+        isolate: bool = False,
+        move_timeout: float | None = None,
+        stop: threading.Event | None = None,
+    ) -> Program:
+        return Program(self.command, name, move_timeout, stop)
+
+    def files(self) -> Files:
+        """The arguments that name files. A program on the PATH, or given by an absolute path or a link, is not one."""
+        files = {}
+        for index, word in enumerate(split_command(self.command)):
+            path = Path(word)
+            try:
+                if path.is_file() and (index or ("/" in word and not path.is_absolute() and not path.is_symlink())):
+                    files[f"{index}/{path.name}"] = path
+            except OSError:  # Such as a whole script, which is too long for a file's name.
+                continue
+        return files
+
+    def checksum(self) -> str | None:
+        return digest(list(self.files().values())[:1])  # Later arguments may be files that the program writes.
+
+    def relocated(self, copies: Files) -> Self:
+        arguments = split_command(self.command)
+        for name, copy in copies.items():
+            arguments[int(name.partition("/")[0])] = str(copy)
+        return replace(self, command=shlex.join(arguments))
