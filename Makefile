@@ -19,6 +19,7 @@ slow: $(VENV)/.dev
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	PYTHONPATH=.typing $(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 installs: $(VENV)/.dev

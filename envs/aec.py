@@ -316,7 +316,7 @@ def _hot_loops(game: Game) -> tuple[Any, Any]:
 
 def attach(env: CardEnv, engine: Engine) -> CardEnv:
     """Make an environment stand for the game in an engine of one row, as it is now."""
-    env._begin(engine)
+    env._begin(engine)  # noqa: SLF001
     return env
 
 

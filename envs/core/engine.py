@@ -197,7 +197,7 @@ class Engine:
 
 def engine_of(env: Any) -> Engine:
     """The engine under a `CardEnv` or a `Batch` that has been reset: the way in for cardzoo's own code."""
-    return env._started
+    return env._started  # noqa: SLF001
 
 
 class _Bots:

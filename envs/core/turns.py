@@ -163,4 +163,4 @@ class Turns(Sequence[Turn]):
 
 def decisions_of(turns: Turn | Turns) -> Decisions:
     """The way in for cardzoo's own code. A public attribute would have to be kept for ever."""
-    return turns._decisions
+    return turns._decisions  # noqa: SLF001
