@@ -2,7 +2,7 @@
 
 from cardzoo.benchmarks.tournaments.comparisons import Comparison, compare
 from cardzoo.benchmarks.tournaments.results import Results
-from cardzoo.benchmarks.tournaments.round_robin import tournament
-from cardzoo.benchmarks.tournaments.stored import load_records, load_results
+from cardzoo.benchmarks.tournaments.runs import tournament
+from cardzoo.benchmarks.tournaments.store import load_records, load_results
 
 __all__ = ["Comparison", "Results", "compare", "load_records", "load_results", "tournament"]

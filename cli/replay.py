@@ -86,9 +86,9 @@ def replay(
 
 def _records(source: Path) -> Iterator[dict[str, Any]]:
     if source.is_dir():
-        from cardzoo.benchmarks.report.sample_games import skim  # Tournaments take a while to import.
+        from cardzoo.benchmarks.tournaments.store import scan_records  # Tournaments take a while to import.
 
-        yield from skim(source)
+        yield from (record for _, record in scan_records(source))
     elif source.exists():
         with _advice_on_own_games():
             yield from envs.read_records(source)

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from cardzoo.benchmarks.tournaments.stored import OUTCOMES, RECORDS, SETTINGS
+from cardzoo.benchmarks.tournaments.store import FILES
 from cardzoo.cli.shared import progress
-from cardzoo.cli.watching import check_writable
 from cardzoo.envs.util.extras import import_extra
+from cardzoo.envs.util.files import check_outputs
 from cardzoo.envs.util.text import printable
 
 Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as CSV.")]
@@ -20,14 +20,11 @@ Report = Annotated[
 
 def check_files(csv: Path | None, report: Path | None, out: Path | None) -> None:
     """Refuse before play what would keep either file from being written after it."""
-    if csv is not None:
-        check_writable(csv, "--csv")
-        if out is not None and csv.resolve() in [(out / name).resolve() for name in (SETTINGS, OUTCOMES, RECORDS)]:
-            raise ValueError(f"{csv} holds the tournament itself. Give --csv another name.")
+    # The folder's own results.csv is the same table, so --csv may name it.
+    check_outputs({"--csv": csv, "--report": report}, out, [name for name in FILES if name != "results.csv"])
     if report is not None:
         if report.suffix.lower() not in (".html", ".htm"):
             raise ValueError(f"Cannot write {report}: give --report the name of a file that ends in .html.")
-        check_writable(report, "--report")
         import_extra("matplotlib", "report")
 
 

@@ -7,10 +7,11 @@ import typer
 
 from cardzoo import benchmarks
 from cardzoo.benchmarks.tournaments.settings import DEFAULT_DEALS
-from cardzoo.benchmarks.tournaments.stored import SETTINGS
+from cardzoo.benchmarks.tournaments.store import HEADER
 from cardzoo.cli import shared, tournament_flags
 from cardzoo.cli.reporting import Csv, Report, check_files, save_report
 from cardzoo.cli.standings import print_results
+from cardzoo.envs.util.files import resolve
 
 
 def tournament(
@@ -38,13 +39,13 @@ def tournament(
     as_json: shared.Json = False,
 ) -> None:
     """Play a round robin on duplicated deals, and print the standings."""
-    csv, report, out = (path and path.expanduser() for path in (csv, report, out))
+    csv, report, out = resolve(csv), resolve(report), resolve(out)
     check_files(csv, report, out)
     names = [shared.game_name(game) for game in games] if games else None
     asks_for_play = agents or options or resume or any(flag is not None for flag in (players, deals, seed, gauntlet))
     with ExitStack() as stack:
         folder = out
-        if out is not None and not asks_for_play and (report is not None or (out / SETTINGS).exists()):
+        if out is not None and not asks_for_play and (report is not None or (out / HEADER).exists()):
             results = benchmarks.load_results(out)
         else:
             if report is not None and out is None and not resume:  # A report is made from a folder.

@@ -9,7 +9,7 @@ from pathlib import Path
 from cardzoo.benchmarks.report.games import forfeits, note, replays
 from cardzoo.benchmarks.tournaments import formatting
 from cardzoo.benchmarks.tournaments.results import GameResults, Results
-from cardzoo.benchmarks.tournaments.stored import load_results
+from cardzoo.benchmarks.tournaments.store import load_results
 from cardzoo.envs.rendering.pages import escape, page
 from cardzoo.envs.util.files import replacing
 

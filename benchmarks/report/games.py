@@ -26,7 +26,7 @@ def forfeits(game: GameResults) -> str:
 
 def replays(folder: Path, results: Results) -> str:
     # A folder may come from anyone, so a game of somebody's own is never loaded just because the folder names it.
-    known = [game for game in results.games if game.game in envs.GAMES and envs.GAMES[game.game].id == game.id]
+    known = [game for game in results.games if game.id in envs.GAMES]
     notes = [
         note(f"{game.id} is not loaded, so it has no replays. Name the game's file in the command.", "warning")
         for game in results.games

@@ -29,7 +29,7 @@ _unpacked: dict[str, tempfile.TemporaryDirectory[str]] = {}
 def checksums(entrants: Iterable[Entrant], variants: Iterable[Variant]) -> dict[str, dict[str, str]]:
     """A digest of each entrant's and each game's files, for those that have some."""
     agents = {name: spec.checksum() for name, spec in entrants}
-    games = {each.game.name: digest(python_files(source_of(each.game)).values()) for each in variants}
+    games = {each.game.id: digest(python_files(source_of(each.game)).values()) for each in variants}
     return {
         "agents": {name: checksum for name, checksum in agents.items() if checksum},
         "games": {name: checksum for name, checksum in games.items() if checksum},

@@ -1,17 +1,18 @@
 """`benchmarks.compare`: is a new agent stronger than an old one?"""
 
-import os
 from collections.abc import Mapping, Sized
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from cardzoo.benchmarks.statistics import SequentialTest, Verdict
+from cardzoo.benchmarks.tournaments import resuming
+from cardzoo.benchmarks.tournaments.dispatch import Compute
 from cardzoo.benchmarks.tournaments.entrants import Agents
 from cardzoo.benchmarks.tournaments.outcomes import Outcomes
 from cardzoo.benchmarks.tournaments.results import RESULTS_FORMAT, Results
-from cardzoo.benchmarks.tournaments.resuming import completed
 from cardzoo.benchmarks.tournaments.runs import Progress, run
-from cardzoo.benchmarks.tournaments.settings import Games, command_for, make_settings
+from cardzoo.benchmarks.tournaments.settings import Games
+from cardzoo.envs.util.files import AnyPath, resolve
 
 MOST_DEALS = 20_000
 _ONE_PAIR = "A comparison takes one game and two agents: the new one, then the old one."
@@ -58,7 +59,7 @@ def compare(
     move_timeout: float | None = None,
     workers: int = 1,
     scheduler: str | None = None,
-    out: str | os.PathLike[str] | None = None,
+    out: AnyPath | None = None,
     resume: bool = False,
     progress: Progress | None = None,
 ) -> Comparison:
@@ -67,33 +68,23 @@ def compare(
     `alpha` is the chance of a wrong "better", and `beta` that of a wrong "not_better". The other arguments are those
     of `tournament`.
     """
-    test = SequentialTest(elo0, elo1, alpha, beta)
-    given: dict[str, Any] = {
-        "game": game,
-        "agents": agents,
-        "options": options,
-        "deals": deals,
-        "seed": seed,
-        "isolate": isolate,
-        "move_timeout": move_timeout,
-    }
-    given = completed(given, out, resume, is_round_robin=False)
-    if given["agents"] is None or (isinstance(given["agents"], Sized) and len(given["agents"]) < 2):
+    test, out = SequentialTest(elo0, elo1, alpha, beta), resolve(out)
+    if (agents is None and not resume) or (isinstance(agents, Sized) and len(agents) < 2):
         raise ValueError(_ONE_PAIR)
-    settings = make_settings(**given)
-    if len(settings.variants) != 1 or len(settings.entrants) != 2:
+    given = {"options": options, "deals": deals, "seed": seed, "isolate": isolate, "move_timeout": move_timeout}
+    tournament = resuming.prepare(out, resume, offer_command=False, game=game, agents=agents, **given)
+    settings = tournament.settings
+    if len(settings.games) != 1 or len(settings.agents) != 2:
         raise ValueError(_ONE_PAIR)
 
-    def judge(outcomes: Outcomes) -> int | None:
-        verdict = test.update(outcomes.shares[: max(settings.deals - outcomes.first, 0)])
+    def stopping_rule(outcomes: Outcomes) -> int | None:
+        verdict = test.update(outcomes.shares[: max(settings.deals - outcomes.first, 0), :, 0])
         return None if verdict is Verdict.UNDECIDED else test.deals
 
-    results = run(
-        settings, workers=workers, scheduler=scheduler, out=out, resume=resume, progress=progress, judge=judge
-    )
+    results = run(tournament, Compute(workers, scheduler), out, resume, progress, stopping_rule)
     bounds = {"elo0": float(elo0), "elo1": float(elo1), "alpha": float(alpha), "beta": float(beta)}
-    command = command_for(settings.to_json(), "compare", *(f"--{name}={value}" for name, value in bounds.items()))
-    new, old = (entrant.name for entrant in settings.entrants)
+    command = settings.command("compare", *(f"--{name}={value}" for name, value in bounds.items()))
+    new, old = settings.names
     return Comparison(
         test.verdict, new, old, test.deals, test.llr, test.lower, test.upper, **bounds, command=command, results=results
     )

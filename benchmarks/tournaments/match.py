@@ -1,76 +1,70 @@
-"""The unit of work: one pair plays some consecutive deals in both seatings."""
+"""Playing one chunk: an arena for each seating, and each seat's outcome credited to the entrant that held it."""
 
 import json
 import threading
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from cardzoo.agents.arena import Arena
+from cardzoo.agents.arena import Arena, SeatOutcomes
 from cardzoo.agents.external.answers import Contestant
-from cardzoo.benchmarks.tournaments.outcomes import ENDINGS, TRUNCATED, Example, Outcomes, PairKey
+from cardzoo.benchmarks.tournaments.outcomes import Failure, Outcomes, merged
+from cardzoo.benchmarks.tournaments.schedule import Chunk, Matchup
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.seeds import derive_seed
 from cardzoo.envs.core.variant import Variant
-
-# The fewest and the most deals in a chunk, for agents known to be quick and for all others.
-QUICK_SIZES, SLOW_SIZES = (500, 1000), (8, 128)
-
-
-@dataclass(frozen=True)
-class Chunk:
-    pair: PairKey
-    deals: range
-    seed: int
-    keep_records: bool
-
-
-def deal_ranges(first: int, end: int, *, quick: bool) -> Iterator[range]:
-    """Chunks start small, so that a short run still spreads over workers, and grow, so that batches pay."""
-    least, most = QUICK_SIZES if quick else SLOW_SIZES
-    start = 0
-    while max(start, first) < end:
-        stop = start + min(max(start // 8, least), most)
-        if stop > first:
-            yield range(max(start, first), min(stop, end))
-        start = stop
+from cardzoo.envs.kit import Words
 
 
 def play_chunk(
     chunk: Chunk, variant: Variant, contestants: Sequence[Contestant], stop: threading.Event
 ) -> tuple[Outcomes, bytes]:
-    """The outcomes, and the games' records as JSON Lines if they are wanted."""
-    outcomes = Outcomes.blank(chunk.deals.start, len(chunk.deals))
+    """The outcomes, and the games' records as JSON Lines if they are wanted. Each entrant has one contestant."""
+    matchup, outcomes = chunk.matchup, Outcomes.blank(chunk.matchup, chunk.deals)
     lines: dict[tuple[int, int], str] = {}
-    for seating in range(2):
-        # In an order of its own, so that a game's place in a batch does not link it to the other seating.
-        order = np.random.default_rng(derive_seed("order", chunk.seed, *chunk.pair, seating, chunk.deals.start))
-        deals = order.permutation(chunk.deals)
-        lineup = (np.arange(variant.players) + seating) % 2
-        names = [(chunk.pair.a, chunk.pair.b)[entrant] for entrant in lineup]
-        # The label keeps the bots' keys apart from those of every other game on the same cards.
-        engine = Engine(variant, len(deals), chunk.seed, json.dumps([variant.game.id, *names]))
-        engine.deal(engine.rows, deals)
-        arena = Arena(engine, contestants, lineup, stop=stop)
-        ended, of_a, places = arena.play().outcomes(), lineup == 0, (deals - outcomes.first, seating)
-        outcomes.shares[places] = ended.share(of_a)
-        outcomes.margins[places] = ended.scores[:, of_a].mean(axis=1) - ended.scores[:, ~of_a].mean(axis=1)
-        outcomes.endings[places] = ended.truncated * TRUNCATED
-        for entrant in range(2):
-            outcomes.moves[entrant] += arena.moves[entrant]
-            outcomes.seconds[entrant] += arena.seconds[entrant]
-        for row, (seat, fault) in ended.faults.items():
-            deal, ending = int(deals[row]), f"{'ab'[lineup[seat]]}:{fault.cause}"
-            outcomes.shares[deal - outcomes.first, seating] = lineup[seat]
-            outcomes.endings[deal - outcomes.first, seating] = ENDINGS.index(ending)
-            outcomes.note(ending, Example(deal, seating, fault.detail))
+    for seating, lineup in enumerate(matchup.seatings):
+        engine, deals = _dealt(chunk, variant, seating)
+        arena = Arena(engine, contestants, lineup, stop=stop).play()
+        _credit(outcomes, arena, deals, seating)
+        ended = arena.outcomes()
         for row, deal in enumerate(deals.tolist() if chunk.keep_records else []):
-            place = deal - outcomes.first, seating
-            notes = {"a": chunk.pair.a, "b": chunk.pair.b, "seats": names, "score": float(outcomes.shares[place])}
-            if row in ended.faults:
-                notes |= {"ending": "forfeit", "cause": ended.faults[row][1].cause}
-            else:
-                notes["ending"] = ENDINGS[outcomes.endings[place]]
+            notes = _notes(matchup, seating, ended, row, outcomes.shares[deal - outcomes.first, seating].tolist())
             lines[deal, seating] = json.dumps(engine.record(row) | {"notes": notes}, separators=(",", ":")) + "\n"
+    outcomes.failures = merged(outcomes.failures, chunk.deals.stop)
     return outcomes, "".join(line for _, line in sorted(lines.items())).encode()
+
+
+def _dealt(chunk: Chunk, variant: Variant, seating: int) -> tuple[Engine, Words]:
+    """The chunk's deals in an order of their own, so that a game's place in a batch links it to no other seating."""
+    order = derive_seed("order", chunk.seed, variant.game.name, *chunk.matchup.entrants, seating, chunk.deals.start)
+    deals = np.random.default_rng(order).permutation(chunk.deals)
+    # The label keeps the bots' keys apart from those of every other game on the same cards.
+    engine = Engine(variant, len(deals), chunk.seed, json.dumps([variant.game.id, *chunk.matchup.seats(seating)]))
+    engine.deal(engine.rows, deals)
+    return engine, deals
+
+
+def _credit(outcomes: Outcomes, arena: Arena, deals: Words, seating: int) -> None:
+    ended, lineup, places, entrants = arena.outcomes(), arena.lineup[0], deals - outcomes.first, len(outcomes.moves)
+    outcomes.truncated[places, seating] = ended.truncated
+    for entrant in range(entrants):
+        own = lineup == entrant
+        margins = ended.scores[:, own].mean(axis=1) - ended.scores[:, ~own].mean(axis=1)
+        outcomes.shares[places, seating, entrant] = ended.share(own)
+        outcomes.margins[places, seating, entrant] = margins
+        outcomes.moves[entrant] += arena.moves[entrant]
+        outcomes.seconds[entrant] += arena.seconds[entrant]
+    for row, (seat, fault) in ended.faults.items():
+        culprit, made = int(lineup[seat]), len(arena.engine.record(row)["moves"])
+        outcomes.shares[places[row], seating] = (np.arange(entrants) != culprit) / (entrants - 1)
+        game = int(deals[row]), seating
+        outcomes.failures.append(Failure(culprit, fault.cause, [game], fault.detail, seat, made, fault.move))
+
+
+def _notes(matchup: Matchup, seating: int, ended: SeatOutcomes, row: int, shares: list[float]) -> dict[str, Any]:
+    a, b = matchup.entrants
+    notes = {"a": a, "b": b, "seats": matchup.seats(seating), "score": shares[0]}
+    if row in ended.faults:
+        return notes | {"ending": "forfeit", "cause": ended.faults[row][1].cause}
+    return notes | {"ending": "truncated" if ended.truncated[row] else "finished"}

@@ -1,101 +1,89 @@
-"""How a run of consecutive deals between one pair came out: all that the statistics need, without the moves."""
+"""How consecutive deals of one matchup came out: all that the results need, without the moves."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from cardzoo.agents.external.answers import Cause
-from cardzoo.benchmarks.statistics.checks import checked_games, checked_shares
-
-# How a game can end. A forfeit names the entrant, a or b, and the cause.
-ENDINGS = ("finished", "truncated", *(f"{side}:{cause}" for side in "ab" for cause in Cause))
-FINISHED, TRUNCATED = range(2)
+from cardzoo.benchmarks.tournaments.schedule import Matchup
 
 
-class PairKey(NamedTuple):
-    game: str
-    a: str
-    b: str
+class Failure(msgspec.Struct, frozen=True):
+    """The games that one entrant forfeited through one error. The fields after `games` describe the first of them."""
 
-
-class Example(NamedTuple):
-    """The first forfeit of one kind. Examples sort by when they happened."""
-
-    deal: int
-    seating: int
+    entrant: int  # An index into the matchup's.
+    cause: Cause
+    games: list[tuple[int, int]]  # Deal and seating, in order.
     detail: str
+    seat: int | None = None
+    move: int | None = None  # How many had been made.
+    tried: str | None = None
+
+
+def merged(failures: Iterable[Failure], deals: int) -> list[Failure]:
+    """One failure for each entrant and error, with its games among the first `deals` deals."""
+    firsts: dict[tuple[int, Cause], Failure] = {}
+    for failure in sorted(failures, key=lambda failure: failure.games[0]):
+        if games := [game for game in failure.games if game[0] < deals]:
+            key = failure.entrant, failure.cause
+            firsts.setdefault(key, msgspec.structs.replace(failure, games=[])).games.extend(games)
+    return list(firsts.values())
 
 
 @dataclass
 class Outcomes:
-    """The arrays have a row for each deal, and a column for each seating: a in seat 0, then b in seat 0."""
+    """The arrays run over deals, seatings and the matchup's entrants. An entrant's figures cover all of its seats."""
 
     first: int
-    shares: NDArray[np.float64]  # a's share of the win.
-    margins: NDArray[np.float64]  # The mean score of a's seats less that of b's.
-    endings: NDArray[np.uint8]  # Indices into ENDINGS.
-    moves: list[int]  # By a and by b.
+    shares: NDArray[np.float64]  # Of the win.
+    margins: NDArray[np.float64]  # Mean points, less those of the seats that it plays against.
+    truncated: NDArray[np.bool_]  # By deal and seating only.
+    failures: list[Failure]
+    moves: list[int]  # By entrant only, as is `seconds`.
     seconds: list[float]
-    examples: dict[str, Example]  # By ending.
 
     @classmethod
-    def blank(cls, first: int, deals: int) -> "Outcomes":
-        shape = (deals, 2)
-        return cls(first, np.zeros(shape), np.zeros(shape), np.zeros(shape, np.uint8), [0, 0], [0.0, 0.0], {})
+    def blank(cls, matchup: Matchup, deals: range) -> "Outcomes":
+        shape = _, _, entrants = len(deals), len(matchup.seatings), len(matchup.entrants)
+        arrays = np.zeros(shape), np.zeros(shape), np.zeros(shape[:2], bool)
+        return cls(deals.start, *arrays, [], [0] * entrants, [0.0] * entrants)
 
     @classmethod
     def joined(cls, parts: Sequence["Outcomes"], deals: int) -> "Outcomes":
         """The first `deals` deals of parts that follow each other from deal 0."""
         parts = [part for part in parts if part.first < deals]
-        whole = cls.blank(0, deals)
-        for part in parts:
-            kept = min(len(part), deals - part.first)
-            place = slice(part.first, part.first + kept)
-            whole.shares[place], whole.margins[place] = part.shares[:kept], part.margins[:kept]
-            whole.endings[place] = part.endings[:kept]
-            for side in range(2):
-                whole.moves[side] += part.moves[side]
-                whole.seconds[side] += part.seconds[side]
-            for ending, example in part.examples.items():
-                if example.deal < deals:
-                    whole.note(ending, example)
-        return whole
+        return cls(
+            0,
+            np.concatenate([part.shares for part in parts])[:deals],
+            np.concatenate([part.margins for part in parts])[:deals],
+            np.concatenate([part.truncated for part in parts])[:deals],
+            merged((failure for part in parts for failure in part.failures), deals),
+            [sum(moves) for moves in zip(*(part.moves for part in parts), strict=True)],
+            [sum(seconds) for seconds in zip(*(part.seconds for part in parts), strict=True)],
+        )
 
     def __len__(self) -> int:
         return len(self.shares)
 
-    def note(self, ending: str, example: Example) -> None:
-        self.examples[ending] = min(example, self.examples.get(ending, example))
+    @property
+    def games(self) -> int:
+        return self.truncated.size
 
-    def count(self, ending: str) -> int:
-        return int(np.count_nonzero(self.endings == ENDINGS.index(ending)))
+    def scores(self) -> list[float]:
+        """Each entrant's mean share. The last takes what is left, so that rounding never keeps the sum from 1."""
+        means = [float(self.shares[..., entrant].copy().mean()) for entrant in range(len(self.moves) - 1)]
+        return [*means, max(1 - sum(means), 0.0)]
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "first": self.first,
-            "shares": self.shares.tolist(),
-            "margins": self.margins.tolist(),
-            "unfinished": [
-                [self.first + row, seating, ENDINGS[self.endings[row, seating]]]
-                for row, seating in np.argwhere(self.endings != FINISHED).tolist()
-            ],
-            "moves": self.moves,
-            "seconds": self.seconds,
-            "examples": dict(sorted(self.examples.items())),
-        }
+    def forfeits(self, entrant: int) -> int:
+        return sum(len(failure.games) for failure in self.failures if failure.entrant == entrant)
 
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Outcomes":
-        outcomes = cls.blank(int(data["first"]), len(data["shares"]))
-        outcomes.shares[:], outcomes.margins[:] = (checked_games(data[key], key) for key in ("shares", "margins"))
-        checked_shares(outcomes.shares)
-        for deal, seating, ending in data["unfinished"]:
-            outcomes.endings[deal - outcomes.first, seating] = ENDINGS.index(ending)
-        outcomes.moves = [int(data["moves"][side]) for side in range(2)]
-        outcomes.seconds = [float(data["seconds"][side]) for side in range(2)]
-        for ending, (deal, seating, detail) in data["examples"].items():
-            outcomes.examples[ending] = Example(int(deal), int(seating), str(detail))
-        return outcomes
+
+# Each matchup's chunks, in the order of their deals.
+Played = dict[Matchup, list[Outcomes]]
+
+
+def deals_played(played: Played) -> dict[Matchup, int]:
+    return {matchup: sum(map(len, chunks)) for matchup, chunks in played.items()}

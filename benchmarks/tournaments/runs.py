@@ -1,145 +1,96 @@
-"""Handing out a tournament's chunks, and collecting them in an order that does not depend on the workers."""
+"""`benchmarks.tournament`, and the run behind it: play what is left of the schedule, store it, and sum it up."""
 
-import heapq
-import itertools
-import logging
-import os
-from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from cardzoo.agents.external.prints import prints_to_stderr
-from cardzoo.benchmarks.tournaments import executors
-from cardzoo.benchmarks.tournaments.bundles import FileBundle, PackedBot, PackedGame, checksums, modules_clash
-from cardzoo.benchmarks.tournaments.folders import Folder
-from cardzoo.benchmarks.tournaments.match import Chunk, deal_ranges
-from cardzoo.benchmarks.tournaments.outcomes import Outcomes, PairKey
-from cardzoo.benchmarks.tournaments.results import Results, summarise
-from cardzoo.benchmarks.tournaments.settings import Settings, pairs_of, versions, whole_number
+from cardzoo.benchmarks.tournaments import resuming
+from cardzoo.benchmarks.tournaments.bundles import checksums
+from cardzoo.benchmarks.tournaments.dispatch import Compute, Dispatcher
+from cardzoo.benchmarks.tournaments.entrants import Agents
+from cardzoo.benchmarks.tournaments.outcomes import Outcomes, Played, deals_played
+from cardzoo.benchmarks.tournaments.results import Results
+from cardzoo.benchmarks.tournaments.schedule import chunks_left, matchups
+from cardzoo.benchmarks.tournaments.settings import Games, Tournament, versions
+from cardzoo.benchmarks.tournaments.store import FOLDER_FORMAT, Folder, Header
+from cardzoo.benchmarks.tournaments.summary import summarise
+from cardzoo.envs.util.files import AnyPath, resolve
 
 Progress = Callable[[int, int], None]
-# Is shown a single pair's chunks in order. It returns how many deals to keep once it has seen enough, else None.
-Judge = Callable[[Outcomes], int | None]
+# Is shown a single matchup's chunks in order. It returns how many deals to keep once it has seen enough, else None.
+StoppingRule = Callable[[Outcomes], int | None]
 
-log = logging.getLogger("cardzoo.tournament")
+
+def tournament(
+    game: Games = None,
+    agents: Agents | None = None,
+    *,
+    deals: int | None = None,
+    seed: int | None = None,
+    options: Mapping[str, Any] | None = None,
+    gauntlet: str | None = None,
+    isolate: bool = False,
+    move_timeout: float | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+    out: AnyPath | None = None,
+    resume: bool = False,
+    progress: Progress | None = None,
+) -> Results:
+    """Play a round robin on duplicated deals, as `cardzoo tournament` does. docs/tournaments.md is the guide.
+
+    `game` is a game's name or file, a list of them, or None for all. `agents` is a list of specs, or
+    `{name: spec or bot}`. Each pair plays `deals` deals (500 by default) in both seatings. `progress` is called with
+    the number of games played and the number in all. With `resume`, what is left as None comes from the folder `out`.
+    """
+    out = resolve(out)
+    given = {"options": options, "deals": deals, "seed": seed, "gauntlet": gauntlet, "move_timeout": move_timeout}
+    prepared = resuming.prepare(out, resume, game=game, agents=agents, isolate=isolate, **given)
+    return run(prepared, Compute(workers, scheduler), out, resume, progress)
 
 
 def run(
-    settings: Settings,
-    *,
-    workers: int,
-    scheduler: str | None,
-    out: str | os.PathLike[str] | None,
+    tournament: Tournament,
+    compute: Compute,
+    out: Path | None,
     resume: bool,
     progress: Progress | None,
-    judge: Judge | None = None,
+    stopping_rule: StoppingRule = lambda outcomes: None,
 ) -> Results:
-    workers = whole_number("workers", workers, executors.MAX_WORKERS)
-    if scheduler is not None and workers > 1:
-        raise ValueError("Give workers or a scheduler, not both: a cluster uses all the workers that it has.")
-    if scheduler is not None and not scheduler.strip():
-        raise ValueError("The scheduler's address is empty. Give one such as tcp://scheduler-host:8786.")
-    described = settings.to_json()
+    settings, report = tournament.settings, progress or (lambda done, total: None)
+    played: Played = {matchup: [] for matchup in matchups(settings)}
     with ExitStack() as stack:
-        if any(entrant.spec.runs_code for entrant in settings.entrants):
+        if tournament.runs_code:
             stack.enter_context(prints_to_stderr())
-        folder = (
-            None
-            if out is None
-            else stack.enter_context(Folder(out, described, checksums(settings.entrants, settings.variants), resume))
-        )
-        played: dict[PairKey, list[Outcomes]] = (folder and folder.played) or {key: [] for key in pairs_of(described)}
-        total = 2 * settings.deals * len(played)
-        done = sum(2 * min(sum(map(len, chunks)), settings.deals) for chunks in played.values())
-        report = progress or (lambda done, total: None)
-        enough = None
-        if judge is not None:
-            (chunks,) = played.values()
-            enough = next((deals for deals in map(judge, chunks) if deals is not None), None)
+        if folder := out and Folder(out, resume, stack):
+            header = Header(FOLDER_FORMAT, versions(), settings, checksums(tournament.entrants, tournament.variants))
+            resuming.check_same(folder, header)
+            played |= folder.played
+        firsts = deals_played(played)
+        total = sum(len(matchup.seatings) * settings.deals for matchup in played)
+        done = sum(len(matchup.seatings) * min(deals, settings.deals) for matchup, deals in firsts.items())
+        enough = next((deals for chunks in played.values() for deals in map(stopping_rule, chunks) if deals), None)
         if enough is None and done < total:
             report(done, total)
-            with _Dispatcher(settings, workers, scheduler) as dispatcher:
-                if folder is not None:
-                    folder.begin()
-                for chunk, outcomes, records in dispatcher.play(_chunks_left(settings, played, folder is not None)):
-                    if folder is not None:
-                        folder.add(chunk.pair, outcomes, records)
-                    played[chunk.pair].append(outcomes)
-                    done += 2 * len(outcomes)
+            with ExitStack() as playing:
+                dispatcher = Dispatcher(tournament, compute, playing)
+                if folder:
+                    folder.begin(header)
+                quick = {name for name, spec in tournament.entrants if spec.is_quick}
+                for chunk, outcomes, records in dispatcher.play(chunks_left(settings, firsts, quick, bool(folder))):
+                    if folder:
+                        folder.add(chunk.matchup, outcomes, records)
+                    played[chunk.matchup].append(outcomes)
+                    done += outcomes.games
                     report(done, total)
-                    if judge is not None and (enough := judge(outcomes)) is not None:
+                    if enough := stopping_rule(outcomes):
                         break
-        results = summarise(described | {"deals": enough or settings.deals}, versions(), played)
-        if folder is not None:
-            folder.finish(results)
+        settings = replace(settings, deals=enough or settings.deals)
+        results = summarise(settings, versions(), played)
+        if folder:
+            folder.finish(replace(header, settings=settings), results)
     return results
-
-
-def _chunks_left(settings: Settings, played: dict[PairKey, list[Outcomes]], keep_records: bool) -> Iterator[Chunk]:
-    """Game by game, with all pairs abreast, so that a run that is cut short has results."""
-    quick = {entrant.name for entrant in settings.entrants if entrant.spec.is_quick}
-    firsts = {pair: sum(map(len, chunks)) for pair, chunks in played.items()}
-
-    def of_pair(pair: PairKey) -> Iterator[Chunk]:
-        for deals in deal_ranges(firsts[pair], settings.deals, quick={pair.a, pair.b} <= quick):
-            yield Chunk(pair, deals, settings.seed, keep_records)
-
-    for _, pairs in itertools.groupby(firsts, key=lambda pair: pair.game):
-        yield from heapq.merge(*map(of_pair, pairs), key=lambda chunk: chunk.deals.start)
-
-
-class _Dispatcher(AbstractContextManager["_Dispatcher"]):
-    """The workers of one run. Entering it shows that every bot starts, and can play every game."""
-
-    def __init__(self, settings: Settings, workers: int, scheduler: str | None) -> None:
-        remote = scheduler is not None
-        in_processes = workers > 1 and any(entrant.spec.runs_code for entrant in settings.entrants)
-        isolate = settings.isolate
-        if not isolate and modules_clash(settings.entrants):
-            log.warning("Bots import different files under the same name, so each runs in a process of its own.")
-            isolate = True
-        self._games = {each.game.name: PackedGame.of(each, with_files=remote) for each in settings.variants}
-        self._bots = {
-            name: PackedBot(
-                name,
-                spec.portable() if remote or in_processes else spec,
-                isolate,
-                settings.move_timeout,
-                FileBundle.of(spec.files()) if remote else None,
-            )
-            for name, spec in settings.entrants
-        }
-        if scheduler is not None:
-            self._place = executors.cluster(scheduler)
-        elif workers == 1:
-            self._place = executors.this_thread()
-        else:  # Our agents release the GIL, and users' bots do not.
-            self._place = executors.processes(workers) if in_processes else executors.threads(workers)
-        self._checks = workers if in_processes else 1  # Processes start on demand, and are best started together.
-
-    def __enter__(self) -> "_Dispatcher":
-        with ExitStack() as stack:
-            self._workers = stack.enter_context(self._place)
-            everything = list(self._games.values()), list(self._bots.values())
-            checks = [self._workers.submit("check", *everything) for _ in range(self._checks)]
-            checks[0].result()
-            self._stack = stack.pop_all()
-        return self
-
-    def __exit__(self, *error: Any) -> None:
-        self._stack.__exit__(*error)
-
-    def play(self, chunks: Iterator[Chunk]) -> Iterator[tuple[Chunk, Outcomes, bytes]]:
-        """Only a window of chunks is out at a time, which bounds the records that wait in memory."""
-        pending: deque[tuple[Chunk, Future[tuple[Outcomes, bytes]]]] = deque()
-        while True:
-            for chunk in itertools.islice(chunks, max(self._workers.window() - len(pending), 0)):
-                game, a, b = chunk.pair
-                future = self._workers.submit("play", chunk, self._games[game], self._bots[a], self._bots[b])
-                pending.append((chunk, future))
-            if not pending:
-                return
-            chunk, future = pending.popleft()
-            yield chunk, *future.result()

@@ -1,23 +1,24 @@
-"""All that decides a tournament's games, checked."""
+"""All that decides a tournament's games: as plain data to store, and with the games and entrants ready to play."""
 
 import itertools
 import logging
-import math
 import os
 import shlex
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from importlib.metadata import version
 from numbers import Real
 from platform import python_version
-from typing import Any
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
 
 from cardzoo import envs
-from cardzoo.benchmarks.tournaments.entrants import Agents, Entrant, argument_for, name_entrants
-from cardzoo.benchmarks.tournaments.outcomes import PairKey
+from cardzoo.agents.spec import parse
+from cardzoo.benchmarks.tournaments.entrants import MAX_ENTRANTS, Agents, Entrant, argument_for, name_entrants
 from cardzoo.envs.core.seeds import resolve_seed
 from cardzoo.envs.core.variant import Variant, options_of
-from cardzoo.envs.kit import Game, Integer
+from cardzoo.envs.kit import MAX_PLAYERS, Game, Integer
+from cardzoo.envs.kit.options import is_integer
 from cardzoo.envs.registry import find_game, make_variant, source_of
 from cardzoo.envs.util.names import unknown
 
@@ -29,10 +30,47 @@ Games = str | os.PathLike[str] | Game | Iterable[str | os.PathLike[str] | Game] 
 log = logging.getLogger("cardzoo.tournament")
 
 
-@dataclass(frozen=True)
-class Settings:
-    variants: tuple[Variant, ...]
-    entrants: tuple[Entrant, ...]
+class GameSettings(msgspec.Struct, frozen=True):
+    game: str
+    id: str
+    source: str  # What to type for it.
+    options: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        Integer("players", 2, "", 2, MAX_PLAYERS).clean(self.options.get("players"))
+
+    @property
+    def players(self) -> int:
+        return self.options["players"]
+
+
+class AgentSettings(msgspec.Struct, frozen=True):
+    name: str
+    spec: str | None
+    version: Annotated[str, msgspec.Meta(pattern=r"-v[0-9]{1,9}$")] | None = None  # Such as "ppo-v0".
+
+    @property
+    def number(self) -> int | None:
+        return int(self.version.rpartition("-v")[2]) if self.version else None
+
+    @property
+    def spec_with_version(self) -> str | None:
+        """The spec, with a built-in agent's version in place of a bare name."""
+        return self.version + "".join(self.spec.partition(":")[1:]) if self.spec and self.version else self.spec
+
+    @property
+    def argument(self) -> str | None:
+        """What follows `--agent`. The version is spelled out once the bare name has come to mean a newer one."""
+        try:
+            is_newest = self.spec is None or parse(self.spec).version == self.version
+        except ValueError:  # An agent of a later release.
+            is_newest = False
+        return argument_for(self.name, self.spec if is_newest else self.spec_with_version)
+
+
+class Settings(msgspec.Struct, frozen=True):
+    games: Annotated[list[GameSettings], msgspec.Meta(min_length=1)]
+    agents: Annotated[list[AgentSettings], msgspec.Meta(min_length=2, max_length=MAX_ENTRANTS)]
     options: dict[str, Any]  # Only those that were given.
     deals: int
     seed: int
@@ -40,63 +78,74 @@ class Settings:
     isolate: bool
     move_timeout: float | None
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "games": [
-                {"game": each.game.name, "id": each.game.id, "source": _source(each.game), "options": each.options}
-                for each in self.variants
-            ],
-            "agents": [{"name": entrant.name, "spec": entrant.spec.text} for entrant in self.entrants],
-            "options": self.options,
-            "deals": self.deals,
-            "seed": self.seed,
-            "gauntlet": self.gauntlet,
-            "isolate": self.isolate,
-            "move_timeout": self.move_timeout,
-        }
+    def __post_init__(self) -> None:
+        """Whether they were typed or read from a folder."""
+        Integer("deals", 1, "", 1, MAX_DEALS).clean(self.deals)
+        if self.gauntlet is not None and self.gauntlet not in self.names:
+            raise unknown("entrant", self.gauntlet, self.names)
+        timeout = self.move_timeout
+        if timeout is not None and not (isinstance(timeout, float) and 0 < timeout <= _LONGEST_TIMEOUT):
+            raise ValueError(f"The move timeout must be above 0 and at most {_LONGEST_TIMEOUT} s, not {timeout!r}.")
+
+    @property
+    def names(self) -> list[str]:
+        return [agent.name for agent in self.agents]
+
+    def command(self, verb: str = "tournament", *more: str) -> str | None:
+        """The command that plays the same games. None if an entrant cannot be typed."""
+        words = ["cardzoo", verb, *(game.source for game in self.games)]
+        for agent in self.agents:
+            if (argument := agent.argument) is None:
+                return None
+            words += ["-a", argument]
+        for name, value in self.options.items():
+            words += ["-o", f"{name}={'x'.join(map(str, value)) if isinstance(value, list) else value}"]
+        for name in ("deals", "seed", "gauntlet", "move_timeout"):
+            if (value := getattr(self, name)) is not None:
+                words += [f"--{name.replace('_', '-')}", str(value)]
+        if self.isolate and self.move_timeout is None:
+            words.append("--isolate")
+        return shlex.join([*words, *more])
 
 
-def make_settings(
+class Tournament(NamedTuple):
+    """Settings, with the games and the entrants that they describe."""
+
+    settings: Settings
+    variants: tuple[Variant, ...]
+    entrants: tuple[Entrant, ...]
+
+    @property
+    def runs_code(self) -> bool:
+        return any(entrant.spec.runs_code for entrant in self.entrants)
+
+
+def make_tournament(
     game: Games,
     agents: Agents | None,
     options: Mapping[str, Any] | None,
     deals: int | None,
     seed: int | None,
+    isolate: bool,
+    move_timeout: float | None,
     gauntlet: str | None = None,
-    isolate: bool = False,
-    move_timeout: float | None = None,
-) -> Settings:
+    agent_versions: Mapping[str, int] | None = None,
+) -> Tournament:
     if not isinstance(options, Mapping | None):
         raise ValueError(f"options is a dict, such as {{'players': 3}}, not {options!r:.60}.")
     variants = make_variants(game, options or {})
-    entrants = name_entrants([] if agents is None else agents)
-    names = [entrant.name for entrant in entrants]
-    if gauntlet is not None and gauntlet not in names:
-        raise unknown("entrant", gauntlet, names)
-    given = {key: value for each in variants for key, value in each.options.items() if key in (options or {})}
-    return Settings(
-        variants,
-        entrants,
-        given,
-        whole_number("deals", DEFAULT_DEALS if deals is None else deals, MAX_DEALS),
+    entrants = name_entrants([] if agents is None else agents, agent_versions)
+    settings = Settings(
+        [GameSettings(each.game.name, each.game.id, _source(each.game), each.options) for each in variants],
+        [AgentSettings(name, spec.text, spec.version) for name, spec in entrants],
+        {key: value for each in variants for key, value in each.options.items() if key in (options or {})},
+        int(deals) if is_integer(deals) else DEFAULT_DEALS if deals is None else deals,
         resolve_seed(seed),
         gauntlet,
         bool(isolate) or move_timeout is not None,
-        _seconds(move_timeout),
+        float(move_timeout) if isinstance(move_timeout, Real) else move_timeout,
     )
-
-
-def whole_number(name: str, value: Any, most: int) -> int:
-    return Integer(name, 1, "", 1, most).clean(value) or 1
-
-
-def _seconds(timeout: Any) -> float | None:
-    if timeout is None:
-        return None
-    seconds = float(timeout) if isinstance(timeout, Real) else math.nan
-    if not 0 < seconds <= _LONGEST_TIMEOUT:
-        raise ValueError(f"The move timeout must be above 0 and at most {_LONGEST_TIMEOUT} seconds, not {timeout!r}.")
-    return seconds
+    return Tournament(settings, variants, entrants)
 
 
 def make_variants(game: Games, options: Mapping[str, Any]) -> tuple[Variant, ...]:
@@ -137,40 +186,13 @@ def _games_that_seat(players: Any) -> list[Game]:
     return seating
 
 
-def is_ours(game: Game) -> bool:
-    return game.module.startswith("cardzoo.")
-
-
 def _source(game: Game) -> str:
-    """What to type for the game."""
-    return game.name if is_ours(game) else source_of(game)
+    if not game.built_in:
+        return source_of(game)
+    return game.name if find_game(game.name) is game else game.id
 
 
 def versions() -> dict[str, str]:
     return {"cardzoo": version("cardzoo"), "python": python_version()} | {
         name: version(name) for name in ("numpy", "numba")
     }
-
-
-def pairs_of(settings: Mapping[str, Any]) -> list[PairKey]:
-    """Who meets whom in which game, from `Settings.to_json()`."""
-    names, runner = [agent["name"] for agent in settings["agents"]], settings["gauntlet"]
-    pairs = itertools.combinations(names, 2) if runner is None else ((runner, b) for b in names if b != runner)
-    return [PairKey(game["game"], a, b) for game, (a, b) in itertools.product(settings["games"], pairs)]
-
-
-def command_for(settings: Mapping[str, Any], verb: str = "tournament", *more: str) -> str | None:
-    """The command that plays the same games, from `Settings.to_json()`. None if an entrant cannot be typed."""
-    words = ["cardzoo", verb, *(game["source"] for game in settings["games"])]
-    for agent in settings["agents"]:
-        if (argument := argument_for(agent["name"], agent["spec"])) is None:
-            return None
-        words += ["-a", argument]
-    for name, value in settings["options"].items():
-        words += ["-o", f"{name}={'x'.join(map(str, value)) if isinstance(value, list) else value}"]
-    for name in ("deals", "seed", "gauntlet", "move_timeout"):
-        if settings[name] is not None:
-            words += [f"--{name.replace('_', '-')}", str(settings[name])]
-    if settings["isolate"] and settings["move_timeout"] is None:
-        words.append("--isolate")
-    return shlex.join([*words, *more])

@@ -10,8 +10,9 @@ from typing import Any
 
 from cardzoo.agents.external.answers import Contestant
 from cardzoo.benchmarks.tournaments.bundles import PackedBot, PackedGame
-from cardzoo.benchmarks.tournaments.match import Chunk, play_chunk
+from cardzoo.benchmarks.tournaments.match import play_chunk
 from cardzoo.benchmarks.tournaments.outcomes import Outcomes
+from cardzoo.benchmarks.tournaments.schedule import Chunk
 from cardzoo.envs.core.variant import Variant
 
 # A cluster's worker is not told when a run's client is killed, so it lets the bots go once it has been idle this long.

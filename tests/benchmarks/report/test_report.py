@@ -103,7 +103,7 @@ def test_a_reader_that_leaves_does_not_cost_the_files(cardzoo, monkeypatch):
 
 @pytest.mark.parametrize(
     ("csv", "message"),
-    [("run/records.jsonl", "holds the tournament itself"), (f"{__file__}/pairs.csv", "Give --csv another place")],
+    [("run/records.jsonl", "taken by the run's own files"), (f"{__file__}/pairs.csv", "Give --csv another place")],
 )
 def test_a_csv_that_cannot_be_written_is_refused_before_play(cardzoo, csv, message):
     status, _, err = cardzoo(*PLAY, "--out", "run", "--csv", csv)

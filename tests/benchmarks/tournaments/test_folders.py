@@ -97,7 +97,7 @@ def test_resuming_takes_the_settings_from_the_folder_but_never_its_code(tmp_path
         ({"seed": 9}, "the seed 8, not 9"),
         ({"options": {"players": 3}}, "players 2, not 3"),
         ({"game": "pec"}, "the games"),
-        ({"agents": RUN["agents"] | {"b": "heuristic"}}, "b as random, not heuristic"),
+        ({"agents": RUN["agents"] | {"b": "heuristic"}}, "b as random-v0, not heuristic-v0"),
         ({"agents": RUN["agents"] | {"c": "heuristic"}}, "the entrants"),
         ({"gauntlet": "b"}, "the gauntlet"),
         ({"move_timeout": 1}, "the move timeout"),
@@ -151,12 +151,13 @@ def test_files_saved_by_an_editor_still_resume(tmp_path, unbroken):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("tournament.json", b'"format": 1', b'"format": 2', "has format 2"),
-        ("tournament.json", b'"deals": 24', b'"deals": "24"', "'deals' cannot be '24'"),
-        ("tournament.json", b'"cardzoo": "', b'"cardzoo": "9', "played with cardzoo 9"),
+        ("tournament.json", b'"format": 2', b'"format": 3', "has format 3"),
+        ("tournament.json", b'"deals": 24', b'"deals": "24"', "deals must be a whole number, not '24'"),
+        ("tournament.json", b'"deals": 24', b'"deals": 0', "deals must be a whole number from 1"),
         ("outcomes.jsonl", b'"first":8', b'"first":9', "line 2, is damaged"),
         ("outcomes.jsonl", b'"shares":[[', b'"shares":[', "line 1, is damaged"),
-        ("outcomes.jsonl", b'"shares":[[', b'"shares":[[NaN,0],[', "line 1, is damaged"),
+        ("outcomes.jsonl", b'"shares":[[', b'"shares":[[[NaN,0],[0,1]],[', "line 1, is damaged"),
+        ("outcomes.jsonl", b'"truncated":[]', b'"truncated":[[99,0]]', "line 1, is damaged"),
         ("records.jsonl", b"\n", b"", "lacks some of the 48 games"),
     ],
 )

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from cardzoo import agents, benchmarks, envs
-from cardzoo.benchmarks.tournaments import executors
-from cardzoo.benchmarks.tournaments import match as chunks
+from cardzoo.benchmarks.tournaments import executors, schedule
 from cardzoo.benchmarks.tournaments.entrants import argument_for, name_entrants
 from cardzoo.benchmarks.tournaments.settings import make_variants
 from helpers.tournaments import GAME, TWO, bot, figures, records
@@ -74,15 +73,15 @@ def test_the_size_of_chunks_changes_nothing(tmp_path, monkeypatch):
         return figures(results), records(tmp_path / name)
 
     usual = play("usual")
-    monkeypatch.setattr(chunks, "QUICK_SIZES", (3, 3))
-    monkeypatch.setattr(chunks, "SLOW_SIZES", (1, 1))
+    monkeypatch.setattr(schedule, "QUICK_SIZES", (3, 3))
+    monkeypatch.setattr(schedule, "SLOW_SIZES", (1, 1))
     assert play("small") == usual
 
 
 @pytest.mark.parametrize(("first", "end"), [(0, 1), (0, 3000), (13, 700), (700, 700), (701, 700)])
 @pytest.mark.parametrize("quick", [True, False])
 def test_chunks_cover_each_deal_once(first, end, quick):
-    parts = list(chunks.deal_ranges(first, end, quick=quick))
+    parts = list(schedule.deal_ranges(first, end, quick=quick))
     assert all(parts) and [deal for part in parts for deal in part] == list(range(first, end))
 
 

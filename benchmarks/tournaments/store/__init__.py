@@ -1,0 +1,26 @@
+"""A tournament's folder; docs/tournaments.md has the format. Reading one never runs code from it."""
+
+from cardzoo.benchmarks.tournaments.store.formats import FILES, FOLDER_FORMAT, HEADER, Header
+from cardzoo.benchmarks.tournaments.store.reading import (
+    Bookmark,
+    load_records,
+    load_results,
+    read_header,
+    record_at,
+    scan_records,
+)
+from cardzoo.benchmarks.tournaments.store.writing import Folder
+
+__all__ = [
+    "FILES",
+    "FOLDER_FORMAT",
+    "HEADER",
+    "Bookmark",
+    "Folder",
+    "Header",
+    "load_records",
+    "load_results",
+    "read_header",
+    "record_at",
+    "scan_records",
+]
