@@ -7,22 +7,30 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from cardzoo.envs.util.files import replacing
+from cardzoo.envs.util.schema import checked
 
 FORMAT = 1
 _HEADER = "metadata"
 _MOST_BYTES, _MOST_ARRAYS = 2**30, 2000
 
 Arrays = dict[str, NDArray[Any]]
+Header = TypeVar("Header", bound=msgspec.Struct)
 
 
-def write_archive(path: Path, kind: str, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
-    text = json.dumps({"format": FORMAT, "kind": kind, **header}, allow_nan=False)
+class _Stamp(msgspec.Struct):
+    format: Annotated[int, msgspec.Meta(ge=1)]
+    kind: str
+
+
+def write_archive(path: Path, kind: str, header: msgspec.Struct, arrays: Mapping[str, Any]) -> None:
+    text = json.dumps({"format": FORMAT, "kind": kind, **msgspec.to_builtins(header)}, allow_nan=False)
     with replacing(path) as file:
         np.savez(file, allow_pickle=False, **{_HEADER: np.array(text), **arrays})
 
@@ -37,7 +45,7 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         raise ValueError(f"{path} is damaged, or is not a cardzoo {kind}: {cause:.200}.") from error
 
 
-def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
+def read_archive(path: Path, kind: str, header: type[Header]) -> tuple[Header, Arrays]:
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
     with path.open("rb") as file, reading(path, kind), zipfile.ZipFile(file) as archive:
@@ -45,22 +53,28 @@ def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
         if len(members) > _MOST_ARRAYS or sum(member.file_size for member in members) > _MOST_BYTES:
             raise ValueError(f"it holds more than {_MOST_ARRAYS} arrays or {_MOST_BYTES} bytes")
         arrays = {member.filename.removesuffix(".npy"): _array_from(archive.read(member)) for member in members}
-        header = json.loads(arrays.pop(_HEADER).item())
-        if type(header["format"]) is not int or header["format"] < 1:
-            raise ValueError("its format is no version number")
-    if header["format"] > FORMAT:
-        raise ValueError(f"{path} has format {header['format']}, and this cardzoo reads {FORMAT}. Upgrade cardzoo.")
-    if header.get("kind") != kind:
-        raise ValueError(f"{path} is not a {kind}, but a {header.get('kind')!s:.40}.")
-    return header, arrays
+        text = arrays.pop(_HEADER).item()
+    return read_header(path, text, kind, header), arrays
+
+
+def read_header(path: Path, text: str, kind: str, header: type[Header]) -> Header:
+    with reading(path, kind):
+        content = json.loads(text)
+        stamp = checked(content, _Stamp, "header")
+    if stamp.format > FORMAT:
+        raise ValueError(f"{path} has format {stamp.format}, and this cardzoo reads {FORMAT}. Upgrade cardzoo.")
+    if stamp.kind != kind:
+        raise ValueError(f"{path} is not a {kind}, but a {stamp.kind:.40}.")
+    with reading(path, kind):
+        return checked(content, header, "header")
 
 
 def _array_from(content: bytes) -> NDArray[Any]:
     """NumPy allocates whatever size an array claims, so the claim is checked first."""
     file = io.BytesIO(content)
     is_first_version = np.lib.format.read_magic(file) == (1, 0)
-    read_header = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
-    shape, _, dtype = read_header(file)
+    read = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
+    shape, _, dtype = read(file)
     if dtype.kind not in "fU":
         raise ValueError("it holds something other than floats and text")
     if math.prod(shape) * dtype.itemsize != len(content) - file.tell():

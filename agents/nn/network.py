@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,13 +25,25 @@ rules: Any = None
 STATE: Any = None
 
 Layer = tuple[NDArray[np.floating[Any]], NDArray[np.floating[Any]]]  # Weights (inputs, outputs) and biases.
-ACTIVATIONS = ("relu", "tanh")
 
 
 def encoding_of(game: Game) -> str:
     """A fingerprint of what a network's inputs and outputs stand for."""
     layout = [(segment.name, int(segment.size)) for segment in game.observation.segments]
     return hashlib.sha256(repr((layout, game.actions)).encode()).hexdigest()[:16]
+
+
+class _Header(msgspec.Struct):
+    game: str
+    encoding: str
+    activation: str
+    greedy: bool
+    training: Any = {}
+    cardzoo: Any = None
+
+    def __post_init__(self) -> None:
+        if self.activation not in ("relu", "tanh"):
+            raise ValueError("its activation must be relu or tanh")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,20 +55,18 @@ class Network:
     layers: Sequence[Layer]
     activation: str = "relu"
     greedy: bool = False
-    training: Mapping[str, Any] = field(default_factory=dict)  # How it was made. Nothing depends on this.
+    training: Mapping[str, Any] = field(default_factory=dict)  # How it was made. Its play does not depend on this.
 
     def save(self, path: Path) -> None:
-        header = {name: getattr(self, name) for name in ("game", "encoding", "activation", "greedy", "training")}
-        write_archive(path, "policy", {**header, "cardzoo": version("cardzoo")}, layer_arrays(self.layers))
+        header = _Header(self.game, self.encoding, self.activation, self.greedy, self.training, version("cardzoo"))
+        write_archive(path, "policy", header, layer_arrays(self.layers))
 
     @staticmethod
     def load(path: Path) -> "Network":
-        header, arrays = read_archive(path, "policy")
+        header, arrays = read_archive(path, "policy", _Header)
         with reading(path, "policy"):
-            if header["activation"] not in ACTIVATIONS or not isinstance(header["greedy"], bool):
-                raise ValueError(f"its activation must be {' or '.join(ACTIVATIONS)}, and greedy true or false")
-            details = (header["activation"], header["greedy"], header.get("training", {}))
-            return Network(str(header["game"]), str(header["encoding"]), layers_in(arrays), *details)
+            layers = layers_in(arrays)
+        return Network(header.game, header.encoding, layers, header.activation, header.greedy, header.training)
 
     def check_game(self, game: Game, name: str) -> None:
         if self.game != game.id:

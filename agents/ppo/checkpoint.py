@@ -6,72 +6,67 @@ import io
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from cardzoo.agents.nn.archive import Arrays, read_archive, reading, write_archive
 from cardzoo.agents.nn.network import Layer, layer_arrays, layers_in
-from cardzoo.agents.ppo.config import Plan
+from cardzoo.agents.ppo.config import Config
 from cardzoo.envs.util.extras import import_extra
-from cardzoo.envs.util.files import replacing, try_to_lock
+from cardzoo.envs.util.files import locked, replacing
 from cardzoo.envs.util.text import printable
 
 CHECKPOINT, POLICY, LOG, CURVE, BOARD = "checkpoint.npz", "policy.npz", "log.csv", "curve.png", "tensorboard"
 SCORE = "score_vs_"
 _CLOCKS = ("steps", "seconds", "cpu_seconds")
 _FIGURES = ("mean_return", "mean_length", "entropy", "value_loss", "explained_variance", "approx_kl")
+_Column = Annotated[str, msgspec.Meta(pattern=rf"^({'|'.join(_CLOCKS + _FIGURES)})\Z|^{SCORE}")]
 
 Row = dict[str, Any]  # Of the log: one from before training, and one from after each round.
 
 
+class _Header(msgspec.Struct):
+    config: Config = msgspec.field(name="plan")
+    log: Annotated[list[dict[_Column, int | float]], msgspec.Meta(min_length=1)]
+    pool: int
+
+    def __post_init__(self) -> None:
+        for row in self.log:
+            if not all(row[name] >= 0 for name in _CLOCKS) or type(row["steps"]) is not int:
+                raise ValueError("its steps and seconds must count up from 0")
+
+
 @dataclass
 class Checkpoint:
-    plan: Plan
+    config: Config
     log: list[Row]
     pool: list[list[Layer]]  # The past selves, oldest first.
-    learner: Arrays
+    model: Arrays
 
     def save(self, path: Path) -> None:
-        arrays = dict(self.learner)
+        arrays = dict(self.model)
         for index, layers in enumerate(self.pool):
             arrays |= layer_arrays(layers, f"pool.{index}.")
-        header = {"plan": asdict(self.plan), "log": self.log, "pool": len(self.pool)}
-        write_archive(path, "checkpoint", header, arrays)
+        write_archive(path, "checkpoint", _Header(self.config, self.log, len(self.pool)), arrays)
 
     @staticmethod
     def load(path: Path) -> "Checkpoint":
-        header, arrays = read_archive(path, "checkpoint")
+        header, arrays = read_archive(path, "checkpoint", _Header)
         with reading(path, "checkpoint"):
-            plan, log = Plan(**header["plan"]), header["log"]
-            kinds = (plan.game, plan.options, plan.hyperparameters, plan.opponents, log, log[-1]["steps"])
-            if [type(part) for part in kinds] != [str, dict, dict, list, list, int]:
-                raise ValueError("its settings are not of the right types")
-            if not all(isinstance(name, str) for name in plan.opponents) or not all(map(_is_row, log)):
-                raise ValueError("its opponents or its log are not of the right types")
-            pool = [layers_in(arrays, f"pool.{index}.") for index in range(header["pool"])]
-        return Checkpoint(plan, log, pool, arrays)
-
-
-def _is_row(row: Row) -> bool:
-    is_known = all(name in _CLOCKS + _FIGURES or name.startswith(SCORE) for name in row)
-    are_numbers = all(type(value) in (int, float) and math.isfinite(value) for value in row.values())
-    return is_known and are_numbers and all(row[name] >= 0 for name in _CLOCKS)
+            pool = [layers_in(arrays, f"pool.{index}.") for index in range(header.pool)]
+        return Checkpoint(header.config, header.log, pool, arrays)
 
 
 @contextmanager
 def claim(folder: Path, resume: bool) -> Iterator[Checkpoint | None]:
     """Keep other runs out of the folder, and yield its checkpoint if it has one to resume."""
-    if folder.exists() and not folder.is_dir():
-        raise ValueError(f"{folder} is a file. Give a folder for the run.")
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / ".training.lock").open("ab") as lock:
-        if not try_to_lock(lock):
-            raise ValueError(f"Another run is training in {folder}. Wait for it, or choose another folder.")
+    with locked(folder, ".training.lock"):
         has_run = (folder / CHECKPOINT).exists()
         if has_run and not resume:
             raise ValueError(f"{folder} already holds a run. Go on with it by --resume, or choose another folder.")
-        # Hidden files aside: the lock, and what is left if a run is killed in its first write.
         if not has_run and (found := [path.name for path in folder.iterdir() if _is_in_the_way(path)]):
             raise ValueError(f"{folder} holds {found[0]}, but no checkpoint. Choose a new or empty folder.")
         for name in (CHECKPOINT, POLICY, LOG, CURVE):
@@ -116,14 +111,15 @@ def scores_in(row: Row) -> dict[str, float]:
     return {name.removeprefix(SCORE): value for name, value in row.items() if name.startswith(SCORE)}
 
 
-class Board:
-    """The log for TensorBoard, if that is installed. Opening it drops any steps from `first_step` on."""
+class TensorBoard:
+    """The log for TensorBoard, if that is installed. Opening it drops any steps from the first row's on."""
 
-    def __init__(self, folder: Path, first_step: int) -> None:
+    def __init__(self, folder: Path, first: Row) -> None:
         self._writer: Any = None
         if importlib.util.find_spec("tensorboard"):
             writer = import_extra("torch.utils.tensorboard", "train").SummaryWriter
-            self._writer = writer(folder / BOARD, purge_step=first_step)
+            self._writer = writer(folder / BOARD, purge_step=first["steps"])
+        self.add(first)
 
     def add(self, row: Row) -> None:
         if self._writer:

@@ -1,21 +1,25 @@
-"""A torch policy and a rollout buffer for MaskablePPO, leaner than its own. Importing this imports torch."""
+"""The actor and the critic, as a policy that MaskablePPO can update. Importing this imports torch."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import torch
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
+from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from cardzoo.agents.ppo.symmetry import Symmetry, Unit, families_of, ties_between
+from cardzoo.agents.nn.archive import Arrays
+from cardzoo.agents.nn.network import Layer
+from cardzoo.agents.ppo.hyperparameters import Hyperparameters
+from cardzoo.agents.ppo.symmetry import SYMMETRIES, Unit, families_of, ties_between
 from cardzoo.envs.kit import Game
 
 _ILLEGAL_LOGIT = -1e4
+_OPTIMISER_STATE = ("step", "exp_avg", "exp_avg_sq")
 
 
 @cache
@@ -30,20 +34,21 @@ class ActorCritic(MaskableActorCriticPolicy):
     It does its own masking and sampling: the library's distribution objects cost more than the network.
     """
 
-    def __init__(
-        self, *arguments: Any, game: Game, symmetry: Symmetry | None, width: int, depth: int, precision: torch.dtype
-    ) -> None:
-        self.game, self.symmetry, self.width, self.depth, self.precision = game, symmetry, width, depth, precision
-        self.seen = game.observation.size
+    def __init__(self, game: Game, input_size: int, settings: Hyperparameters) -> None:
+        self.game, self.settings, self.seen = game, settings, game.observation.size
+        self.precision = torch.bfloat16 if settings.bfloat16 and has_fast_bfloat16() else torch.float32
         self.generator = torch.Generator()
-        super().__init__(*arguments)
+        self._lowest, self._highest = np.ones(self.seen, np.float32), np.zeros(self.seen, np.float32)
+        inputs, actions = spaces.Box(0, 1, (input_size,), np.float32), spaces.Discrete(len(game.actions))
+        super().__init__(inputs, actions, lambda _: settings.learning_rate)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        game, symmetry, unseen = self.game, self.symmetry, self.features_dim - self.seen
-        actor, critic = [self.width] * self.depth, [self.width // 2, self.width // 4]
+        game, width, unseen = self.game, self.settings.width, self.features_dim - self.seen
+        symmetry = SYMMETRIES.get(game.id) if self.settings.share_weights else None
+        actor, critic = [width] * self.settings.depth, [width // 2, width // 4]
         if symmetry is None:
-            self.actor = _stack(map(_free, pairwise([self.seen, *actor, len(game.actions)])))
-            self.critic = _stack(map(_free, pairwise([self.width + unseen, *critic, 1])))
+            self.actor = _stack(map(_dense, pairwise([self.seen, *actor, len(game.actions)])))
+            self.critic = _stack(map(_dense, pairwise([width + unseen, *critic, 1])))
         else:
             seen = [unit for segment in game.observation for unit in symmetry.inputs(game, segment)]
             hands = [unit for seat in range(unseen // len(game.cards)) for unit in symmetry.inputs(game, "hand", seat)]
@@ -52,32 +57,72 @@ class ActorCritic(MaskableActorCriticPolicy):
             self.actor, self.critic = (_stack(map(_Tied, pairwise(units))) for units in (actor_units, critic_units))
         self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-6, fused=True)
 
-    def judge(self, inputs: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
-        """The log of each move's chance, and the value."""
+    def forward(self, inputs: Tensor, masks: Tensor | None = None) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+        """The log-probability of each action, and the value."""
         with torch.autocast("cpu", enabled=self.precision == torch.bfloat16):
             inputs = inputs.to(self.precision)
             shared = self.actor[:2](inputs[:, : self.seen])
             logits = self.actor[2:](shared)
             values = self.critic(torch.cat([shared, inputs[:, self.seen :]], dim=1))
         if masks is not None:
-            logits = torch.where(torch.as_tensor(masks).view_as(logits), logits, _ILLEGAL_LOGIT)
-        return logits.float().log_softmax(dim=1), values.float()
+            logits = torch.where(masks, logits, _ILLEGAL_LOGIT)
+        return logits.float().log_softmax(dim=1), values[:, 0].float()
 
-    def forward(self, obs: Tensor, deterministic: bool = False, action_masks: Any = None) -> tuple[Tensor, ...]:  # type: ignore[override]
-        log_chances, values = self.judge(obs, action_masks)
-        totals = log_chances.softmax(dim=1).cumsum(dim=1)
-        # Above zero and at most the total, so that rounding never lands on a move with no chance.
-        drawn = (1 - torch.rand(len(obs), 1, generator=self.generator)) * totals[:, -1:]
-        actions = log_chances.argmax(dim=1, keepdim=True) if deterministic else torch.searchsorted(totals, drawn)
-        return actions[:, 0], values, log_chances.gather(1, actions)[:, 0]
+    def sample(self, log_probs: Tensor) -> Tensor:
+        totals = log_probs.softmax(dim=1).cumsum(dim=1)
+        # Above zero and at most the total, so that rounding never lands on an action that cannot be drawn.
+        drawn = (1 - torch.rand(len(totals), 1, generator=self.generator)) * totals[:, -1:]
+        return torch.searchsorted(totals, drawn)[:, 0]
 
     def evaluate_actions(self, obs: Tensor, actions: Tensor, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
-        log_chances, values = self.judge(obs, action_masks)
-        entropy = -(log_chances.softmax(dim=1) * log_chances).sum(dim=1)
-        return values, log_chances.gather(1, actions[:, None])[:, 0], entropy
+        log_probs, values = self(obs, action_masks)
+        entropy = -(log_probs.softmax(dim=1) * log_probs).sum(dim=1)
+        return values, log_probs.gather(1, actions[:, None])[:, 0], entropy
 
-    def predict_values(self, obs: Any) -> Tensor:
-        return self.judge(obs, None)[1]
+    def note_inputs(self, inputs: Tensor) -> None:
+        """Widen the range that each input has had in training."""
+        self._lowest = np.minimum(self._lowest, inputs.amin(dim=0)[: self.seen].float().numpy())
+        self._highest = np.maximum(self._highest, inputs.amax(dim=0)[: self.seen].float().numpy())
+
+    def layers(self) -> list[Layer]:
+        """The actor in half precision, made blind to inputs that never varied in training.
+
+        Their weights are still random, and would be noise wherever those inputs do vary: match scores, more seats.
+        """
+        actor: Any = self.actor
+        (weights, biases), *rest = [
+            (layer.weight.detach().numpy().T.copy(), layer.bias.detach().numpy()) for layer in actor[::2]
+        ]
+        constant = self._lowest == self._highest
+        biases = biases + (self._lowest[constant, None] * weights[constant]).sum(axis=0)
+        weights[constant] = 0
+        layers = [
+            (weights.astype(np.float16), biases.astype(np.float16)) for weights, biases in [(weights, biases), *rest]
+        ]
+        if not all(np.isfinite(part).all() for layer in layers for part in layer):
+            raise ValueError("Training has diverged. Start a new run with a lower learning_rate.")
+        return layers
+
+    def state(self) -> Arrays:
+        """All that a checkpoint keeps of the networks and the optimiser."""
+        arrays = {"lowest_inputs": self._lowest, "highest_inputs": self._highest}
+        for name, parameter in self.named_parameters():
+            arrays[f"model.{name}"] = parameter.detach().numpy()
+            moments = self.optimizer.state.get(parameter, {})
+            for part in _OPTIMISER_STATE:
+                blank = torch.zeros(() if part == "step" else parameter.shape)
+                arrays[f"optimiser.{name}.{part}"] = moments.get(part, blank).numpy()
+        return arrays
+
+    def restore(self, arrays: Arrays) -> None:
+        for name, own in self.state().items():
+            if (arrays[name].shape, arrays[name].dtype) != (own.shape, own.dtype):
+                raise ValueError(f"{name} does not fit the network")
+        self._lowest, self._highest = arrays["lowest_inputs"], arrays["highest_inputs"]
+        for name, parameter in self.named_parameters():
+            parameter.detach().copy_(torch.tensor(arrays[f"model.{name}"]))
+            moments = {part: torch.tensor(arrays[f"optimiser.{name}.{part}"]) for part in _OPTIMISER_STATE}
+            self.optimizer.state[parameter] = moments
 
 
 class _Tied(nn.Module):
@@ -110,7 +155,7 @@ class _Tied(nn.Module):
         return nn.functional.linear(inputs, self.weight, self.bias)
 
 
-def _free(sizes: tuple[int, int]) -> nn.Module:
+def _dense(sizes: tuple[int, int]) -> nn.Module:
     layer = nn.Linear(*sizes)
     nn.init.orthogonal_(layer.weight, 2**0.5)
     nn.init.zeros_(layer.bias)
@@ -122,36 +167,3 @@ def _stack(layers: Iterable[nn.Module]) -> nn.Sequential:
     for parameter in last.parameters():
         parameter.detach().mul_(0.01)  # The first moves are all about as likely, and the first values near zero.
     return nn.Sequential(*[module for layer in hidden for module in (layer, nn.ReLU(inplace=True))], last)
-
-
-class Rollout(MaskableRolloutBuffer):
-    """Allocates once, never transposes, and shuffles with a generator of its own."""
-
-    def __init__(self, *arguments: Any, precision: torch.dtype, **keywords: Any) -> None:
-        super().__init__(*arguments, **keywords)
-        super().reset()
-        self.inputs = torch.empty((self.buffer_size, self.n_envs, *self.obs_shape), dtype=precision)
-        self.masks = torch.empty((self.buffer_size, self.n_envs, self.mask_dims), dtype=torch.bool)
-        self.generator = torch.Generator()
-        del self.observations, self.action_masks
-
-    def reset(self) -> None:
-        self.pos, self.full = 0, False
-
-    def add(self, *step: Any, action_masks: Any = None, **_: Any) -> None:
-        observation, action, reward, episode_start, value, log_prob = step
-        self.inputs[self.pos] = torch.from_numpy(observation)
-        self.masks[self.pos] = torch.from_numpy(action_masks)
-        self.actions[self.pos], self.rewards[self.pos], self.episode_starts[self.pos] = action, reward, episode_start
-        self.values[self.pos], self.log_probs[self.pos] = value.numpy().ravel(), log_prob.numpy()
-        self.pos += 1
-        self.full = self.pos == self.buffer_size
-
-    def get(self, batch_size: int | None = None) -> Generator[MaskableRolloutBufferSamples, None, None]:  # type: ignore[override]
-        size = self.buffer_size * self.n_envs
-        numbers = (self.actions, self.values, self.log_probs, self.advantages, self.returns)
-        flat = (torch.from_numpy(np.ravel(column)) for column in numbers)
-        columns = (self.inputs.flatten(0, 1), *flat, self.masks.flatten(0, 1))
-        # Even parts: a last minibatch of one would have no spread to scale its advantages by.
-        for rows in torch.randperm(size, generator=self.generator).tensor_split(max(size // (batch_size or size), 1)):
-            yield MaskableRolloutBufferSamples(*(column.index_select(0, rows) for column in columns))

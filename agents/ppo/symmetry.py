@@ -66,12 +66,12 @@ class Symmetry:
 
 
 SYMMETRIES = {
-    "belote": Symmetry(
+    "belote-v0": Symmetry(
         dict.fromkeys(["hand", "masters", "beating", "safe", "trick", "played", "may_hold"], "cards")
         | dict.fromkeys(["turned_suit", "trump", "led", "lengths", "strengths"], "suits")
     ),
     # Ranks do differ in their penalties, but those decide only the few games that end with everybody passing.
-    "crazy_eights": Symmetry(
+    "crazy_eights-v0": Symmetry(
         dict.fromkeys(["hand", "pile", "held"], "cards")
         | dict.fromkeys(["top_suit", "suit", "drew_on", "buried"], "suits")
         | {"top_rank": "ranks", "lacks": "ranks suits"},

@@ -1,111 +1,229 @@
-"""A training run, round by round. Importing this imports torch."""
+"""PPO from top to bottom: collect, estimate advantages, update, evaluate, save. Importing this imports torch."""
 
 import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import asdict, replace
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from cardzoo.agents.base import Bot, HeuristicAgent, RandomAgent
+import msgspec
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import FloatSchedule
+from torch import Tensor
+
+from cardzoo.agents.base import Bot, RandomAgent
 from cardzoo.agents.nn.agent import PolicyAgent
 from cardzoo.agents.nn.archive import reading
 from cardzoo.agents.nn.network import Layer, Network
 from cardzoo.agents.policies import heuristic_of
 from cardzoo.agents.ppo import checkpoint as files
-from cardzoo.agents.ppo.checkpoint import Board, Checkpoint
-from cardzoo.agents.ppo.config import Plan
-from cardzoo.agents.ppo.environment import score_against
-from cardzoo.agents.ppo.learner import Learner
-from cardzoo.agents.ppo.training import Training
+from cardzoo.agents.ppo.checkpoint import Checkpoint, Row
+from cardzoo.agents.ppo.config import Config
+from cardzoo.agents.ppo.environment import TrainingGames, score_against
+from cardzoo.agents.ppo.hyperparameters import Hyperparameters
+from cardzoo.agents.ppo.model import ActorCritic
 from cardzoo.envs.core.seeds import derive_seed
+from cardzoo.envs.kit import Floats, Words
 from cardzoo.envs.registry import make_variant
 
+_IMITATION_RATE, _IMITATION_BATCH = 2e-3, 1024
+_LABEL_SMOOTHING = 0.1  # Spread over the legal moves, so that PPO still tries those that the teacher never plays.
 
-class Run:
+
+class Trainer:
     """A round depends only on the checkpoint before it and the seed, so a resumed run ends as an unbroken one does."""
 
-    def __init__(self, plan: Plan, folder: Path, opponents: Sequence[Bot], checkpoint: Checkpoint | None) -> None:
-        self.plan, self.folder, self.opponents, self.settings = plan, folder, opponents, plan.hyperparameters
-        self.variant = make_variant(plan.game, plan.options)
-        self.learner = Learner(self.variant, self.settings, plan.seed)
-        self.baselines: dict[str, Bot] = {"random": RandomAgent()}
-        if heuristic_of(self.variant.game):
-            self.baselines["heuristic"] = HeuristicAgent()
-        self.baselines |= zip(plan.opponents, opponents, strict=True)
-        if checkpoint:
+    def __init__(self, config: Config, folder: Path, opponents: Sequence[Bot], stored: Checkpoint | None) -> None:
+        self.config, self.settings, self.folder, self.opponents = config, config.hyperparameters, folder, opponents
+        self.variant, self.heuristic = make_variant(config.game, config.options), config.spec("heuristic").make()
+        self.games = TrainingGames(self.variant, self.settings)
+        with torch.random.fork_rng(devices=[]):  # The caller's generator is left alone.
+            torch.default_generator.manual_seed(derive_seed("weights", config.seed))
+            self.model = ActorCritic(self.variant.game, self.games.input_size, self.settings)
+        self.buffer = RolloutBuffer(self.settings, self.model)
+        self.ppo = _maskable_ppo(self.model, self.buffer, self.settings)
+        if stored:
             with reading(folder / files.CHECKPOINT, "checkpoint"):
-                self.learner.restore(checkpoint.learner)
-            self.log, self.pool = checkpoint.log, checkpoint.pool
+                self.model.restore(stored.model)
+            self.log, self.pool = stored.log, stored.pool
         else:
-            self.log, self.pool = [{"steps": 0, "seconds": 0.0, "cpu_seconds": 0.0, **self._scores(0)}], []
-        self.steps: int = self.log[-1]["steps"]
-        self._clocks = (time.monotonic() - self.log[-1]["seconds"], time.process_time() - self.log[-1]["cpu_seconds"])
+            self.log, self.pool = [{"steps": 0, "seconds": 0.0, "cpu_seconds": 0.0, **self.evaluate(0)}], []
+        self._start = (time.monotonic() - self.log[-1]["seconds"], time.process_time() - self.log[-1]["cpu_seconds"])
 
-    def finish(self, progress: Callable[[Training], None]) -> Training:
-        self._save()
-        with closing(Board(self.folder, self.steps)) as board:
-            board.add(self.log[-1])
+    def run(self) -> Generator[Row, None, None]:
+        """Spend the budget. Yields the clocks and the latest scores before each rollout, and at the end."""
+        self.save()
+        with closing(files.TensorBoard(self.folder, self.log[-1])) as board:
             try:
-                while self.plan.done(self.steps, self.log[-1]["seconds"]) < 1:
-                    self._play_round(progress)
-                    self._save()
+                while self.config.done(self.log[-1]) < 1:
+                    yield from self.run_round()
+                    self.save()
                     board.add(self.log[-1])
             finally:
                 files.draw_curve(self.folder, self.variant.game.title, self.log)
-        status = self._status(self.log[-1]["seconds"], self.log[-1]["cpu_seconds"])
-        progress(status)
-        return status
+        yield self.log[-1]
 
-    def _play_round(self, progress: Callable[[Training], None]) -> None:
-        self.learner.begin_round(self._rivals(), derive_seed("round", self.plan.seed, self.steps))
-        status = self._status(self.log[-1]["seconds"], self.log[-1]["cpu_seconds"])
-        for _ in range(self.settings["round_rollouts"]):
-            progress(status)
-            if self.steps < self.plan.imitate:
-                self.learner.imitate()
+    def run_round(self) -> Iterator[Row]:
+        now = self.log[-1]
+        self.begin_round(derive_seed("round", self.config.seed, now["steps"]))
+        for _ in range(self.settings.round_rollouts):
+            yield now
+            imitating = now["steps"] < self.config.imitate
+            self.collect(imitating)
+            self.buffer.estimate_advantages(self.bootstrap())
+            if imitating:
+                self.imitate()
             else:
-                self.learner.reinforce(self.settings["learning_rate"] * (1 - status.done))
-            self.steps += self.learner.rollout_steps
-            status = self._status(*self._times())
-            if status.done >= 1:
+                self.update(self.settings.learning_rate * (1 - self.config.done(now)))
+            now = now | self._clocks(now["steps"] + self.buffer.size)
+            if self.config.done(now) >= 1:
                 break
-        self.pool = [*self.pool, self.learner.layers()][-self.settings["pool_size"] :]
-        figures = self._scores(self.steps) | self.learner.statistics()
-        seconds, cpu_seconds = self._times()
-        self.log.append({"steps": self.steps, "seconds": seconds, "cpu_seconds": cpu_seconds, **figures})
+        self.pool = [*self.pool, self.model.layers()][-self.settings.pool_size :]
+        figures = self.evaluate(now["steps"]) | self._statistics()
+        self.log.append(self._clocks(now["steps"]) | figures)
 
-    def _rivals(self) -> Any:
-        if self.opponents:
-            return list(self.opponents)
-        share = self.settings["self_play"] if self.pool else 0
-        selves = {PolicyAgent(self._network(layers)): share / len(self.pool) for layers in self.pool}
-        return {HeuristicAgent(): 1 - share, **selves}
+    def begin_round(self, seed: int) -> None:
+        """Choose the opponents, and start the games and all chance anew."""
+        share = self.settings.self_play if self.pool else 0
+        past = [(PolicyAgent(self._network(layers)), share / len(self.pool)) for layers in self.pool]
+        opponents = [(bot, 1.0) for bot in self.opponents] or [(self.heuristic, 1 - share), *past]
+        self.games.begin(opponents, derive_seed("deals", seed))
+        self.model.generator.manual_seed(derive_seed("moves", seed))
+        self.buffer.generator.manual_seed(derive_seed("minibatches", seed))
+        self.ppo.logger.name_to_value.clear()
 
-    def _scores(self, steps: int) -> dict[str, float]:
-        bot = PolicyAgent(self._network(self.learner.layers()), self.settings["greedy"])
-        deals, seed = self.settings["score_deals"], derive_seed("scores", self.plan.seed, steps)
+    @torch.no_grad()
+    def collect(self, imitating: bool = False) -> None:
+        """Fill the buffer with the learner's own play. For imitation it keeps the heuristic's moves instead."""
+        games, buffer = self.games, self.buffer
+        for step in range(self.settings.n_steps):
+            buffer.inputs[step], buffer.masks[step] = torch.from_numpy(games.inputs()), torch.from_numpy(games.mask())
+            log_probs, values = self.model(buffer.inputs[step], buffer.masks[step])
+            actions = self.model.sample(log_probs)
+            buffer.values[step], buffer.log_probs[step] = values, log_probs.gather(1, actions[:, None])[:, 0]
+            buffer.actions[step] = games.arena.advice() if imitating else actions
+            buffer.rewards[step] = games.step(actions.numpy())
+            terminated, truncated = games.endings()
+            buffer.ended[step] = terminated | truncated
+            if len(rows := np.flatnonzero(truncated)):  # A game that is cut off is worth what was still to come.
+                buffer.rewards[step, rows] += self.settings.gamma * self.bootstrap(rows)
+            games.restart(np.flatnonzero(buffer.ended[step]))
+        self.model.note_inputs(buffer.inputs[::7].flatten(0, 1))  # What a sample misses was hardly learnt either.
+
+    @torch.no_grad()
+    def bootstrap(self, rows: Words | None = None) -> Floats:
+        """The critic's values of the positions at hand."""
+        return self.model(torch.from_numpy(self.games.inputs(rows)))[1].numpy()
+
+    def update(self, learning_rate: float) -> None:
+        """PPO's clipped update, on the losses of `ActorCritic.evaluate_actions`."""
+        self.ppo.lr_schedule = FloatSchedule(learning_rate)
+        self.ppo.train()
+
+    def imitate(self) -> None:
+        """The actor learns the buffer's moves, and the critic its returns."""
+        optimiser = self.model.optimizer
+        optimiser.param_groups[0]["lr"] = _IMITATION_RATE
+        for batch in self.buffer.get(_IMITATION_BATCH):
+            log_probs, values = self.model(batch.observations, batch.action_masks)
+            advised = log_probs.gather(1, batch.actions[:, None]).mean()
+            any_legal = ((log_probs * batch.action_masks).sum(dim=1) / batch.action_masks.sum(dim=1)).mean()
+            value_loss = torch.nn.functional.mse_loss(values, batch.returns)
+            loss = self.settings.vf_coef * value_loss - (1 - _LABEL_SMOOTHING) * advised - _LABEL_SMOOTHING * any_legal
+            optimiser.zero_grad()
+            loss.backward()  # type: ignore[no-untyped-call]
+            torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.ppo.max_grad_norm)
+            optimiser.step()
+
+    def evaluate(self, steps: int) -> Row:
+        """The policy's score against each baseline, on fresh deals."""
+        bot = PolicyAgent(self._network(self.model.layers()), self.settings.greedy)
+        baselines: dict[str, Bot] = {"random": RandomAgent()}
+        if heuristic_of(self.variant.game):
+            baselines["heuristic"] = self.heuristic
+        baselines |= zip(self.config.opponents, self.opponents, strict=True)
+        deals, seed = self.settings.score_deals, derive_seed("scores", self.config.seed, steps)
         return {
-            files.SCORE + name: round(score_against(self.variant, bot, rival, deals, seed), 5)
-            for name, rival in self.baselines.items()
+            files.SCORE + name: round(score_against(self.variant, bot, baseline, deals, seed), 5)
+            for name, baseline in baselines.items()
         }
 
-    def _save(self) -> None:
+    def save(self) -> None:
         """The checkpoint goes first: a resumed run writes the rest again from it."""
-        Checkpoint(self.plan, self.log, self.pool, self.learner.state()).save(self.folder / files.CHECKPOINT)
+        Checkpoint(self.config, self.log, self.pool, self.model.state()).save(self.folder / files.CHECKPOINT)
         files.write_log(self.folder, self.log)
         if self.pool:
-            training = {**asdict(self.plan), "reached": self.log[-1]}
-            policy = replace(self._network(self.pool[-1]), greedy=self.settings["greedy"], training=training)
-            policy.save(self.folder / files.POLICY)
+            training = {**msgspec.to_builtins(self.config), "reached": self.log[-1]}
+            self._network(self.pool[-1], greedy=self.settings.greedy, training=training).save(
+                self.folder / files.POLICY
+            )
 
-    def _network(self, layers: list[Layer]) -> Network:
-        return Network(self.plan.game, self.plan.encoding, layers)
+    def _network(self, layers: list[Layer], **details: Any) -> Network:
+        return Network(self.config.game, self.config.encoding, layers, **details)
 
-    def _times(self) -> tuple[float, float]:
-        return round(time.monotonic() - self._clocks[0], 2), round(time.process_time() - self._clocks[1], 2)
+    def _statistics(self) -> Row:
+        """Figures of the round's games, and of its last PPO update."""
+        figures, logged = self.games.statistics(), self.ppo.logger.name_to_value
+        if logged:
+            figures["entropy"] = -logged["train/entropy_loss"]
+            figures |= {name: logged[f"train/{name}"] for name in ("value_loss", "explained_variance", "approx_kl")}
+        return {name: round(float(value), 5) for name, value in figures.items() if np.isfinite(value)}
 
-    def _status(self, seconds: float, cpu_seconds: float) -> Training:
-        done, policy = min(self.plan.done(self.steps, seconds), 1), self.folder / files.POLICY
-        scores = files.scores_in(self.log[-1])
-        return Training(self.variant.game.name, policy, self.plan.seed, self.steps, seconds, cpu_seconds, done, scores)
+    def _clocks(self, steps: int) -> Row:
+        seconds, cpu_seconds = time.monotonic() - self._start[0], time.process_time() - self._start[1]
+        return {"steps": steps, "seconds": round(seconds, 2), "cpu_seconds": round(cpu_seconds, 2)}
+
+
+class RolloutBuffer:
+    """A rollout's decisions by step and row. It allocates once, and shuffles with a generator of its own."""
+
+    def __init__(self, settings: Hyperparameters, model: ActorCritic) -> None:
+        shape = (settings.n_steps, settings.num_envs)
+        self.settings, self.size, self.generator = settings, shape[0] * shape[1], torch.Generator()
+        self.inputs = torch.empty((*shape, model.features_dim), dtype=model.precision)
+        self.masks = torch.empty((*shape, len(model.game.actions)), dtype=torch.bool)
+        self.actions, self.ended = np.empty(shape, np.int64), np.empty(shape, np.bool_)
+        self.rewards, self.values, self.log_probs, self.advantages, self.returns = np.empty((5, *shape), np.float32)
+
+    def estimate_advantages(self, last_values: Floats) -> None:
+        """Generalised advantage estimation."""
+        gamma, value, advantage = self.settings.gamma, last_values, np.zeros_like(last_values)
+        for step in reversed(range(len(self.values))):
+            goes_on = ~self.ended[step]
+            error = self.rewards[step] + gamma * value * goes_on - self.values[step]
+            advantage = self.advantages[step] = error + gamma * self.settings.gae_lambda * advantage * goes_on
+            value = self.values[step]
+        self.returns = self.advantages + self.values
+
+    def get(self, batch_size: int) -> Iterator[MaskableRolloutBufferSamples]:
+        numbers = (self.actions, self.values, self.log_probs, self.advantages, self.returns)
+        flat: list[Tensor] = [torch.from_numpy(column.ravel()) for column in numbers]
+        columns = (self.inputs.flatten(0, 1), *flat, self.masks.flatten(0, 1))
+        # Even parts: a last minibatch of one would have no spread to scale its advantages by.
+        for rows in torch.randperm(self.size, generator=self.generator).tensor_split(max(self.size // batch_size, 1)):
+            yield MaskableRolloutBufferSamples(*(column.index_select(0, rows) for column in columns))
+
+
+def _maskable_ppo(model: ActorCritic, buffer: Any, settings: Hyperparameters) -> MaskablePPO:
+    """MaskablePPO for its update alone. Its own way to collect loops over the rows in Python."""
+    passed_on = {name: getattr(settings, name) for name in ("batch_size", "n_epochs", "ent_coef", "vf_coef")}
+    no_env: Any = None
+    ppo = MaskablePPO(type(model), no_env, device="cpu", _init_setup_model=False, **passed_on)
+    ppo.policy, ppo.rollout_buffer, ppo.action_space = model, buffer, model.action_space
+    ppo.clip_range = FloatSchedule(settings.clip_range)
+    ppo.set_logger(Logger(None, []))
+    return ppo
+
+
+@contextmanager
+def torch_threads(threads: int) -> Iterator[None]:
+    usual = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -50,26 +51,31 @@ def train(
     The first `imitate` steps copy the heuristic. With `resume`, whatever is left out comes from the checkpoint.
     """
     from cardzoo.agents.pool import BotPool
-    from cardzoo.agents.ppo.checkpoint import CHECKPOINT, claim
-    from cardzoo.agents.ppo.config import Request, continue_plan, make_plan
+    from cardzoo.agents.ppo.checkpoint import CHECKPOINT, POLICY, claim, scores_in
+    from cardzoo.agents.ppo.config import Request, continue_config, make_config
 
     opponents = opponents if isinstance(opponents, list | tuple) else [opponents]
     request = Request(find_game(game), steps, minutes, seed, opponents, imitate, options or {}, hyperparameters or {})
     folder, threads = Path(out).expanduser(), _WORKERS.clean(workers) or 1
-    plan = None if resume and (folder / CHECKPOINT).exists() else make_plan(request)
-    with BotPool(request.game) as pool:
-        bots = [pool.add(agent) for agent in opponents]
-        with claim(folder, resume) as checkpoint:
-            if checkpoint:
-                try:
-                    plan = continue_plan(checkpoint.plan, request)
-                except ValueError as error:
-                    raise ValueError(f"Cannot resume the run in {folder}: {str(error).rstrip('.')}.") from None
-                bots = bots or [pool.add(spec) for spec in plan.opponents]
-            plan = plan or make_plan(request)
-            import_extra("sb3_contrib", "train")
-            from cardzoo.agents.ppo.learner import torch_threads
-            from cardzoo.agents.ppo.trainer import Run
+    with ExitStack() as stack:
+        stored = stack.enter_context(claim(folder, resume)) if resume and (folder / CHECKPOINT).exists() else None
+        try:
+            config = continue_config(stored.config, request) if stored else make_config(request)
+        except ValueError as error:
+            if stored:
+                raise ValueError(f"Cannot resume the run in {folder}: {str(error).rstrip('.')}.") from None
+            raise
+        pool = stack.enter_context(BotPool(request.game))
+        bots = [pool.add(config.spec(agent)) for agent in opponents or config.opponents]
+        if not stored:  # Only now, so that bad arguments leave no folder behind.
+            stack.enter_context(claim(folder, resume=False))
+        import_extra("sb3_contrib", "train")
+        from cardzoo.agents.ppo.trainer import Trainer, torch_threads
 
-            with torch_threads(threads):
-                return Run(plan, folder, bots, checkpoint).finish(progress or (lambda _: None))
+        stack.enter_context(torch_threads(threads))
+        for row in stack.enter_context(closing(Trainer(config, folder, bots, stored).run())):
+            clocks, done = (row["steps"], row["seconds"], row["cpu_seconds"]), min(config.done(row), 1)
+            status = Training(request.game.name, folder / POLICY, config.seed, *clocks, done, scores_in(row))
+            if progress:
+                progress(status)
+        return status

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import gymnasium
+import msgspec
 import pettingzoo
 
 from cardzoo import agents
+from cardzoo.envs.registry import find_game
 from cardzoo.envs.util.extras import import_extra
 
 _USUAL_GAME = "classic/texas_holdem-v4"
@@ -28,7 +30,7 @@ def measure_training(game: str = "crazy_eights", **hyperparameters: Any) -> tupl
     import_extra("sb3_contrib", "train")
     for module in ("rlcard", "pygame"):
         import_extra(module, "peers")
-    from cardzoo.agents.ppo.learner import torch_threads
+    from cardzoo.agents.ppo.trainer import torch_threads
 
     with torch_threads(1):
         return _ours(game, hyperparameters), _usual()
@@ -40,7 +42,7 @@ def _ours(game: str, hyperparameters: dict[str, Any]) -> TrainingRate:
     from cardzoo.agents.ppo.hyperparameters import choose_hyperparameters
     from cardzoo.agents.ppo.model import has_fast_bfloat16
 
-    settings = choose_hyperparameters(game, hyperparameters)
+    settings = msgspec.structs.asdict(choose_hyperparameters(find_game(game), hyperparameters))
     steps = settings["num_envs"] * settings["n_steps"] * settings["round_rollouts"]
     with tempfile.TemporaryDirectory(prefix="cardzoo-") as folder:
         trained = agents.train(game, folder, steps=2 * steps, seed=0, hyperparameters=hyperparameters)

@@ -114,7 +114,7 @@ def altered(folder, header=None, **changes):
     ("changes", "message"),
     [
         ({"header": {"format": 2}}, "has format 2.*Upgrade"),
-        ({"header": {"format": "1"}}, "no version number"),
+        ({"header": {"format": "1"}}, "format must be a whole number"),
         ({"header": {"kind": "checkpoint"}}, "not a policy, but a checkpoint"),
         ({"header": {"activation": "gelu"}}, "relu or tanh"),
         ({"header": {"game": "belote-v0"}}, "trained for belote-v0, so it cannot play crazy_eights-v0"),

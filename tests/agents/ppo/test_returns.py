@@ -12,9 +12,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
 import support
 from cardzoo import agents, envs
-from cardzoo.agents.ppo.hyperparameters import choose_hyperparameters
-from cardzoo.agents.ppo.learner import Learner
-from cardzoo.envs.registry import make_variant
+from helpers.training import make_trainer
 
 DISCOUNT, VALUE, ROWS, SEED = 0.5, 0.25, 48, 11
 
@@ -108,55 +106,47 @@ def test_a_truncated_game_is_worth_its_last_positions_value_and_nothing_of_the_n
 
 
 def test_the_trainers_own_buffer_keeps_each_decision_together():
-    settings = choose_hyperparameters("belote", {"num_envs": 8, "n_steps": 30, "width": 16, "bfloat16": False})
-    learner = Learner(make_variant("belote", {}), settings, seed=0)
-    learner.begin_round("heuristic", seed=0)
-    learner.model.train = lambda: None
-    learner.reinforce(0)
-    buffer = learner.model.rollout_buffer
+    trainer = make_trainer("belote", num_envs=8, n_steps=30, bfloat16=False)
+    trainer.collect()
+    buffer = trainer.buffer
+    buffer.estimate_advantages(trainer.bootstrap())
     batches = list(buffer.get(100))
     assert [len(batch.actions) for batch in batches] == [120, 120]
     assert sorted(torch.cat([batch.returns for batch in batches]).tolist()) == sorted(buffer.returns.ravel())
     for batch in batches:
-        values, log_chances, _ = learner.model.policy.evaluate_actions(
-            batch.observations, batch.actions, batch.action_masks
-        )
-        assert torch.allclose(log_chances, batch.old_log_prob, atol=1e-5)
-        assert torch.allclose(values[:, 0] + batch.advantages, batch.returns, atol=1e-5)
+        values, log_probs, _ = trainer.model.evaluate_actions(batch.observations, batch.actions, batch.action_masks)
+        assert torch.allclose(log_probs, batch.old_log_prob, atol=1e-5)
+        assert torch.allclose(values + batch.advantages, batch.returns, atol=1e-5)
         assert batch.action_masks.sum(dim=1).min() > 1
 
 
 def test_a_rollouts_arrays_are_freed_without_the_garbage_collector():
-    learner = Learner(make_variant("pec", {}), choose_hyperparameters("pec", {"num_envs": 4, "n_steps": 2}), seed=0)
-    learner.begin_round("heuristic", seed=0)
+    trainer, made = make_trainer("pec", num_envs=4, n_steps=2), []
+    inputs = trainer.games.inputs
+    trainer.games.inputs = lambda *rows: (made.append(weakref.ref(array := inputs(*rows))), array)[1]
     gc.disable()
     try:
-        learner.reinforce(0)
-        last = weakref.ref(learner.model._last_obs)
-        learner.reinforce(0)
-        assert last() is None
+        trainer.collect()
+        assert made
+        assert all(array() is None for array in made)
     finally:
         gc.enable()
 
 
 def test_the_shaped_reward_is_the_win_plus_the_lead_in_points():
-    settings = choose_hyperparameters("belote", {"num_envs": 8, "width": 16, "win_weight": 2, "points_weight": 0.01})
-    tables, earned = Learner(make_variant("belote", {}), settings, seed=0).tables, 0
-    tables.reset(seed=0)
-    while len(tables.engine.playing()):
-        earned += tables.step(tables.mask().argmax(axis=1))
-    for row, seat in enumerate(tables.seats):
-        view = envs.replay(tables.engine.record(row)).view(seat)
+    games, earned = make_trainer("belote", num_envs=8, win_weight=2, points_weight=0.01).games, 0
+    while len(games.engine.playing()):
+        earned += games.step(games.mask().argmax(axis=1))
+    for row, seat in enumerate(games.seats):
+        view = envs.replay(games.engine.record(row)).view(seat)
         lead = view["scores"][seat] - view["scores"][(seat + 1) % 4]
         assert view["options"]["target"] == 0
         assert earned[row] == pytest.approx(2 * np.sign(lead) + 0.01 * lead)
 
 
 def test_each_decision_in_a_game_that_could_be_stalled_has_a_price():
-    settings = choose_hyperparameters("three_up_three_down", {"num_envs": 2, "width": 16})
-    tables = Learner(make_variant("three_up_three_down", {}), settings, seed=0).tables
-    tables.reset(seed=0)
-    assert tables.step(tables.mask().argmax(axis=1)).tolist() == pytest.approx([-0.005, -0.005])
+    games = make_trainer("three_up_three_down", num_envs=2).games
+    assert games.step(games.mask().argmax(axis=1)).tolist() == pytest.approx([-0.005, -0.005])
 
 
 def test_the_example_gives_each_seat_its_own_returns_and_the_whole_position(capsys):

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 
+import msgspec
 import numpy as np
 import pytest
 import torch
@@ -16,11 +17,10 @@ import support
 from cardzoo import agents, benchmarks, envs
 from cardzoo.agents.nn.network import Network
 from cardzoo.agents.ppo.checkpoint import Checkpoint, claim
-from cardzoo.agents.ppo.hyperparameters import HYPERPARAMETERS, choose_hyperparameters
-from cardzoo.agents.ppo.learner import Learner
+from cardzoo.agents.ppo.hyperparameters import Hyperparameters
 from cardzoo.benchmarks.exploit import exploit
 from cardzoo.cli.train import _count
-from cardzoo.envs.registry import make_variant
+from helpers.training import make_trainer
 
 SAMPLE = support.ROOT / "tests/samples/training-1"
 KUHN = support.ROOT / "examples/kuhn_poker.py"
@@ -145,7 +145,7 @@ def test_a_folder_with_another_run_is_refused_and_left_as_it_was(stored_run, key
 
 
 def test_a_folder_in_use_or_with_a_strange_policy_is_refused(tmp_path):
-    with claim(tmp_path, resume=False), pytest.raises(ValueError, match="Another run is training"):
+    with claim(tmp_path, resume=False), pytest.raises(ValueError, match="Another run is writing"):
         train(tmp_path)
     (tmp_path / "policy.npz").write_text("precious")
     with pytest.raises(ValueError, match=r"holds policy\.npz, but no checkpoint"):
@@ -198,8 +198,7 @@ def test_bad_arguments_are_refused_before_the_folder_is_made(tmp_path, keywords,
 
 @pytest.mark.parametrize("game", ["belote", "crazy_eights"])
 def test_shared_weights_treat_the_suits_alike(game):
-    settings = choose_hyperparameters(game, {**TINY, "width": 64, "bfloat16": False})
-    actor = Learner(make_variant(game, {}), settings, seed=0).model.policy.actor
+    actor = make_trainer(game, width=64, bfloat16=False).model.actor
 
     def swap(name):
         return name.translate(str.maketrans("CDHS", "HCSD"))
@@ -258,7 +257,7 @@ def test_the_train_command_reads_counts_as_typed(tmp_path):
 
 def test_the_docs_list_every_hyperparameter_and_shipped_policy():
     page = (support.ROOT / "docs/training.md").read_text()
-    for option in HYPERPARAMETERS:
+    for option in msgspec.structs.fields(Hyperparameters):
         assert f"| `{option.name}` | {option.default} |" in page
     for game in support.GAMES:
         assert f"cardzoo train {game} " in page
