@@ -21,28 +21,32 @@ def play_chunk(
     chunk: Chunk, variant: Variant, contestants: Sequence[Contestant], stop: threading.Event
 ) -> tuple[Outcomes, bytes]:
     """The outcomes, and the games' records as JSON Lines if they are wanted. Each entrant has one contestant."""
-    matchup, outcomes = chunk.matchup, Outcomes.blank(chunk.matchup, chunk.deals)
+    outcomes = Outcomes.blank(chunk.matchup, chunk.deals)
     lines: dict[tuple[int, int], str] = {}
-    for seating, lineup in enumerate(matchup.seatings):
-        engine, deals = _dealt(chunk, variant, seating)
-        arena = Arena(engine, contestants, lineup, stop=stop).play()
-        _credit(outcomes, arena, deals, seating)
-        ended = arena.outcomes()
-        for row, deal in enumerate(deals.tolist() if chunk.keep_records else []):
-            notes = _notes(matchup, seating, ended, row, outcomes.shares[deal - outcomes.first, seating].tolist())
-            lines[deal, seating] = json.dumps(engine.record(row) | {"notes": notes}, separators=(",", ":")) + "\n"
+    for seating in range(len(chunk.matchup.seatings)):
+        lines |= _play_seating(chunk, seating, variant, contestants, stop, outcomes)
     outcomes.failures = merged(outcomes.failures, chunk.deals.stop)
     return outcomes, "".join(line for _, line in sorted(lines.items())).encode()
 
 
-def _dealt(chunk: Chunk, variant: Variant, seating: int) -> tuple[Engine, Words]:
-    """The chunk's deals in an order of their own, so that a game's place in a batch links it to no other seating."""
-    order = derive_seed("order", chunk.seed, variant.game.name, *chunk.matchup.entrants, seating, chunk.deals.start)
+def _play_seating(
+    chunk: Chunk, seating: int, variant: Variant, bots: Sequence[Contestant], stop: threading.Event, outcomes: Outcomes
+) -> dict[tuple[int, int], str]:
+    """The records, by deal and seating. The engine ends with this call, and so bots learn that its games are over."""
+    matchup, lines = chunk.matchup, {}
+    # In an order of its own, so that a game's place in a batch links it to no other seating.
+    order = derive_seed("order", chunk.seed, variant.game.name, *matchup.entrants, seating, chunk.deals.start)
     deals = np.random.default_rng(order).permutation(chunk.deals)
     # The label keeps the bots' keys apart from those of every other game on the same cards.
-    engine = Engine(variant, len(deals), chunk.seed, json.dumps([variant.game.id, *chunk.matchup.seats(seating)]))
+    engine = Engine(variant, len(deals), chunk.seed, json.dumps([variant.game.id, *matchup.seats(seating)]))
     engine.deal(engine.rows, deals)
-    return engine, deals
+    arena = Arena(engine, bots, matchup.seatings[seating], stop=stop).play()
+    _credit(outcomes, arena, deals, seating)
+    ended = arena.outcomes()
+    for row, deal in enumerate(deals.tolist() if chunk.keep_records else []):
+        notes = _notes(matchup, seating, ended, row, outcomes.shares[deal - outcomes.first, seating].tolist())
+        lines[deal, seating] = json.dumps(engine.record(row) | {"notes": notes}, separators=(",", ":")) + "\n"
+    return lines
 
 
 def _credit(outcomes: Outcomes, arena: Arena, deals: Words, seating: int) -> None:

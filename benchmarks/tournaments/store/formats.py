@@ -41,10 +41,10 @@ class Header(Versioned, frozen=True):
             return self
         agents = [replace(each, version=each.spec and parse(each.spec, 0).version) for each in self.settings.agents]
         sums = self.checksums.get("games", {})
-        checksums = self.checksums | {
-            "games": {game.id: sums[game.game] for game in self.settings.games if game.game in sums}
-        }
-        return Header(FOLDER_FORMAT, self.versions, replace(self.settings, agents=agents), checksums)
+        games = {game.id: sums[game.game] for game in self.settings.games if game.game in sums}
+        return Header(
+            FOLDER_FORMAT, self.versions, replace(self.settings, agents=agents), self.checksums | {"games": games}
+        )
 
 
 class Line(msgspec.Struct):
