@@ -65,26 +65,29 @@ _AGAINST_SLOW_OPPONENTS = {"num_envs": 128, "batch_size": 512, "n_epochs": 3, "s
 _USUAL_POINTS_WEIGHT = 0.02
 
 
-def choose_hyperparameters(
-    game: Game, given: Mapping[str, Any], *, pays_points: bool = False, opponents: bool = False, slow: bool = False
-) -> Hyperparameters:
-    """Every hyperparameter's checked value: the given one, or else the game's, or else the general default."""
+def default_hyperparameters(game: Game, *, pays_points: bool, opponents: bool, slow: bool) -> Hyperparameters:
     tuned = _TUNED.get(game.id, {} if opponents else _SELF_PLAY_IN_OTHER_GAMES)
     if slow:
         tuned = tuned | _AGAINST_SLOW_OPPONENTS
     if pays_points:
         tuned = {"points_weight": _USUAL_POINTS_WEIGHT, **tuned, "win_weight": 0.0}
-    kinds = Hyperparameters.__annotations__
-    if stray := [name for name in given if name not in kinds]:
-        raise unknown("hyperparameter", stray[0], kinds)
-    return Hyperparameters(**tuned | {name: checked_setting(name, given[name], kinds[name]) for name in given})
+    return Hyperparameters(**tuned)
 
 
-def checked_setting(name: str, value: Any, kind: Any) -> Any:
-    """The value as a `kind`. The error gives the whole range, where msgspec's names only the end that was passed."""
-    try:
-        return msgspec.convert(value.item() if isinstance(value, np.generic) else value, kind)
-    except msgspec.ValidationError:
-        plain, *limits = get_args(kind) or [kind]
-        wanted = " ".join([_WORDS[plain], *(limit.description for limit in limits)])
-        raise ValueError(f"{name} must be {wanted}, not {value!r:.60}.") from None
+def checked_fields(struct: type[msgspec.Struct], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Values for some fields of a struct. An error gives the whole range, where msgspec's names only one end."""
+    kinds, values = struct.__annotations__, {}
+    for name, value in given.items():
+        if name not in kinds:
+            raise unknown("hyperparameter", name, kinds)
+        try:
+            values[name] = msgspec.convert(value.item() if isinstance(value, np.generic) else value, kinds[name])
+        except msgspec.ValidationError:
+            raise ValueError(f"{name} must be {_in_words(kinds[name])}, not {value!r:.60}.") from None
+    return values
+
+
+def _in_words(kind: Any) -> str:
+    return (
+        " ".join(map(_in_words, get_args(kind))).strip() or getattr(kind, "description", None) or _WORDS.get(kind, "")
+    )

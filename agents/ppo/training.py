@@ -52,20 +52,22 @@ def train(
     """
     from cardzoo.agents.pool import BotPool
     from cardzoo.agents.ppo.checkpoint import CHECKPOINT, POLICY, claim, scores_in
-    from cardzoo.agents.ppo.config import Request, continue_config, make_config
+    from cardzoo.agents.ppo.config import continue_config, make_config
 
-    opponents = opponents if isinstance(opponents, list | tuple) else [opponents]
-    request = Request(find_game(game), steps, minutes, seed, opponents, imitate, options or {}, hyperparameters or {})
+    opponents, spec = opponents if isinstance(opponents, list | tuple) else [opponents], find_game(game)
+    given = {"steps": steps, "minutes": minutes, "seed": seed, "opponents": opponents or None, "imitate": imitate}
+    given |= {"options": options, "hyperparameters": hyperparameters}
+    given = {name: value for name, value in given.items() if value is not None}
     folder, threads = Path(out).expanduser(), _WORKERS.clean(workers) or 1
     with ExitStack() as stack:
         stored = stack.enter_context(claim(folder, resume)) if resume and (folder / CHECKPOINT).exists() else None
         try:
-            config = continue_config(stored.config, request) if stored else make_config(request)
+            config = continue_config(stored.config, spec, given) if stored else make_config(spec, given)
         except ValueError as error:
             if stored:
                 raise ValueError(f"Cannot resume the run in {folder}: {str(error).rstrip('.')}.") from None
             raise
-        pool = stack.enter_context(BotPool(request.game))
+        pool = stack.enter_context(BotPool(spec))
         bots = [pool.add(config.spec(agent)) for agent in opponents or config.opponents]
         if not stored:  # Only now, so that bad arguments leave no folder behind.
             stack.enter_context(claim(folder, resume=False))
@@ -75,7 +77,7 @@ def train(
         stack.enter_context(torch_threads(threads))
         for row in stack.enter_context(closing(Trainer(config, folder, bots, stored).run())):
             clocks, done = (row["steps"], row["seconds"], row["cpu_seconds"]), min(config.done(row), 1)
-            status = Training(request.game.name, folder / POLICY, config.seed, *clocks, done, scores_in(row))
+            status = Training(spec.name, folder / POLICY, config.seed, *clocks, done, scores_in(row))
             if progress:
                 progress(status)
         return status

@@ -39,10 +39,12 @@ def measure_training(game: str = "crazy_eights", **hyperparameters: Any) -> tupl
 def _ours(game: str, hyperparameters: dict[str, Any]) -> TrainingRate:
     """The second round of a real run, which is the first with a past self. Scoring and a checkpoint count too."""
     from cardzoo.agents.ppo.checkpoint import CHECKPOINT, Checkpoint
-    from cardzoo.agents.ppo.hyperparameters import choose_hyperparameters
+    from cardzoo.agents.ppo.config import make_config
     from cardzoo.agents.ppo.model import has_fast_bfloat16
 
-    settings = msgspec.structs.asdict(choose_hyperparameters(find_game(game), hyperparameters))
+    settings = msgspec.structs.asdict(
+        make_config(find_game(game), {"hyperparameters": hyperparameters}).hyperparameters
+    )
     steps = settings["num_envs"] * settings["n_steps"] * settings["round_rollouts"]
     with tempfile.TemporaryDirectory(prefix="cardzoo-") as folder:
         trained = agents.train(game, folder, steps=2 * steps, seed=0, hyperparameters=hyperparameters)
