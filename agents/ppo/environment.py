@@ -31,7 +31,7 @@ class TrainingGames(LearnerGames):
         """Start a round against bots that are drawn by their weights."""
         self._opponents, weights = [bot for bot, _ in opponents], [weight for _, weight in opponents]
         self._thresholds = np.cumsum(weights)[:-1] / sum(weights)
-        self._totals, self._finished = np.zeros((self.size, 2)), []
+        self._totals, self._finished = np.zeros((self.size, 2)), [np.zeros((0, 2))]
         self.reset(seed)
 
     def inputs(self, rows: Words | None = None) -> Floats:

@@ -88,6 +88,5 @@ def checked_fields(struct: type[msgspec.Struct], given: Mapping[str, Any]) -> di
 
 
 def _in_words(kind: Any) -> str:
-    return (
-        " ".join(map(_in_words, get_args(kind))).strip() or getattr(kind, "description", None) or _WORDS.get(kind, "")
-    )
+    parts = " ".join(map(_in_words, get_args(kind))).strip()
+    return parts or getattr(kind, "description", None) or _WORDS.get(kind, "")

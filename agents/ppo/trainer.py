@@ -135,7 +135,7 @@ class Trainer:
             value_loss = torch.nn.functional.mse_loss(values, batch.returns)
             loss = self.settings.vf_coef * value_loss - (1 - _LABEL_SMOOTHING) * advised - _LABEL_SMOOTHING * any_legal
             optimiser.zero_grad()
-            loss.backward()  # type: ignore[no-untyped-call]
+            loss.backward()
             torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.ppo.max_grad_norm)
             optimiser.step()
 
