@@ -8,10 +8,17 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+from scipy import stats
+from scipy.special import log_ndtr, ndtri
 
 from cardzoo.benchmarks.statistics import SequentialTest, Verdict, ratings
+from cardzoo.benchmarks.statistics.bradley_terry import ELO_PER_LOG_ODDS
+from cardzoo.benchmarks.statistics.cycles import misfits
+from cardzoo.benchmarks.statistics.groups import rate_groups
 from cardzoo.benchmarks.statistics.likelihood import score_limits
+from cardzoo.benchmarks.statistics.meetings import Meeting
+from cardzoo.benchmarks.statistics.partners import cross_play, partner_values
+from cardzoo.benchmarks.statistics.standings import lineup_ratings
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,10 @@ def score_of(elo):
     return 1 / (1 + 10 ** (-elo / 400))
 
 
+def holds(estimate, truth):
+    return estimate.low <= truth <= estimate.high
+
+
 def score_coverage(game, score, deals, trials, rng):
     """Calls the function behind `pair_score` directly, which solves all the trials at once."""
     steps = 120  # every score of a deal is a multiple of 1 / 120
@@ -85,10 +96,142 @@ def rating_coverage(game, elos, pairs, deals, trials, rng):
     covered = np.zeros(len(elos))
     for trial in range(trials):
         estimates = ratings(range(len(elos)), game.play(rng, scores, deals), seed=trial)
-        covered += [
-            estimate.low <= elo <= estimate.high for estimate, elo in zip(estimates.values(), elos, strict=True)
-        ]
+        covered += list(map(holds, estimates.values(), elos))
     return covered[1:] / trials
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """Who sits where. The side with the highest sum of strength and Gumbel noise wins, which is Luce's model."""
+
+    kind: str
+    seats: int
+    sides: int
+    entrants: int
+
+    def matchups(self):
+        everyone = range(self.entrants)
+        if self.kind == "solo":
+            return list(itertools.permutations(everyone, 2))
+        if self.kind == "mixed":
+            return list(itertools.combinations(everyone, self.seats))
+        return [(*team, c) for team in itertools.combinations_with_replacement(everyone, 2) for c in everyone]
+
+    def seatings(self):
+        if self.kind == "mixed":
+            return np.array(list(itertools.permutations(range(self.seats))))
+        first = [0] + [1] * (self.seats - 1) if self.kind == "solo" else [0, 2, 1, 2]
+        return np.array([np.roll(first, turn) for turn in range(self.seats)])
+
+    def play(self, rng, elos, deals, seat_luck=0.0, entrant_luck=0.0, forfeits=0.0):
+        """The meetings of entrants of these ratings. The last one forfeits the part `forfeits` of its games."""
+        matchups, seatings = np.array(self.matchups()), self.seatings()
+        seated = matchups[:, seatings]  # (matchups, seatings, seats)
+        # Copies of an entrant at one table have luck of their own, so that the sides' noises stay independent.
+        copy = np.tril(seated[..., None] == seated[..., None, :], -1).sum(axis=-1)
+        suits = self._of_sides(rng.standard_normal((deals, self.entrants, self.seats))[:, seated, copy])
+        luck = np.sqrt(entrant_luck * self.seats / self.sides) * suits
+        luck += np.sqrt(seat_luck) * rng.standard_normal((deals, 1, 1, self.sides))
+        luck += np.sqrt(1 - seat_luck - entrant_luck) * rng.standard_normal(luck.shape)
+        winner = (self._of_sides(elos[seated]) / ELO_PER_LOG_ODDS - np.log(-log_ndtr(luck))).argmax(axis=-1)
+        by_seat = (np.arange(self.seats) % self.sides == winner[..., None]) * self.sides / self.seats
+        shares = np.einsum("dmsk,ske->mdse", by_seat, np.eye(matchups.shape[1])[seatings])
+        # The seat that forfeits is drawn among the last entrant's. The shares of those games are never read.
+        draws = rng.random((len(matchups), deals, *seatings.shape)) * (seated == self.entrants - 1)[:, None]
+        forfeited = draws.any(axis=-1) & (rng.random(draws.shape[:-1]) < forfeits)
+        culprits = np.where(forfeited, seatings[np.arange(len(seatings)), draws.argmax(axis=-1)], -1)
+        return [
+            Meeting(tuple(m), seatings, *games) for m, *games in zip(matchups.tolist(), shares, culprits, strict=True)
+        ]
+
+    def _of_sides(self, by_seat):
+        return by_seat.reshape(*by_seat.shape[:-1], -1, self.sides).mean(axis=-2)
+
+
+LINEUPS = {
+    "solo, 4 seats": Lineup("solo", 4, 4, 3),
+    "mixed, 3 seats": Lineup("mixed", 3, 3, 5),
+    "mixed, 2 teams": Lineup("mixed", 4, 2, 4),
+    "partners": Lineup("partners", 4, 2, 3),
+}
+
+
+def lineup_coverage(lineup, lead, deals, trials, rng, **game):
+    """For a ladder whose top is `lead` Elo above the anchor. An entrant that forfeits has no true rating here."""
+    elos = np.linspace(0, lead, lineup.entrants)
+    judged = range(1, lineup.entrants - bool(game.get("forfeits")))
+    covered = []
+    for _ in range(trials):
+        estimates = lineup_ratings(range(len(elos)), lineup.play(rng, elos, deals, **game), lineup.sides)
+        covered += [holds(estimates[entrant], elos[entrant]) for entrant in judged]
+    return np.mean(covered)
+
+
+def partner_coverage(lead, deals, trials, rng, **game):
+    """The coverage of the cross-play table's cells, and of what each entrant adds as a partner."""
+    lineup = LINEUPS["partners"]
+    everyone, elos = range(lineup.entrants), np.linspace(0, lead, lineup.entrants)
+    cells = score_of((elos[:, None, None] + elos[:, None]) / 2 - elos).mean(axis=2)
+    adds = (cells - cells.diagonal()).sum(axis=1) / (lineup.entrants - 1)
+    in_cells, in_adds = [], []
+    for _ in range(trials):
+        meetings = lineup.play(rng, elos, deals, **game)
+        in_cells += [holds(estimate, cells[team]) for team, estimate in cross_play(everyone, meetings).items()]
+        in_adds += [holds(estimate, adds[name]) for name, estimate in partner_values(everyone, meetings).items()]
+    return np.mean(in_cells), np.mean(in_adds)
+
+
+# How a method's ratings spread over training seeds: quantile functions, scaled to a variance of 1 where they are used.
+SEEDS = {
+    "normal": ndtri,
+    "uniform": lambda part: part,
+    "heavy tails": stats.t(4).ppf,
+    "skewed": np.log,
+    "one run in five fails": lambda part: np.sort(
+        np.where(part < 0.2, ndtri(part / 0.2) - 10, ndtri((part - 0.2) / 0.8))
+    ),
+}
+
+
+def group_coverage(seeds, spread, runs, deals, trials, rng):
+    """Two methods, `spread` Elo apart, whose runs scatter by as much, play a gauntlet against the anchor.
+
+    Returns the coverage of the mean, the interquartile mean, the lead and the chance of improvement, and that of a
+    percentile bootstrap over the runs for the interquartile mean.
+    """
+    population = np.sort(SEEDS[seeds]((np.arange(100_000) + 0.5) / 100_000))
+    population = spread * (population - population.mean()) / population.std()
+    improvement = np.searchsorted(population, population + spread).mean() / len(population)
+    groups = {"new": range(1, runs + 1), "old": range(runs + 1, 2 * runs + 1)}
+    means = {"new": 50 + spread, "old": 50}
+    middle = stats.trim_mean(population, 0.25)
+    covered = []
+    for _ in range(trials):
+        elos = np.concatenate([mean + rng.choice(population, runs) for mean in means.values()])
+        shares = Game(seat_luck=0.5).play(rng, {(run, 0): score_of(elo) for run, elo in enumerate(elos, 1)}, deals)
+        meetings = [Meeting.of_pair(*pair, games) for pair, games in shares.items()]
+        rated, leads = rate_groups(range(2 * runs + 1), meetings, 2, groups)
+        seen = elo_of(np.array([games.mean() for games in shares.values()]))
+        resampled = stats.trim_mean(rng.choice(seen[:runs], (1000, runs)), 0.25, axis=1)
+        low, high = np.quantile(resampled, [0.025, 0.975])
+        covered.append(
+            [
+                np.mean([holds(rated[group].elo, mean) for group, mean in means.items()]),
+                np.mean([holds(rated[group].iqm, mean + middle) for group, mean in means.items()]),
+                holds(leads["new", "old"].elo, spread),
+                holds(leads["new", "old"].improvement, improvement),
+                low <= means["new"] + middle <= high,
+            ]
+        )
+    return np.mean(covered, axis=0)
+
+
+def misfit_rate(game, top_score, cycle, deals, trials, rng):
+    """How often a ladder of five shows a misfit, when the first three also go round in a cycle of `cycle` Elo."""
+    elos, pairs = field("ladder", 5, top_score)
+    extra = {(0, 1): cycle, (1, 2): cycle, (0, 2): -cycle}
+    scores = {(a, b): score_of(elos[a] - elos[b] + extra.get((a, b), 0)) for a, b in pairs}
+    return np.mean([bool(misfits(range(5), game.play(rng, scores, deals))) for _ in range(trials)])
 
 
 def sequential_runs(game, elo, trials, rng, **settings):
@@ -142,6 +285,35 @@ def print_ratings(trials, rng):
         )
 
 
+def percents(parts):
+    return [f"{100 * part:.1f}" for part in parts]
+
+
+def print_lineups(trials, rng):
+    print_header("game", "lead", "deals", *LINEUPS, "cross-play", "adds")
+    rows = [(name, luck, 200, deals) for (name, luck), deals in zip(LUCK.items(), (200, 30, 30), strict=True)]
+    rows += [("weak luck", LUCK["weak luck"], 1200, 30), ("half forfeited", {"forfeits": 0.5}, 200, 30)]
+    for name, game, lead, deals in rows:
+        rated = percents(lineup_coverage(lineup, lead, deals, trials, rng, **game) for lineup in LINEUPS.values())
+        partners = ["", ""] if "forfeits" in game else percents(partner_coverage(lead, deals, trials, rng, **game))
+        print_row(name, lead, deals, *rated, *partners)
+
+
+def print_groups(trials, rng):
+    print_header("seeds", "spread", "runs", "mean", "IQM", "lead", "improvement", "IQM by percentile bootstrap")
+    rows = [("normal", 20, 5), *((seeds, 100, 5) for seeds in SEEDS)]
+    for row in [*rows, ("normal", 100, 3), ("one run in five fails", 100, 15)]:
+        print_row(*row, *percents(group_coverage(*row, 200, trials, rng)))
+
+
+def print_misfits(trials, rng):
+    cycles = (0, 25)
+    print_header("game", "top score", "deals", *(f"cycle of {cycle} Elo" for cycle in cycles))
+    for (name, luck), (score, deals) in itertools.product(LUCK.items(), ((0.7, 30), (0.7, 1000), (0.998, 1000))):
+        rates = (misfit_rate(Game(**luck), score, cycle, deals, trials, rng) for cycle in cycles)
+        print_row(name, score, deals, *percents(rates))
+
+
 def print_sequential(trials, rng):
     print_header("game", "Elo bounds", "alpha, beta", 'wrong "better"', 'wrong "not better"', "mean deals")
     games = {name: Game(players, **luck) for players, (name, luck) in zip((2, 5, 4), LUCK.items(), strict=True)}
@@ -156,7 +328,14 @@ def print_sequential(trials, rng):
 
 
 if __name__ == "__main__":
-    tables = {"scores": print_scores, "ratings": print_ratings, "sequential": print_sequential}
+    tables = {
+        "scores": print_scores,
+        "ratings": print_ratings,
+        "lineups": print_lineups,
+        "groups": print_groups,
+        "misfits": print_misfits,
+        "sequential": print_sequential,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
     parser.add_argument("--trials", type=int, default=1000, help="simulated tournaments for each case")

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
 
 
 def checked_games(games: ArrayLike, name: str, *, allow_empty: bool = False) -> Floats:

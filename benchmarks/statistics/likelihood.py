@@ -18,8 +18,8 @@ from cardzoo.benchmarks.statistics.checks import Floats
 
 # The count that stands for an outcome which is possible but was not seen.
 UNSEEN = 1e-9
+CHI_SQUARE_95 = 3.841458820694124
 
-_CHI_SQUARE_95 = 3.841458820694124
 # Pure Pearson covers over 97% with 30 deals of strong luck. Twice this share dips under 93% for all-or-nothing deals.
 _DEVIANCE_SHARE = 0.1
 _LOG_SLACK_RANGE = (-60.0, 20.0)
@@ -52,7 +52,7 @@ def most_favourable(gaps: Floats, counts: Floats) -> Floats:
         ratio = observed / probabilities
         pearson = (counts * ratio).sum(axis=0) - total
         deviance = 2 * (counts * np.log(ratio)).sum(axis=0)
-        return np.minimum(pearson + _DEVIANCE_SHARE * (deviance - pearson), deviance) > _CHI_SQUARE_95
+        return np.minimum(pearson + _DEVIANCE_SHARE * (deviance - pearson), deviance) > CHI_SQUARE_95
 
     return _reweight(gaps, counts, rejected)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cardzoo.benchmarks.statistics.checks import checked_games, checked_shares, deal_means
+from cardzoo.benchmarks.statistics.checks import Floats, checked_games, checked_shares, deal_means
 from cardzoo.benchmarks.statistics.likelihood import score_limits
 
 
@@ -29,7 +29,12 @@ class Margin:
 
 def pair_score(shares: ArrayLike) -> Estimate:
     """The mean of `shares`, an array (deals, 2) of shares of the win, with an interval that never has zero width."""
-    scores = deal_means(checked_shares(shares))
+    return score_of_deals(deal_means(checked_shares(shares)))
+
+
+def score_of_deals(scores: Floats) -> Estimate:
+    """The mean of one score from 0 to 1 for each deal, however many seatings went into it."""
+    scores = np.clip(scores, 0, 1)  # A sum of shares can round to just over 1.
     values, counts = np.unique(scores, return_counts=True)
     low, high = score_limits(values, counts[:, None].astype(np.float64))[:, 0]
     score = float(scores.mean())
@@ -38,15 +43,33 @@ def pair_score(shares: ArrayLike) -> Estimate:
 
 def mean_margin(margins: ArrayLike) -> Margin:
     """The mean of `margins`, an array (deals, 2) of points won less points conceded, with Student's interval."""
-    by_deal = deal_means(checked_games(margins, "margins"))
-    mean = float(by_deal.mean())
-    if np.allclose(by_deal, mean, rtol=1e-12, atol=1e-12):
-        return Margin(mean, None, None)
+    return margin_of_deals(deal_means(checked_games(margins, "margins")))
 
+
+def margin_of_deals(margins: Floats) -> Margin:
+    """The mean of one margin for each deal, however many seatings went into it."""
+    mean = float(margins.mean())
+    if np.allclose(margins, mean, rtol=1e-12, atol=1e-12):
+        return Margin(mean, None, None)
+    half_width = student_half_width(margins)
+    return Margin(mean, mean - half_width, mean + half_width)
+
+
+def student_half_width(*samples: Floats) -> float:
+    """Half of the 95% interval for a sum or a difference of the samples' means: Student's, or for several Welch's."""
+    sizes = np.array([len(sample) for sample in samples])
+    variances = np.array([sample.var(ddof=1) for sample in samples]) / sizes
+    if not variances.any():
+        return 0.0
+    freedom = 1 / ((variances / variances.sum()) ** 2 / (sizes - 1)).sum()
+    return student_quantile(freedom) * float(np.sqrt(variances.sum()))
+
+
+def student_quantile(freedom: float, level: float = 0.95) -> float:
+    """How many standard errors an interval reaches each way."""
     from scipy.special import stdtrit  # slow to import
 
-    half_width = float(stdtrit(len(by_deal) - 1, 0.975) * by_deal.std(ddof=1) / np.sqrt(len(by_deal)))
-    return Margin(mean, mean - half_width, mean + half_width)
+    return float(stdtrit(freedom, (1 + level) / 2))
 
 
 def variance_removed(shares: ArrayLike) -> float | None:

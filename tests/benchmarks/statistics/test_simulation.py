@@ -89,3 +89,29 @@ def test_sequential_error_rates(game, elo0, elo1, alpha, beta, rng):
     # The stated rates themselves would pass these limits 19 times in 20.
     assert round(wrongly_better * trials) <= stats.binom.ppf(0.95, trials, alpha)
     assert round((1 - rightly_better) * trials) <= stats.binom.ppf(0.95, trials, beta)
+
+
+def is_near_95_percent(coverage, trials):
+    """A true 95% would fall short of this in one sample of a hundred. The tool's longer runs tell 95% from 93%."""
+    return coverage * trials >= stats.binom.ppf(0.01, trials, 0.95)
+
+
+@pytest.mark.parametrize("lineup", simulation.LINEUPS)
+def test_lineup_coverage(lineup, rng):
+    game = {"seat_luck": 0.3, "entrant_luck": 0.5, "forfeits": 0.2}
+    assert is_near_95_percent(simulation.lineup_coverage(simulation.LINEUPS[lineup], 300, 40, 60, rng, **game), 60)
+
+
+def test_partner_coverage(rng):
+    assert is_near_95_percent(min(simulation.partner_coverage(300, 60, 80, rng, entrant_luck=0.9)), 80)
+
+
+def test_group_coverage_for_five_seeds(rng):
+    *ours, percentile_bootstrap = simulation.group_coverage("normal", 100, 5, 100, 80, rng)
+    assert is_near_95_percent(min(ours), 80)
+    assert percentile_bootstrap < ours[1]
+
+
+def test_misfits_are_found_in_a_cycle_and_seldom_otherwise(rng):
+    assert simulation.misfit_rate(Game(entrant_luck=0.9), 0.7, 0, 300, 60, rng) <= 0.05
+    assert simulation.misfit_rate(Game(entrant_luck=0.9), 0.7, 60, 300, 20, rng) >= 0.9
