@@ -17,8 +17,9 @@ from cardzoo.agents.external.guarded import is_trusted, without_forks
 from cardzoo.agents.nn.agent import PolicyAgent
 from cardzoo.agents.policies import choose_rows, heuristic_of
 from cardzoo.envs.core.actions import NO_ACTION, action_numbers
-from cardzoo.envs.core.drivers import DEAL, Flags
+from cardzoo.envs.core.drivers import Flags
 from cardzoo.envs.core.engine import Engine
+from cardzoo.envs.core.faults import GameError
 from cardzoo.envs.core.seeds import derive_key
 from cardzoo.envs.kit import Words
 from cardzoo.envs.kit.state import TRUNCATED
@@ -83,7 +84,7 @@ class Arena:
                     self._move(due, self._ask(index, due))
         abandoned, self._abandoned = self._abandoned, []
         for alone in np.array(abandoned, np.int64)[:, None]:  # So that only a game that fails on its own is lost.
-            self.engine.deal(alone, self.engine.ledger[DEAL, alone])
+            self.engine.restart(alone)
             self.earned[alone] = 0
             self.play(alone)
         return self
@@ -107,7 +108,10 @@ class Arena:
             engine.make_room()
             engine.room = 0  # The loop logs any number of moves, so the room must be counted anew.
             games = (engine.states, engine.ledger, engine.moves, self.lineup, self._manners, self._key)
-            self._play_on(*games, rows, moves, self._awaited, self._keys, self.earned)
+            try:
+                self._play_on(*games, rows, moves, self._awaited, self._keys, self.earned)
+            except GameError as error:
+                raise engine.locate(error, rows) from None
             rows = rows[self._awaited[rows] == LONGER_LOG]
             moves = np.full(len(rows), NO_ACTION)
         if self._on_move is not None and actions is not None:

@@ -40,10 +40,11 @@ class _Child:
             _compile_look_ahead(variant)
         _say(self._replies, {"batched": self._contestant.batched})
 
-    def turns(self, ended: list[str], ids: list[str], columns: tuple[Any, Any, Any, Any, Any]) -> None:
+    def turns(self, ended: list[str], ids: list[str], columns: Any) -> None:
         for each in ended:
             self._memories.pop(each, None)
-        turns = Turns(Decisions(self._variant, *columns, [self._memories[each] for each in ids]))
+        columns = *columns, [self._memories[each] for each in ids]
+        turns = Turns(Decisions(self._variant, *columns))
         if self._contestant.batched:
             _say(self._replies, *self._contestant.answer(turns))
         else:
@@ -60,6 +61,9 @@ def _compile_look_ahead(variant: Variant) -> None:
         playout(world, policy, seed=0)
         make(policy).act(world.turn())
     world.step(world.turn().legal_actions[0])
+    worlds = env.turn().as_batch().sample_worlds(1)
+    worlds.step(worlds.sample())
+    worlds.tokens(1)
 
 
 def _say(replies: BinaryIO, *messages: Any) -> None:

@@ -10,6 +10,7 @@ from cardzoo.agents.arena import Arena
 from cardzoo.agents.base import Bot, HeuristicAgent, RandomAgent
 from cardzoo.agents.spec import parse
 from cardzoo.envs.core.engine import Engine, engine_of
+from cardzoo.envs.core.faults import located
 from cardzoo.envs.core.seeds import derive_key, resolve_seed
 
 _COMPILED = {"random": RandomAgent(), "heuristic": HeuristicAgent()}
@@ -32,11 +33,20 @@ def playout(env: Any, spec: str | Bot = "random", seed: int | None = None) -> ND
     else:
         states = _play_by_turns(engine, bot, seed)
     rewards = np.zeros(engine.variant.players)
-    policies.play_many_out(engine.game, policy=policy)(states, derive_key("playout", seed), 1, rewards)
-    return rewards
+    with located(engine.variant, states):
+        policies.play_many_out(engine.game, policy=policy)(states, derive_key("playout", seed), 1, rewards)
+    return rewards - _head_start(engine)
+
+
+def _head_start(engine: Engine) -> NDArray[np.float64]:
+    """What the scores that a stacked deal gave would have paid. They were not won in this game."""
+    variant = engine.variant
+    scores = np.array((engine.stacked_deal(0) or {}).get("scores", [0] * variant.players))
+    sides = len(set(variant.sides))
+    return (sides * scores - scores[:sides].sum()) / (sides - 1) * (variant.options["reward"] == "points")
 
 
 def _play_by_turns(original: Engine, bot: Bot, seed: int) -> NDArray[np.int64]:
     engine = Engine(original.variant, 1, seed, "playout")
-    engine.begin_at(original.states)
+    engine.begin_at(original.states, original.past())
     return Arena(engine, [bot], 0).play().engine.states

@@ -5,6 +5,7 @@ from typing import Any
 from cardzoo.envs.aec import CardEnv
 from cardzoo.envs.batch import Batch, BatchStep
 from cardzoo.envs.core.actions import IllegalActionError
+from cardzoo.envs.core.faults import GameError
 from cardzoo.envs.core.turns import Turn, Turns
 from cardzoo.envs.record_files import read_records, write_records
 from cardzoo.envs.records import replay
@@ -15,6 +16,7 @@ __all__ = [
     "Batch",
     "BatchStep",
     "CardEnv",
+    "GameError",
     "IllegalActionError",
     "Turn",
     "Turns",

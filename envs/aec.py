@@ -13,13 +13,15 @@ from pettingzoo import AECEnv
 from cardzoo.envs.core import drivers
 from cardzoo.envs.core.actions import IllegalActionError, action_number
 from cardzoo.envs.core.deals import clean_deal
-from cardzoo.envs.core.drivers import DEAL, ILLEGAL
+from cardzoo.envs.core.drivers import DEAL, ILLEGAL, LEGAL
 from cardzoo.envs.core.engine import MAX_DEAL_NUMBER, Engine
+from cardzoo.envs.core.faults import GameError
 from cardzoo.envs.core.history import Move
-from cardzoo.envs.core.seeds import derive_key, derive_seed, resolve_seed
-from cardzoo.envs.core.turns import WORLD_MAKERS, Turn
+from cardzoo.envs.core.seeds import resolve_seed
+from cardzoo.envs.core.turns import WORLD_MAKERS, Decisions, Turn, information_state
 from cardzoo.envs.core.variant import Variant
-from cardzoo.envs.kit import Choice, Floats, Game, Integer, Words
+from cardzoo.envs.core.worlds import one_world
+from cardzoo.envs.kit import Choice, Floats, Game, Integer
 from cardzoo.envs.kit.jit import without_dispatch
 from cardzoo.envs.kit.options import is_integer
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
@@ -105,10 +107,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
             deal_number = int(engine.ledger[DEAL, 0]) + 1
         if "deal_number" in options:
             deal_number = _DEAL_NUMBER.clean(options["deal_number"]) or 0
-        if deal is None:
-            engine.deal(engine.rows, deal_number)
-        else:
-            engine.deal_stacked(deal_number, deal)
+        engine.deal(engine.rows, deal_number, [deal])
         self._begin(engine)
 
     def _begin(self, engine: Engine) -> None:
@@ -146,7 +145,10 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
             engine.room -= 1
         else:
             engine.make_room()
-        outcome = self._step_one(engine.states, engine.ledger, engine.moves, number, self._step_rewards)
+        try:
+            outcome = self._step_one(engine.states, engine.ledger, engine.moves, number, self._step_rewards)
+        except GameError as error:
+            raise engine.locate(error) from None
         if outcome >= 0:
             if self._just_paid:
                 self.rewards, self._just_paid = dict.fromkeys(self.agents, 0.0), False
@@ -181,9 +183,12 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
             self.agent_selection = self.agents[0]
 
     def observe(self, agent: str | int) -> dict[str, Any]:
-        states = self._started.states
+        engine = self._started
         observation, mask = _empty(self._observation_size, _FLOAT), _empty(self._action_count, _BYTE)
-        self._observe_one(states, self._seat(agent), observation, mask)
+        try:
+            self._observe_one(engine.states, self._seat(agent), observation, mask)
+        except GameError as error:
+            raise engine.locate(error) from None
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -193,7 +198,10 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         agent, seen = self.agent_selection, None
         if observe:  # As in `observe`, without the cost of a call and its checks.
             observation, mask = _empty(self._observation_size, _FLOAT), _empty(self._action_count, _BYTE)
-            self._observe_one(engine.states, self._seats[agent], observation, mask)
+            try:
+                self._observe_one(engine.states, self._seats[agent], observation, mask)
+            except GameError as error:
+                raise engine.locate(error) from None
             seen = {"observation": observation, "action_mask": mask}
         return (
             seen,
@@ -223,6 +231,21 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         """The moves so far, each with the cards that it showed to the player."""
         return self._started.history(0, self._seat(player))
 
+    def information_state(self, player: str | int) -> tuple[int, ...]:
+        """A key for all that the player has seen, from the first deal on."""
+        engine, seat = self._started, self._seat(player)
+        seen = engine.seat_logs(engine.rows, np.array([seat]))
+        return information_state(seat, seen.roots.item(), seen.logs[0])
+
+    def legal_actions(self) -> list[int]:
+        """The numbers of the legal moves, in order. There are none once the game is over."""
+        words = self._started.ledger[LEGAL:, 0].tobytes()
+        moves, rest = [], int.from_bytes(words, "little")
+        while rest:
+            moves.append((rest & -rest).bit_length() - 1)
+            rest &= rest - 1
+        return moves
+
     def turn(self) -> Turn:
         """All that the bot to move may know."""
         engine = self._started
@@ -236,9 +259,11 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
 
     def sample_world(self, player: str | int, seed: int | None = None) -> "CardEnv":
         """A playable game in which all that the player cannot know is drawn anew."""
-        world = sampled_world(self._variant, self._started.states, self._seat(player), seed)
-        world.on_illegal, world.render_mode = self.on_illegal, self.render_mode
-        return world
+        engine, seat = self._started, np.array([self._seat(player)])
+        world = one_world(self._variant, engine.states, seat, engine.seat_logs(engine.rows, seat), seed)
+        env = attach(CardEnv(self._variant), world)
+        env.on_illegal, env.render_mode = self.on_illegal, self.render_mode
+        return env
 
     def clone(self) -> "CardEnv":
         """An independent copy, with the same future deals."""
@@ -320,14 +345,8 @@ def attach(env: CardEnv, engine: Engine) -> CardEnv:
     return env
 
 
-def sampled_world(variant: Variant, state: Words, seat: int, seed: int | None) -> CardEnv:
-    seed = resolve_seed(seed)
-    position = state.copy()
-    drivers.redraw_rows(variant.game)(position, np.array([seat]), derive_key("world", seed))
-    # Hashed, so that sampling with the real game's seed does not bring back its deals.
-    engine = Engine(variant, 1, derive_seed("after world", seed))
-    engine.begin_at(position)
-    return attach(CardEnv(variant), engine)
+def _sampled_world(due: Decisions, seed: int) -> CardEnv:
+    return attach(CardEnv(due.variant), one_world(due.variant, due.worlds, due.seats, due.seen, seed))
 
 
-WORLD_MAKERS["env"] = sampled_world
+WORLD_MAKERS["env"] = _sampled_world

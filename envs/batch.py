@@ -1,6 +1,8 @@
 """Many games, stepped in one compiled call."""
 
 import copy
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -11,12 +13,16 @@ from numpy.typing import NDArray
 from cardzoo.envs.core import drivers
 from cardzoo.envs.core.actions import action_numbers
 from cardzoo.envs.core.buffers import Recycler
+from cardzoo.envs.core.deals import clean_deals
 from cardzoo.envs.core.drivers import DEAL, Flags, Mask
 from cardzoo.envs.core.engine import Engine
+from cardzoo.envs.core.faults import GameError
 from cardzoo.envs.core.seeds import resolve_seed
 from cardzoo.envs.core.threads import pool_loop, pool_size, run_in_pool
-from cardzoo.envs.core.turns import Turns
+from cardzoo.envs.core.tokens import Tokens, clean_length
+from cardzoo.envs.core.turns import WORLD_MAKERS, Decisions, Turns
 from cardzoo.envs.core.variant import Variant
+from cardzoo.envs.core.worlds import many_worlds
 from cardzoo.envs.kit import Flag, Floats, Game, Integer, Words
 from cardzoo.envs.kit.jit import without_dispatch
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
@@ -47,7 +53,15 @@ class BatchStep:
 class Batch:
     """Made by `envs.make_batch`. Row i plays the seed's deals i, i + num_envs, i + 2 * num_envs and so on."""
 
-    def __init__(self, variant: Variant, num_envs: int, seed: int | None, autoreset: bool, threads: int) -> None:
+    def __init__(
+        self,
+        variant: Variant,
+        num_envs: int,
+        seed: int | None,
+        autoreset: bool,
+        threads: int,
+        engine: Engine | None = None,
+    ) -> None:
         self.num_envs: int = NUM_ENVS.clean(num_envs) or 1
         self.seed = resolve_seed(seed)
         self.action_names = variant.game.actions
@@ -55,39 +69,62 @@ class Batch:
         self._variant = variant
         self._autoreset = _AUTORESET.clean(autoreset)
         self._threads = pool_size(THREADS.clean(threads) or 1, self.num_envs)
-        self._engine: Engine | None = None
+        self._engine = engine
+        # A thread that only reads waits its turn. Two that step are a mistake, since each has chosen for old positions.
+        self._lock, self._is_changing = threading.RLock(), False
         self._observations = Recycler((self.num_envs, variant.game.observation.size), np.float32)
         self._masks = Recycler((self.num_envs, len(self.action_names)), np.int8)
 
-    def reset(self, rows: Any = None, *, seed: int | None = None) -> BatchStep:
-        """Start the next deal in the given rows, or in all. A `seed` starts the whole batch over."""
-        if rows is not None and (seed is not None or self._engine is None):
-            raise ValueError("The first reset(), and one with a seed, start every row: leave out `rows`.")
-        if seed is not None or self._engine is None:
-            self.seed = self.seed if seed is None else resolve_seed(seed)
-            engine = self._engine = Engine(self._variant, self.num_envs, self.seed)
-            engine.deal(engine.rows, engine.rows)
-        else:
-            engine, chosen = self._engine, self._rows(rows)
-            if len(np.unique(chosen)) < len(chosen):
-                raise ValueError("A row is named twice. To give a flag for each row, use booleans.")
-            engine.deal(chosen, engine.ledger[DEAL, chosen] + self.num_envs)
-        player, status, players = engine.field("player").copy(), engine.field("status"), self._variant.players
-        return BatchStep(
-            observation=engine.observation(engine.rows, player),
-            action_mask=engine.mask(engine.rows, player),
-            player=player,
-            rewards=np.zeros((self.num_envs, players), np.float32),
-            scores=engine.field("scores")[:, :players].copy(),
-            terminated=(status != PLAYING) & (status != TRUNCATED),
-            truncated=status == TRUNCATED,
-        )
+    def reset(self, rows: Any = None, *, seed: int | None = None, deals: Any = None) -> BatchStep:
+        """Start the next deal in the given rows, or in all. A `seed` starts the whole batch over.
+
+        `deals` stacks them: it is a list with a deal, or None, for each row that starts.
+        """
+        return self._change(self._reset, rows, seed, deals)
 
     def step(self, actions: Any) -> BatchStep:
         """Make one move in each game, by number or by name. If any is illegal, no game moves.
 
         With `autoreset=False` a finished row ignores its action, and stays terminated or truncated until its reset.
         """
+        return self._change(self._step, actions)
+
+    def _change(self, method: Callable[..., BatchStep], *arguments: Any) -> BatchStep:
+        if self._is_changing:
+            raise RuntimeError("Another thread is stepping this batch. Give each thread a batch of its own.")
+        with self._lock:
+            try:
+                self._is_changing = True
+                return method(*arguments)
+            finally:
+                self._is_changing = False
+
+    def _reset(self, rows: Any, seed: int | None, deals: Any) -> BatchStep:
+        if rows is not None and (seed is not None or self._engine is None):
+            raise ValueError("The first reset(), and one with a seed, start every row: leave out `rows`.")
+        if seed is not None or self._engine is None:
+            stacked = clean_deals(self._variant, deals, self.num_envs)
+            self.seed = self.seed if seed is None else resolve_seed(seed)
+            engine = self._engine = Engine(self._variant, self.num_envs, self.seed)
+            engine.deal(engine.rows, engine.rows, stacked)
+        else:
+            engine, chosen = self._engine, self._rows(rows)
+            if len(np.unique(chosen)) < len(chosen):
+                raise ValueError("A row is named twice. To give a flag for each row, use booleans.")
+            stacked = clean_deals(self._variant, deals, len(chosen))
+            engine.deal(chosen, engine.ledger[DEAL, chosen] + self.num_envs, stacked)
+        player, status, players = engine.field("player").copy(), engine.field("status"), self._variant.players
+        return BatchStep(
+            observation=engine.observation(engine.rows, player),
+            action_mask=engine.mask(engine.rows, player),
+            player=player,
+            rewards=np.zeros((self.num_envs, players), np.float32),
+            scores=engine.field("scores")[:, :players].astype(np.int32),
+            terminated=(status != PLAYING) & (status != TRUNCATED),
+            truncated=status == TRUNCATED,
+        )
+
+    def _step(self, actions: Any) -> BatchStep:
         engine, size = self._started, self.num_envs
         game, players = engine.game, self._variant.players
         numbers = action_numbers(game, actions, size)
@@ -113,7 +150,11 @@ class Batch:
         )
         if game not in _step_loops:
             _step_loops[game] = pool_loop(drivers.step_and_observe(game), *arguments)
-        if not run_in_pool(self._threads, _step_loops[game], arguments):
+        try:
+            is_legal = run_in_pool(self._threads, _step_loops[game], arguments)
+        except GameError as error:
+            raise engine.locate(error) from None
+        if not is_legal:
             row = engine.find_illegal(engine.rows, numbers)
             raise engine.refusal(row, actions[row], f"In row {row}, ")
         return BatchStep(*results)
@@ -121,7 +162,8 @@ class Batch:
     def sample(self) -> Words:
         """A random legal action for each row; 0 for a finished one."""
         actions = np.empty(self.num_envs, np.int64)
-        _sample_loop(self._variant.game)(self._started.ledger, actions)
+        with self._lock:
+            _sample_loop(self._variant.game)(self._started.ledger, actions)
         return actions
 
     def observe(self, seats: Any) -> dict[str, Any]:
@@ -133,28 +175,46 @@ class Batch:
                 f"Give a seat from 0 to {self._variant.players - 1}, or one for each row: not {seats!r:.60}."
             )
         chosen = np.broadcast_to(chosen, self.num_envs).astype(np.int64)
-        return {"observation": engine.observation(engine.rows, chosen), "action_mask": engine.mask(engine.rows, chosen)}
+        with self._lock:
+            observation, mask = engine.observation(engine.rows, chosen), engine.mask(engine.rows, chosen)
+        return {"observation": observation, "action_mask": mask}
+
+    def tokens(self, length: int) -> Tokens:
+        """The last `length` events that the seat to move in each row has seen, padded with zeros on the left."""
+        engine, length = self._started, clean_length(length, self.num_envs)
+        with self._lock:
+            return engine.tokens(engine.rows, engine.field("player").copy(), length)
 
     def state(self) -> Floats:
         """Each row's whole position, as `env.state()` gives it."""
-        return self._started.whole_positions()
+        with self._lock:
+            return self._started.whole_positions()
 
     def record(self, row: int) -> dict[str, Any]:
         """The record of the game now in a row. To keep finished games, make the batch with `autoreset=False`."""
-        return self._started.record(int(self._rows([row])[0]))
+        with self._lock:
+            return self._started.record(int(self._rows([row])[0]))
 
     def turns(self, rows: Any = None) -> Turns:
         """What the bots to move may know, in the given rows or in all, ready for `act_batch`."""
-        return self._started.turns(self._rows(rows))
+        with self._lock:
+            return self._started.turns(self._rows(rows))
 
     def clone(self) -> "Batch":
         """An independent copy, with the same future deals."""
         twin: Batch = Batch.__new__(type(self))
-        twin.__dict__ = {**self.__dict__, "_engine": self._engine and self._engine.copy()}
+        with self._lock:
+            twin.__setstate__({**self.__dict__, "_engine": self._engine and self._engine.copy()})
         twin._observations, twin._masks = copy.copy(self._observations), copy.copy(self._masks)
         return twin
 
     __copy__ = clone
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _lock=threading.RLock(), _is_changing=False)
 
     @property
     def _started(self) -> Engine:
@@ -179,3 +239,15 @@ class Batch:
 @cache
 def _sample_loop(game: Game) -> Any:
     return without_dispatch(drivers.sample_rows(game), np.zeros((1, 1), np.int64), np.zeros(1, np.int64))
+
+
+def _sampled_worlds(due: Decisions, count: int, seed: int | None, draw: int) -> Batch:
+    turns = len(due.seats)
+    if not 1 <= turns <= NUM_ENVS.high:
+        raise ValueError(f"Worlds are sampled for 1 to {NUM_ENVS.high:,} turns, not {turns:,}.")
+    count = Integer(f"With {turns:,} turns, count", 1, "", 1, NUM_ENVS.high // turns).clean(count) or 1
+    engine = many_worlds(due, count, seed, draw)
+    return Batch(due.variant, turns * count, engine.seed, False, 1, engine)
+
+
+WORLD_MAKERS["batch"] = _sampled_worlds

@@ -51,10 +51,21 @@ def write_records(path: str | os.PathLike[str], records: Iterable[Mapping[str, A
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
     """Each record in a file, checked by replaying it, with its moves and cards under their proper names."""
+    for line, value in read_values(path):
+        for index, record in enumerate(value if isinstance(value, list) else [value], 1):
+            try:
+                yield clean_record(record)
+            except ValueError as error:
+                which = f"Record {index} of the list: " if isinstance(value, list) else ""
+                raise ValueError(f"{path}, line {line}: {which}{error}") from None
+
+
+def read_values(path: str | os.PathLike[str]) -> Iterator[tuple[int, Any]]:
+    """Each JSON value in a file, with the number of its first line. A list is one value."""
     with Path(path).expanduser().open("rb") as file:
         try:
             for line, text in _split_values(_read_lines(file)):
-                yield from _parse(line, text)
+                yield from ((line, value) for value in _parse(line, text))
         except _LineError as error:
             raise ValueError(f"{path}, {error}") from None
 
@@ -104,7 +115,7 @@ def _split_values(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]
         raise _LineError(first, "The record is cut off: a bracket is never closed. Complete it, or remove it.")
 
 
-def _parse(first_line: int, text: str) -> Iterator[dict[str, Any]]:
+def _parse(first_line: int, text: str) -> Iterator[Any]:
     position = _skip_filler(text, 0)
     while position < len(text):
         try:
@@ -115,12 +126,7 @@ def _parse(first_line: int, text: str) -> Iterator[dict[str, Any]]:
             raise _LineError(first_line + error.lineno - 1, message) from None
         except ValueError as error:
             raise _LineError(first_line, str(error)) from None
-        for index, record in enumerate(value if isinstance(value, list) else [value], 1):
-            try:
-                yield clean_record(record)
-            except ValueError as error:
-                which = f"Record {index} of the list: " if isinstance(value, list) else ""
-                raise _LineError(first_line, f"{which}{error}") from None
+        yield value
         position = _skip_filler(text, end)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from cardzoo.agents.base import Bot, BuiltInAgent
 from cardzoo.agents.external.answers import LONGEST_DETAIL, Answer, Cause, Contestant, Fault, as_answer, blame_batch
-from cardzoo.envs import Turns
+from cardzoo.envs import GameError, Turns
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.util.text import printable
@@ -84,7 +84,7 @@ class GuardedBot(Contestant):
         for index in range(len(turns)):
             try:
                 answer = as_answer(turns, index, without_forks(self.bot.act, turns[index]))
-            except KeyboardInterrupt:
+            except (KeyboardInterrupt, GameError):
                 raise
             except BaseException as error:  # `sys.exit()` too.
                 answer = _crash(error)
@@ -98,7 +98,7 @@ class GuardedBot(Contestant):
             if isinstance(moves, list | tuple) and len(moves) == len(turns):
                 return [as_answer(turns, index, move) for index, move in enumerate(moves)]
             fault = Fault(Cause.NONSENSE, f"act_batch must return one action for each turn, not {offered!r:.200}.")
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, GameError):
             raise
         except BaseException as error:
             fault = _crash(error)

@@ -59,8 +59,7 @@ class IsolatedBot(RemoteBot):
 
     def _ask(self, process: BotProcess, turns: Turns, sessions: list[Session]) -> Iterator[Answer]:
         due = decisions_of(turns)
-        columns = due.worlds, due.keys, due.logs, due.log_sizes, due.seats
-        message = pickle.dumps(("turns", self._take_ended(), [session.id for session in sessions], columns))
+        message = pickle.dumps(("turns", self._take_ended(), [session.id for session in sessions], due.columns))
         process.allow(self.move_timeout)
         process.send(message)
         for index in range(len(turns)):

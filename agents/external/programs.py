@@ -11,7 +11,7 @@ from cardzoo.agents.external.answers import Answer, Cause, Fault, as_answer
 from cardzoo.agents.external.process import BotError, BotProcess
 from cardzoo.agents.external.remote import RemoteBot, Session, read_json
 from cardzoo.envs import Turn, Turns
-from cardzoo.envs.core.history import read_log
+from cardzoo.envs.core.history import read_moves
 from cardzoo.envs.core.seeds import derive_seed
 from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.core.variant import Variant
@@ -67,7 +67,7 @@ class Program(RemoteBot):
 
     def _describe(self, turn: Turn, session: Session) -> bytes:
         due = decisions_of(turn)
-        news = read_log(due.variant.game, due.logs[0, session.log_sent :].tobytes())
+        news = read_moves(due.variant, turn.seat, due.logs[0, max(session.log_sent, due.inherited[0]) :])
         session.log_sent = int(due.log_sizes[0])
         encoding = ("observation", "action_mask") if self._wants_observation else ()
         return _line(

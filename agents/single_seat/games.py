@@ -110,10 +110,7 @@ class LearnerGames:
             if not len(rows):
                 return
             numbers = engine.ledger[DEAL, rows] + self.size
-            if stacked is None:
-                engine.deal(rows, numbers)
-            else:
-                engine.deal_stacked(int(numbers[0]), stacked)
+            engine.deal(rows, numbers, () if stacked is None else [stacked] * len(rows))
             self.seats[rows] = (self._first_seats[rows] + numbers // self.size) % players if seat is None else seat
             self._seat_bots(rows)
             self.arena.earned[rows] = 0

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cardzoo.envs.core.faults import check_position
 from cardzoo.envs.core.threads import CALLER, PIECE, REFUSED, claim, finish_job, open_job
-from cardzoo.envs.core.transitions import advance, copy_scores, redraw, reward_since, shuffle_for_deal
-from cardzoo.envs.kit import MAX_PLAYERS, Floats, State, Words, has, inline_kernel, scratch, split, write_bits
+from cardzoo.envs.core.transitions import advance, checked_observe, copy_scores, redraw, reward_since, shuffle_for_deal
+from cardzoo.envs.kit import MAX_PLAYERS, Floats, State, Words, inline_kernel, scratch, split, write_bits
 from cardzoo.envs.kit.chance import below
 from cardzoo.envs.kit.intrinsics.atomics import atomic_read
-from cardzoo.envs.kit.intrinsics.primitives import copy_state, nth, prefetch, spare_state, state_at
+from cardzoo.envs.kit.intrinsics.primitives import copy_state, nth, prefetch, state_at
 from cardzoo.envs.kit.jit import brief_driver, driver
-from cardzoo.envs.kit.sets import count_moves, nth_move
+from cardzoo.envs.kit.sets import count_moves, is_among, nth_move
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
 
 Bytes = NDArray[np.uint8]
@@ -35,8 +36,6 @@ LEDGER_LINES = LEGAL + LEGAL_WORDS
 DEAL_KEY, SAMPLE_KEY = range(2)
 # What `step_one` returns instead of the next seat. News is a change of score, or the end.
 ILLEGAL, NEWS = -1, -2
-MOST_SHOWN = 128
-LONGEST_ENTRY = 3 + MOST_SHOWN
 CACHE_LINE = 64
 _ROWS_THAT_FIT, _ROWS_AHEAD = 2048, 3
 
@@ -53,17 +52,9 @@ def _legal_moves(ledger: Words, row: Any, action_count: int) -> tuple[int, ...]:
 
 
 @inline_kernel
-def _is_among(moves: tuple[int, ...], action: int) -> bool:
-    found = False
-    for word in range(LEGAL_WORDS):
-        found |= (action >> 6 == word) & has(moves[word], action & 63)
-    return found
-
-
-@inline_kernel
 def _is_refused(moves: tuple[int, ...], action: int) -> bool:
     """A finished row has no moves, and takes anything."""
-    return (moves[0] | moves[1] | moves[2] | moves[3] != 0) & (not _is_among(moves, action))
+    return (moves[0] | moves[1] | moves[2] | moves[3] != 0) & (not is_among(moves, action))
 
 
 @inline_kernel
@@ -117,20 +108,26 @@ def _fetch_ahead(
 
 @driver
 def begin_rows(states: Words, ledger: Words, rows: Words, keys: Words, shuffle: bool, deal: bool) -> None:
-    """Start games from blank states; without `shuffle`, from stacked decks; without `deal` too, from positions."""
+    """Start games from blank states; without `shuffle`, from stacked decks; without `deal` too, from positions.
+
+    With `shuffle` alone it only shuffles, for a deck that is to be stacked.
+    """
     for row in rows:
         s = state_at(states, row, STATE)
         if shuffle:
             shuffle_for_deal(s, keys[DEAL_KEY], ledger[DEAL, row])
         if deal:
             rules.reset(s)
+        elif shuffle:
+            continue
+        check_position(rules, s)
         _open_ledger(ledger, row, keys)
         note_legal_moves(rules, s, ledger, row)
 
 
 @brief_driver
 def step_one(states: Words, ledger: Words, moves: Bytes, action: int, rewards: NDArray[np.float64]) -> int:
-    if not _is_among(_legal_moves(ledger, 0, ACTION_COUNT), action):
+    if not is_among(_legal_moves(ledger, 0, ACTION_COUNT), action):
         return ILLEGAL
     s = state_at(states, 0, STATE)
     rewards[:] = 0
@@ -149,7 +146,7 @@ def observe_one(states: Words, seat: int, observation: Floats, mask: Mask) -> No
     write_bits(observation, 0, 0, OBSERVATION_SIZE)
     write_bits(mask, 0, 0, ACTION_COUNT)
     s = state_at(states, 0, STATE)
-    rules.observe(s, seat, observation)
+    checked_observe(rules, s, seat, observation)
     if s.status == PLAYING and s.player == seat:
         write_bits(mask, 0, rules.legal(s), ACTION_COUNT)
 
@@ -233,12 +230,13 @@ def step_and_observe(
                 copy_state(s, state_at(blank, 0, STATE))
                 shuffle_for_deal(s, keys[DEAL_KEY], ledger[DEAL, row])
                 rules.reset(s)
+                check_position(rules, s)
                 _open_ledger(ledger, row, keys)
             note_legal_moves(rules, s, ledger, row)
             write_bits(mask[row], 0, _legal_moves(ledger, row, ACTION_COUNT), ACTION_COUNT)
             player[row] = s.player
             write_bits(observation[row], 0, 0, OBSERVATION_SIZE)
-            rules.observe(s, s.player, observation[row])
+            checked_observe(rules, s, s.player, observation[row])
         first, finished = claim(counters, thread), finished + 1
     return finish_job(wake_flag, counters, thread, finished, flag_at_start)
 
@@ -247,7 +245,7 @@ def step_and_observe(
 def observe_rows(states: Words, rows: Words, seats: Words, observation: Floats) -> None:
     for index in range(len(rows)):
         write_bits(observation[index], 0, 0, OBSERVATION_SIZE)
-        rules.observe(state_at(states, rows[index], STATE), seats[index], observation[index])
+        checked_observe(rules, state_at(states, rows[index], STATE), seats[index], observation[index])
 
 
 @driver
@@ -267,35 +265,6 @@ def reveal_rows(states: Words, hidden: Floats) -> None:
 
 
 @driver
-def redraw_rows(states: Words, seats: Words, seed: int) -> None:
+def redraw_rows(states: Words, seats: Words, seeds: Words) -> None:
     for row in range(len(states)):
-        redraw(rules, state_at(states, row, STATE), seats[row], seed)
-
-
-@driver
-def replay_rows(
-    shadows: Words, ledger: Words, moves: Bytes, rows: Words, replayed: Words, logs: Bytes, log_sizes: Words
-) -> bool:
-    """Replay the moves not yet replayed, and log for each seat: the mover, the move, a count, and the cards shown.
-
-    Returns False if a log has no more room. Call it again with longer ones.
-    """
-    cards = scratch(MOST_SHOWN)
-    for row in rows:
-        s = state_at(shadows, row, STATE)
-        while replayed[row] < ledger[LENGTH, row]:
-            for seat in range(s.players):
-                if log_sizes[row, seat] + LONGEST_ENTRY > logs.shape[2]:
-                    return False
-            before = spare_state(s)
-            action: Any = np.int64(moves[row, replayed[row]])
-            advance(rules, s, action)
-            replayed[row] += 1
-            for seat in range(s.players):
-                shown = rules.shown(before, action, s, seat, cards)
-                log, end = logs[row, seat], log_sizes[row, seat]
-                log[end], log[end + 1], log[end + 2] = before.player, action, shown
-                for index in range(shown):
-                    log[end + 3 + index] = cards[index]
-                log_sizes[row, seat] += 3 + shown
-    return True
+        redraw(rules, state_at(states, row, STATE), seats[row], seeds[row])

@@ -1,16 +1,20 @@
 """Rows of games in play. The AEC environment, the batch, training and tournaments are all built on this."""
 
 import copy
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from cardzoo.envs.core import drivers
 from cardzoo.envs.core.actions import IllegalActionError, refusal
-from cardzoo.envs.core.deals import stack_deck
+from cardzoo.envs.core.deals import Deal, stack
 from cardzoo.envs.core.drivers import DEAL, GENERATION, LEDGER_LINES, LEGAL, LENGTH, Mask
-from cardzoo.envs.core.history import HistoryReplayer, Move, read_log
+from cardzoo.envs.core.faults import GameError, locate
+from cardzoo.envs.core.history import WHOLE, HistoryReplayer, Move, SeatLogs, read_moves
+from cardzoo.envs.core.origins import Origins, Past
 from cardzoo.envs.core.seeds import derive_keys
+from cardzoo.envs.core.tokens import Tokens, last_tokens
 from cardzoo.envs.core.transitions import reward_since
 from cardzoo.envs.core.turns import Decisions, Turns
 from cardzoo.envs.core.variant import Variant
@@ -41,9 +45,7 @@ class Engine:
         self.ledger = np.zeros((LEDGER_LINES, size), np.int64)
         self.moves = np.zeros((size, _FIRST_LOG_WIDTH), np.uint8)
         self.room = 0  # Moves that every row's log can still take.
-        # An engine of one row can start from a stacked deal or a sampled world, which its seed does not give.
-        self._origin: Words | None = None
-        self._stacked: dict[str, Any] | None = None
+        self.origins: Origins | None = None
         self._replayer: HistoryReplayer | None = None
         self._bots: _Bots | None = None
 
@@ -51,39 +53,73 @@ class Engine:
         """One field of every row's state, in place."""
         return self.variant.field(self.states, name)
 
-    def deal(self, rows: Words, deal_numbers: Any) -> None:
-        """Start a new game in each of the rows."""
-        self._origin = self._stacked = None
+    def deal(self, rows: Words, deal_numbers: Any, stacked: Sequence[Deal | None] = ()) -> None:
+        """Start a new game in each of the rows. `stacked` may hold, for each, a deal that `clean_deal` has passed."""
         self.states[rows] = self.variant.blank
         self.ledger[DEAL, rows] = deal_numbers
-        drivers.begin_rows(self.game)(self.states, self.ledger, rows, self.keys, True, True)
+        if not any(deal is not None for deal in stacked):
+            self._begin(rows, shuffle=True, deal=True)
+            return
+        self._begin(rows, shuffle=True, deal=False)
+        chosen = {row: deal for row, deal in zip(rows.tolist(), stacked, strict=True) if deal is not None}
+        for row, deal in chosen.items():
+            stack(self.variant, self.states[row, None], deal)
+        self._begin(rows, shuffle=False, deal=True)
+        self._note_origins(np.array(list(chosen)), list(chosen.values()))
 
-    def deal_stacked(self, deal_number: int, deal: dict[str, Any]) -> None:
-        """Start the only row from a deal that `clean_deal` has passed."""
-        begin = drivers.begin_rows(self.game)
-        self.states[:] = self.variant.blank
-        self.ledger[DEAL, 0] = deal_number
-        begin(self.states, self.ledger, self.rows, self.keys, True, False)
-        deck = self.field("deck")[0, : len(self.variant.setup.deck)]
-        deck[:] = stack_deck(self.variant, deal, deck.tolist())
-        if "dealer" in deal:
-            self.field("dealer")[0] = deal["dealer"]
-        begin(self.states, self.ledger, self.rows, self.keys, False, True)
-        self._origin, self._stacked = self.states.copy(), deal
+    def begin_at(self, positions: Words, past: Past | None = None) -> None:
+        """Start each row at a position. Such a game has no record, and its history starts there."""
+        self.states[:], self.ledger[DEAL] = positions, self.rows
+        self._begin(self.rows, shuffle=False, deal=False)
+        self.origins = Origins(self.ledger[GENERATION].copy(), self.states.copy(), np.full(len(self.rows), None), past)
 
-    def begin_at(self, position: Words) -> None:
-        """Start the only row at a position. Such a game has no record."""
-        self.states[:] = position
-        drivers.begin_rows(self.game)(self.states, self.ledger, self.rows, self.keys, False, False)
-        self._origin, self._stacked = self.states.copy(), None
+    def restart(self, rows: Words) -> None:
+        """Take the rows' games back to their first positions. The bots forget them."""
+        special = rows[self._has_origin(rows)]
+        self.states[rows] = self.first_positions(rows)
+        self._begin(rows, shuffle=False, deal=False)
+        if self.origins is not None:
+            self._note_origins(special, self.origins.deals[special])
 
     def first_positions(self, rows: Words) -> Words:
         """The states in which the rows' games began."""
-        if self._origin is not None:
-            return self._origin
-        states = np.repeat(self.variant.blank, len(rows), axis=0)
-        drivers.begin_rows(self.game)(states, self.ledger.take(rows, 1), np.arange(len(rows)), self.keys, True, True)
+        states, special = np.repeat(self.variant.blank, len(rows), axis=0), self._has_origin(rows)
+        begin = drivers.begin_rows(self.game)
+        begin(states, self.ledger.take(rows, 1), np.flatnonzero(~special), self.keys, True, True)
+        if self.origins is not None:
+            states[special] = self.origins.states[rows[special]]
         return states
+
+    def _begin(self, rows: Words, *, shuffle: bool, deal: bool) -> None:
+        try:
+            drivers.begin_rows(self.game)(self.states, self.ledger, rows, self.keys, shuffle, deal)
+        except GameError as error:
+            raise self.locate(error, rows) from None
+
+    def _note_origins(self, rows: Words, deals: Any) -> None:
+        origins = self.origins or Origins.empty(self.states)
+        self.origins = origins.noting(rows, self.ledger[GENERATION, rows], self.states[rows], deals)
+
+    def _has_origin(self, rows: Any) -> Any:
+        generations = 0 if self.origins is None else self.origins.generations[rows]
+        return (generations == self.ledger[GENERATION, rows]) & (generations != 0)
+
+    def locate(self, error: GameError, rows: Words | None = None) -> GameError:
+        """A fault that compiled code found in a user's game, with its position and the way there."""
+        rows = self.rows if rows is None else rows
+        steps, actions = self.field("steps"), None
+        if len(refused := rows[(self.ledger[LENGTH, rows] == steps[rows] + 1) & ("heuristic" in str(error))]):
+            rows = refused  # The move is in the log, but was never made.
+            self.ledger[LENGTH, rows] -= 1
+            actions = self.moves[rows, self.ledger[LENGTH, rows]].astype(np.int64)
+
+        def describe(index: int) -> str:
+            row = rows[index]
+            moves = self._move_names(row) if steps[row] else []  # A new deal's log is not cleared yet.
+            start = "a given start" if self._has_origin(row) else f"deal {self.ledger[DEAL, row]} of seed {self.seed}"
+            return f"It is move {len(moves) + 1} from {start}" + (f", after {moves[-20:]}." if moves else ".")
+
+        return locate(error, self.variant, self.states[rows], actions, describe)
 
     def make_room(self) -> None:
         """Make sure that each log can take one more move, and count that move."""
@@ -108,7 +144,10 @@ class Engine:
         """Make one legal move in each of some distinct rows, and return each seat's reward. Finished rows wait."""
         self.make_room()
         rewards = np.zeros((len(rows), self.variant.players), np.float32)
-        drivers.step_rows(self.game)(self.states, self.ledger, self.moves, rows, actions, rewards)
+        try:
+            drivers.step_rows(self.game)(self.states, self.ledger, self.moves, rows, actions, rewards)
+        except GameError as error:
+            raise self.locate(error, rows) from None
         return rewards
 
     def forfeit(self, row: int) -> list[float]:
@@ -125,7 +164,10 @@ class Engine:
 
     def observation(self, rows: Words, seats: Words) -> Floats:
         observation = np.empty((len(rows), self.game.observation.size), np.float32)
-        drivers.observe_rows(self.game)(self.states, rows, seats, observation)
+        try:
+            drivers.observe_rows(self.game)(self.states, rows, seats, observation)
+        except GameError as error:
+            raise self.locate(error, rows) from None
         return observation
 
     def mask(self, rows: Words, seats: Words) -> Mask:
@@ -140,29 +182,45 @@ class Engine:
         return np.concatenate([self.observation(self.rows, np.zeros_like(self.rows)), hidden], axis=1)
 
     def history(self, row: int, seat: int) -> tuple[Move, ...]:
-        logs, _ = self._logs(np.array([row]), np.array([seat]))
-        return read_log(self.game, logs[0].tobytes())
+        seen = self.seat_logs(np.array([row]), np.array([seat]))
+        return read_moves(self.variant, seat, seen.logs[0, seen.inherited[0] :])
 
-    def _logs(self, rows: Words, seats: Words) -> tuple[drivers.Bytes, Words]:
-        self._replayer = self._replayer or HistoryReplayer(self.variant, len(self.rows))
-        return self._replayer.logs(self, rows, seats)
+    def seat_logs(self, rows: Words, seats: Words) -> SeatLogs:
+        return self._replayer_that_keeps(WHOLE).seat_logs(self, rows, seats)
+
+    def tokens(self, rows: Words, seats: Words, length: int) -> Tokens:
+        """The last tokens of one seat in each row. Only the moves since the last call are replayed."""
+        replayer = self._replayer_that_keeps(length)
+        replayer.catch_up(self, rows)
+        return last_tokens(self.game, replayer.logs, replayer.sizes, rows, seats, length)
+
+    def past(self) -> Past:
+        """All that every seat has seen, for an engine that is to go on from these positions."""
+        shape = len(self.rows), self.variant.players
+        rows, seats = np.indices(shape).reshape(2, -1)
+        seen = self.seat_logs(rows, seats)
+        return Past(seen.logs.reshape(*shape, -1), seen.sizes.reshape(shape), seen.roots.reshape(shape), self.rows)
+
+    def _replayer_that_keeps(self, tokens: int) -> HistoryReplayer:
+        if self._replayer is None or self._replayer.keep < tokens:
+            self._replayer = HistoryReplayer(self.variant, len(self.rows), tokens)
+        return self._replayer
 
     def turns(self, rows: Words, *, with_history: bool = True) -> Turns:
         """The decision that is due in each row. Leaving out the history saves time for bots known not to read it."""
         worlds = self.states[rows]
         seats = self.variant.field(worlds, "player").copy()
-        drivers.redraw_rows(self.game)(worlds, seats, 0)
-        if with_history:
-            logs, log_sizes = self._logs(rows, seats)
-        else:
-            logs, log_sizes = np.zeros((len(rows), 0), np.uint8), np.zeros_like(rows)
+        drivers.redraw_rows(self.game)(worlds, seats, np.zeros_like(seats))
+        seen = self.seat_logs(rows, seats) if with_history else SeatLogs.empty(len(rows))
         bots = self._bots = self._bots or _Bots(len(self.rows), self.variant.players)
         bots.seat_newcomers(rows, self.ledger, ("bots", self.seed, self._label))
-        keys, memories = bots.keys[rows, seats], bots.memories[rows, seats]
-        return Turns(Decisions(self.variant, worlds, keys, logs, log_sizes, seats, memories))
+        return Turns(Decisions(self.variant, worlds, bots.keys[rows, seats], seats, *seen, bots.memories[rows, seats]))
+
+    def stacked_deal(self, row: int) -> Deal | None:
+        return self.origins.deals[row] if self.origins is not None and self._has_origin(row) else None
 
     def record(self, row: int) -> dict[str, Any]:
-        if self._origin is not None and self._stacked is None:
+        if (deal := self.stacked_deal(row)) is None and self._has_origin(row):
             raise ValueError("A sampled world has no record: no seed and moves lead to its position.")
         record = {
             "format": RECORD_FORMAT,
@@ -170,12 +228,15 @@ class Engine:
             "options": self.variant.options,
             "seed": self.seed,
             "deal_number": int(self.ledger[DEAL, row]),
-            "deal": copy.deepcopy(self._stacked),
-            "moves": [self.game.actions[move] for move in self.moves[row, : self.ledger[LENGTH, row]].tolist()],
+            "deal": copy.deepcopy(deal),
+            "moves": self._move_names(row),
         }
         if self.field("status")[row] == FORFEITED:
             record["forfeit"] = self.variant.player_names[self.field("player")[row]]
         return record
+
+    def _move_names(self, row: int) -> list[str]:
+        return [self.game.actions[move] for move in self.moves[row, : self.ledger[LENGTH, row]].tolist()]
 
     def copy(self) -> "Engine":
         twin = Engine.__new__(Engine)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cardzoo.envs.kit import Words
+from cardzoo.envs.kit.intrinsics.primitives import GAMMA, ROUNDS
 from cardzoo.envs.kit.options import is_integer
 
 _SEED_BITS = 128
@@ -33,3 +34,11 @@ def derive_key(*labels: int | str) -> int:
 def derive_seed(*labels: int | str) -> int:
     """Like a key, but valid wherever a user's seed is."""
     return derive_key(*labels) % 2**53
+
+
+def split_all(seeds: Words, indices: Any) -> Words:
+    """The kit's `split`, for arrays that broadcast together."""
+    words = seeds.astype(np.uint64) + (np.atleast_1d(indices) + 1).astype(np.uint64) * np.uint64(GAMMA)
+    for shift, factor in ROUNDS:
+        words = (words ^ words >> np.uint64(shift)) * np.uint64(factor)
+    return (words ^ words >> np.uint64(31)).view(np.int64)

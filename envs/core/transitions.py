@@ -5,7 +5,8 @@ These kernels take the game's module as `rules`, so that any driver can call the
 
 from typing import Any
 
-from cardzoo.envs.kit import MAX_PLAYERS, State, Words, count, has, inline_kernel, roll, shuffle_deck, split
+from cardzoo.envs.core.faults import check_move, check_observation, check_position
+from cardzoo.envs.kit import MAX_PLAYERS, Floats, State, Words, count, has, inline_kernel, roll, shuffle_deck, split
 from cardzoo.envs.kit.state import FORFEITED, PLAYING, TRUNCATED
 
 
@@ -18,9 +19,22 @@ def shuffle_for_deal(s: State, key: int, deal_number: int) -> None:
 
 
 @inline_kernel
+def checked_apply(rules: Any, s: State, action: int) -> None:
+    check_move(rules, s, action)
+    rules.apply(s, action)
+    check_position(rules, s)
+
+
+@inline_kernel
+def checked_observe(rules: Any, s: State, seat: int, observation: Floats) -> None:
+    rules.observe(s, seat, observation)
+    check_observation(rules, observation)
+
+
+@inline_kernel
 def advance(rules: Any, s: State, action: int) -> None:
     """Make a legal move."""
-    rules.apply(s, action)
+    checked_apply(rules, s, action)
     s.steps += 1
     if s.steps >= s.max_steps and s.status == PLAYING:
         s.status = TRUNCATED

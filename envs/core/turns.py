@@ -5,7 +5,7 @@ a constant, and the costly parts are built from that when they are asked for. So
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, overload
 
@@ -13,8 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardzoo.envs.core import drivers
-from cardzoo.envs.core.drivers import Bytes, Mask
-from cardzoo.envs.core.history import Move, read_log
+from cardzoo.envs.core.drivers import Mask
+from cardzoo.envs.core.faults import GameError, locate
+from cardzoo.envs.core.history import Move, SeatLogs, read_moves
+from cardzoo.envs.core.tokens import Logs, Tokens, clean_length, last_tokens
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Floats, Words, split
 
@@ -29,15 +31,36 @@ class Decisions:
     variant: Variant
     worlds: Words
     keys: Words  # Each seeds one seat's chance in one game.
-    logs: Bytes
-    log_sizes: Words
     seats: Words
+    # The next four are `SeatLogs`.
+    logs: Logs
+    log_sizes: Words
+    inherited: Words
+    roots: Words
     memories: Sequence[dict[Any, Any]] | NDArray[np.object_]
 
+    @property
+    def columns(self) -> tuple[Any, ...]:
+        """The arrays, in the order that the constructor takes them."""
+        return self.worlds, self.keys, self.seats, self.logs, self.log_sizes, self.inherited, self.roots
+
+    @property
+    def seen(self) -> SeatLogs:
+        return SeatLogs(self.logs, self.log_sizes, self.inherited, self.roots)
+
     def take(self, rows: Words) -> "Decisions":
-        columns: tuple[Any, ...] = (self.worlds, self.keys, self.logs, self.log_sizes, self.seats)
-        worlds, keys, logs, log_sizes, seats = (column[rows] for column in columns)
-        return Decisions(self.variant, worlds, keys, logs, log_sizes, seats, [self.memories[row] for row in rows])
+        arguments: Any = (*(column[rows] for column in self.columns), [self.memories[row] for row in rows])
+        return Decisions(self.variant, *arguments)
+
+
+def information_state(seat: int, root: int, log: Logs) -> tuple[int, ...]:
+    return (seat, root, *_known(log).tolist())
+
+
+def _known(logs: Logs) -> Logs:
+    if all(logs.shape[:-1]) and not logs.shape[-1]:  # Every log opens with the dealer, at least.
+        raise RuntimeError("These turns were made without their history. An agent that reads it sets `reads_history`.")
+    return logs
 
 
 @dataclass(eq=False, repr=False)
@@ -47,8 +70,10 @@ class Turn:
     _variant: Variant
     _world: Words  # One row.
     _key: int  # Seeds this seat's chance in this game. It comes out of a one-way hash.
-    _log: bytes
     _seat: int
+    _log: Logs
+    _inherited: int
+    _root: int
     memory: dict[Any, Any]  # The bot's own, for this seat in this game.
 
     @property
@@ -67,7 +92,10 @@ class Turn:
     def _encoding(self) -> dict[str, Any]:
         game = self._variant.game
         observation, mask = np.empty(game.observation.size, np.float32), np.empty(len(game.actions), np.int8)
-        drivers.observe_one(game)(self._world, self.seat, observation, mask)
+        try:
+            drivers.observe_one(game)(self._world, self.seat, observation, mask)
+        except GameError as error:
+            raise locate(error, self._variant, self._world) from None
         return {"observation": observation, "action_mask": mask}
 
     @property
@@ -88,7 +116,12 @@ class Turn:
 
     @cached_property
     def history(self) -> tuple[Move, ...]:
-        return read_log(self._variant.game, self._log)
+        return read_moves(self._variant, self.seat, self._log[self._inherited :])
+
+    @cached_property
+    def information_state(self) -> tuple[int, ...]:
+        """A key for all that this seat has seen, from the first deal on."""
+        return information_state(self.seat, self._root, self._log)
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -99,14 +132,17 @@ class Turn:
     def sample_world(self, seed: int | None = None) -> Any:
         """A playable `CardEnv` that fits what this seat knows. Without a seed, one is drawn from `rng`."""
         seed = int(self.rng.integers(2**53)) if seed is None else seed
-        return WORLD_MAKERS["env"](self._variant, self._world, self.seat, seed)
+        return WORLD_MAKERS["env"](self._decisions, seed)
+
+    def as_batch(self) -> "Turns":
+        """This turn as a batch of one, for what takes `Turns`."""
+        return Turns(self._decisions)
 
     @property
     def _decisions(self) -> Decisions:
-        log, seats = np.frombuffer(self._log, np.uint8)[None], np.array([self.seat])
-        return Decisions(
-            self._variant, self._world, np.array([self._key]), log, np.array([log.size]), seats, [self.memory]
-        )
+        numbers = np.array([[self._key], [self.seat], [len(self._log)], [self._inherited], [self._root]])
+        key, seat, size, inherited, root = numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]
+        return Decisions(self._variant, self._world, key, seat, self._log[None], size, inherited, root, [self.memory])
 
     def __repr__(self) -> str:
         return f"<Turn of player_{self.seat} in {self.game}>"
@@ -117,6 +153,7 @@ class Turns(Sequence[Turn]):
     """One decision in each of many games. A game that is over has an all-zero mask, and its action is ignored."""
 
     _decisions: Decisions
+    _samples_drawn: int = field(default=0, init=False)
 
     @property
     def game(self) -> str:
@@ -130,7 +167,10 @@ class Turns(Sequence[Turn]):
     def observation(self) -> Floats:
         game = self._decisions.variant.game
         observation = np.empty((len(self), game.observation.size), np.float32)
-        drivers.observe_rows(game)(self._decisions.worlds, np.arange(len(self)), self._decisions.seats, observation)
+        try:
+            drivers.observe_rows(game)(self._decisions.worlds, np.arange(len(self)), self._decisions.seats, observation)
+        except GameError as error:
+            raise locate(error, self._decisions.variant, self._decisions.worlds) from None
         return observation
 
     @cached_property
@@ -139,6 +179,26 @@ class Turns(Sequence[Turn]):
         mask = np.zeros((len(self), len(game.actions)), np.int8)
         drivers.mask_rows(game)(self._decisions.worlds, np.arange(len(self)), self._decisions.seats, mask)
         return mask
+
+    @cached_property
+    def seat(self) -> Words:
+        return self._decisions.seats.copy()
+
+    def tokens(self, length: int) -> Tokens:
+        """The last `length` events that each seat has seen, padded with zeros on the left."""
+        each, rows, length = self._decisions, np.arange(len(self)), clean_length(length, len(self))
+        logs, sizes = np.ascontiguousarray(_known(each.logs)), np.ascontiguousarray(each.log_sizes)
+        shape = len(self), 1
+        logs, sizes = logs.reshape(*shape, logs.shape[1]), sizes.reshape(shape)
+        return last_tokens(each.variant.game, logs, sizes, rows, np.zeros_like(rows), length)
+
+    def sample_worlds(self, count: int, seed: int | None = None) -> Any:
+        """A `Batch`, ready to step, of `count` games that fit what the first turn's seat knows, then the second's...
+
+        Without a seed each turn's worlds come from its own chance, however the games are batched.
+        """
+        self._samples_drawn += seed is None
+        return WORLD_MAKERS["batch"](self._decisions, count, seed, self._samples_drawn)
 
     def __len__(self) -> int:
         return len(self._decisions.seats)
@@ -154,8 +214,9 @@ class Turns(Sequence[Turn]):
             return Turns(each.take(np.arange(len(self))[index]))
         index = int(index)
         # Copies, since a slice of an array would lead back to the other games' seats.
-        world, log = each.worlds[index, None].copy(), each.logs[index, : each.log_sizes[index]].tobytes()
-        return Turn(each.variant, world, int(each.keys[index]), log, int(each.seats[index]), each.memories[index])
+        world, log = each.worlds[index, None].copy(), each.logs[index, : each.log_sizes[index]].copy()
+        key, seat, memory = each.keys.item(index), each.seats.item(index), each.memories[index]
+        return Turn(each.variant, world, key, seat, log, each.inherited.item(index), each.roots.item(index), memory)
 
     def __repr__(self) -> str:
         return f"<{len(self)} turns in {self.game}>"

@@ -11,11 +11,12 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import serialize, types
 from numba.core.caching import NullCache
-from numba.core.compiler import Compiler, CompileResult
+from numba.core.compiler import CompileResult
 from numba.core.registry import CPUDispatcher
 
 from cardzoo.envs.kit import cache
 from cardzoo.envs.kit.fingerprint import fingerprint
+from cardzoo.envs.kit.intrinsics.casts import DefinedCasts
 from cardzoo.envs.kit.spec import Game, driver_constants
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -37,7 +38,7 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
         return super().get_call_template(tuple(types.unliteral(arg) for arg in args), kws)
 
 
-class _DistinctArrays(Compiler):  # type: ignore[misc]
+class _DistinctArrays(DefinedCasts):
     """Tells LLVM that a driver's arrays do not overlap. Otherwise each store to an observation reloads the state."""
 
     def __init__(self, *args: Any) -> None:
@@ -50,7 +51,8 @@ _DRIVER_OPTIONS = {**_OPTIONS, "pipeline_class": _DistinctArrays}
 
 def kernel(function: Function) -> Function:
     """Mark a function as part of a game's compiled code. It may not allocate arrays, lists or strings."""
-    return cast(Function, _Kernel(function, targetoptions={**_OPTIONS, "no_cpython_wrapper": True}))
+    options = {**_OPTIONS, "no_cpython_wrapper": True}
+    return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=DefinedCasts))
 
 
 def inline_kernel(function: Function) -> Function:
@@ -60,7 +62,7 @@ def inline_kernel(function: Function) -> Function:
     does not name the game, so two cached games could otherwise end up sharing one copy.
     """
     options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": True}
-    return cast(Function, _Kernel(function, targetoptions=options))
+    return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=DefinedCasts))
 
 
 def driver(function: Callable[..., Any], *, nogil: bool = True) -> Callable[..., Any]:
@@ -77,10 +79,11 @@ def driver(function: Callable[..., Any], *, nogil: bool = True) -> Callable[...,
         bound = FunctionType(function.__code__, {**function.__globals__, **constants}, function.__name__)
         if numba.config.DISABLE_JIT:
             return bound
-        name = fingerprint(bound, [game.rules, *(module for module in modules.values() if module is not None)])
-        bound.__qualname__ = f"{function.__name__}_{name}"  # Keeps the symbols of different games apart.
+        name = fingerprint(bound, [constants["rules"], *filter(None, modules.values())])
+        # This keeps the symbols of different games apart. The hash does not see what `action_count` reads.
+        bound.__qualname__ = f"{function.__name__}_{name}_{len(game.actions)}"
         loop = numba.jit(nogil=nogil, **_DRIVER_OPTIONS)(bound)
-        loop._cache = _DiskCache(bound.__qualname__, game.name)
+        loop._cache = _DiskCache(bound.__qualname__, (game.parent or game).name)
         return loop
 
     return for_game

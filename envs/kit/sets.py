@@ -12,6 +12,14 @@ def has(word: int, member: int) -> bool:
 
 
 @inline_kernel
+def is_among(moves: tuple[int, ...], action: int) -> bool:
+    found = False
+    for word in range(len(moves)):
+        found |= (action >> 6 == word) & has(moves[word], action & 63)
+    return found
+
+
+@inline_kernel
 def count_moves(moves: tuple[int, ...]) -> int:
     total = 0
     for word in moves:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -73,6 +74,7 @@ class Game:
     state: np.dtype[Any]
     observation: Layout
     hidden: Layout  # What `env.state()` adds to seat 0's observation.
+    parent: "Game | None" = None  # The game whose compiled kernels this one runs, on a smaller deck.
 
     @property
     def id(self) -> str:
@@ -86,11 +88,71 @@ class Game:
     def built_in(self) -> bool:
         return self.module.startswith("cardzoo.envs.games.")
 
+    @cached_property
+    def tokens(self) -> Layout:
+        """The named parts of the vocabulary."""
+        layout = Layout()
+        for name, meaning, words in _token_kinds(self):
+            layout.add(name, len(words), meaning)
+        return layout
+
+    @cached_property
+    def vocabulary(self) -> tuple[str, ...]:
+        """Each token's name, by its number."""
+        return tuple(word for _, _, words in _token_kinds(self) for word in words)
+
     def __repr__(self) -> str:
         return f"<Game {self.id}>"
 
 
+def _token_kinds(game: Game) -> Iterator[tuple[str, str, list[str]]]:
+    places = range(game.players[-1])
+    yield "padding", "Fills the left of a row that has too few events.", ["padding"]
+    yield "cards", "A card that the viewer sees, by its number.", [f"see {card}" for card in game.cards]
+    moves = [f"+{steps}: {action}" for steps in places for action in game.actions]
+    yield "moves", "Each action as made by the viewer, then each as made by the next seat, and so on.", moves
+    yield "dealer", "The first dealer, in places on from the viewer.", [f"dealer +{steps}" for steps in places]
+    yield "score", "Begins a seat's score at the start, unless all are 0. The viewer's comes first.", ["score"]
+    yield "digits", "0 to 9 and a minus sign, which spell a number.", [*"0123456789-"]
+    if not hasattr((game.parent or game).rules, "shown_at_deal"):
+        entries = [f"{part.name}[{index}]" for part in game.observation.segments for index in range(part.size)]
+        yield (
+            "entries",
+            "An entry of the first observation that is not 0. Unless 1, its millionths follow.",
+            entries,
+        )
+
+
+class TokenStarts(NamedTuple):
+    """Where each kind of token starts, for kernels."""
+
+    cards: int
+    moves: int
+    actions: int  # From one mover's tokens to the next one's.
+    dealer: int
+    score: int
+    digits: int
+    entries: int
+
+
+@cache
+def token_starts(game: Game) -> TokenStarts:
+    kinds = game.tokens
+    cards, moves, dealer, score, digits = (
+        kinds[name].start for name in ("cards", "moves", "dealer", "score", "digits")
+    )
+    return TokenStarts(cards, moves, len(game.actions), dealer, score, digits, kinds["digits"].stop)
+
+
 def driver_constants(game: Game) -> dict[str, Any]:
     """The globals that each copy of a driver gets from its game."""
-    sizes = {"ACTION_COUNT": len(game.actions), "OBSERVATION_SIZE": game.observation.size}
-    return {"rules": game.rules, "STATE": game.state, "STATE_BYTES": game.state.itemsize, **sizes}
+    rules = (game.parent or game).rules
+    return {
+        "rules": rules,
+        "dealing": rules if hasattr(rules, "shown_at_deal") else None,
+        "STATE": game.state,
+        "STATE_BYTES": game.state.itemsize,
+        "ACTION_COUNT": len(game.actions),
+        "OBSERVATION_SIZE": game.observation.size,
+        "TOKENS": token_starts(game),
+    }

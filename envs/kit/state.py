@@ -17,7 +17,8 @@ _COMMON_FIELDS: dict[str, Any] = {
     "players": np.int64,
     "steps": np.int64,
     "max_steps": np.int64,
-    "scores": (np.int32, MAX_PLAYERS),  # By seat: partners both hold their side's score.
+    # By seat: partners both hold their side's score. They are handed out in 32 bits, and wider here to show overflow.
+    "scores": (np.int64, MAX_PLAYERS),
     "sides": np.int64,  # Seat k plays for side k % sides.
     "winners": np.int64,  # A set of seats.
     "pays_points": np.int64,

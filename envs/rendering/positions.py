@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from cardzoo.envs.core import drivers
-from cardzoo.envs.core.drivers import LENGTH, LONGEST_ENTRY
+from cardzoo.envs.core.drivers import LENGTH
 from cardzoo.envs.core.engine import Engine
-from cardzoo.envs.core.history import Move, read_log
+from cardzoo.envs.core.history import HistoryReplayer, Move
+from cardzoo.envs.core.tokens import LONGEST_ENTRY
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Words
 from cardzoo.envs.kit.scene import View
@@ -43,21 +41,13 @@ def current_position(engine: Engine) -> Position:
 def positions(engine: Engine, first: int = 0, last: int | None = None) -> Iterator[Position]:
     """The positions of an engine's only game, from the one after `first` moves to the one after `last`."""
     variant, total = engine.variant, moves_made(engine)
-    state, ledger = engine.first_positions(engine.rows).copy(), engine.ledger.copy()
-    replayed, sizes = np.zeros(1, np.int64), np.zeros((1, variant.players), np.int64)
-    logs = np.zeros((1, variant.players, 16 * LONGEST_ENTRY), np.uint8)
-    replay = drivers.replay_rows(engine.game)
-
-    def play_to(number: int) -> None:
-        ledger[LENGTH, 0], sizes[:] = number, 0
-        while not replay(state, ledger, engine.moves, engine.rows, replayed, logs, sizes):
-            sizes[:] = 0  # The logs are full of moves that nobody asked about.
-
-    play_to(max(first - 1, 0))
+    replayer = HistoryReplayer(variant, 1, keep=LONGEST_ENTRY)
+    state = replayer.states
+    replayer.catch_up(engine, engine.rows, max(first - 1, 0))
     for number in range(first, (total if last is None else last) + 1):
         before = state.copy() if number else None
-        play_to(number)
-        seen = [read_log(engine.game, log[:size].tobytes()) for log, size in zip(logs[0], sizes[0], strict=True)]
+        replayer.catch_up(engine, engine.rows, number)
+        seen = replayer.latest_moves(0) if number else ()
         # A forfeit is no move, so only the engine's own state has it.
         reached = engine.states if number == total else state
-        yield Position(variant, reached.copy(), number, before, tuple(move for log in seen for move in log))
+        yield Position(variant, reached.copy(), number, before, seen)

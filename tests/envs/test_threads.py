@@ -1,5 +1,6 @@
 """A batch on several threads. The machine's cores are overstated here, so that helpers also lose theirs in mid-job."""
 
+import contextlib
 import dataclasses
 import multiprocessing
 import subprocess
@@ -69,6 +70,35 @@ def test_an_illegal_action_in_a_helpers_share_moves_no_game():
 def test_two_callers_at_once_each_get_their_own_results():
     with ThreadPoolExecutor(2) as pool:
         assert np.array_equal(list(pool.map(final_state, [3, 3])), [final_state(1)] * 2)
+
+
+@pytest.mark.parametrize("intrusion", [lambda batch: batch.step([0] * SIZE), lambda batch: batch.reset()])
+def test_a_second_thread_cannot_change_a_batch_in_mid_step(intrusion):
+    batch = started(1)
+    actions = batch.sample()
+
+    class Interleaved:
+        def __array__(self, *_, **__):
+            with ThreadPoolExecutor(1) as pool, pytest.raises(RuntimeError, match="Another thread is stepping"):
+                pool.submit(intrusion, batch).result()
+            return actions
+
+    batch.step(Interleaved())
+    assert [batch.record(row)["moves"] for row in (0, 1)] == [[batch.action_names[move]] for move in actions[:2]]
+
+
+def test_threads_that_race_on_one_batch_leave_every_game_intact():
+    batch = started(1)
+
+    def race(_):
+        for _ in range(150):
+            with contextlib.suppress(RuntimeError, envs.IllegalActionError):
+                batch.step(batch.sample())
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(race, range(2)))
+    states = batch.state()
+    assert all(np.array_equal(envs.replay(batch.record(row)).state(), states[row]) for row in range(0, SIZE, 10))
 
 
 @pytest.mark.filterwarnings("ignore:.*use of fork.*:DeprecationWarning")

@@ -23,8 +23,8 @@ Floats: TypeAlias = NDArray[np.float32]
 _I64 = ir.IntType(64)
 _ALL = 2**64 - 1
 # SplitMix64's constants.
-_GAMMA = 0x9E3779B97F4A7C15
-_ROUNDS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
+GAMMA = 0x9E3779B97F4A7C15
+ROUNDS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
 
 
 def primitive(typer: Callable[..., Any], lower: Callable[..., Any]) -> Callable[[Function], Function]:
@@ -105,8 +105,8 @@ def nth(word: int, n: int) -> int:
 
 
 def _emit_split(_: Any, builder: Any, seed: Any, index: Any) -> Any:
-    word = builder.add(seed, builder.mul(builder.add(index, _I64(1)), _I64(_signed(_GAMMA))))
-    for shift, factor in _ROUNDS:
+    word = builder.add(seed, builder.mul(builder.add(index, _I64(1)), _I64(_signed(GAMMA))))
+    for shift, factor in ROUNDS:
         word = builder.mul(builder.xor(word, builder.lshr(word, _I64(shift))), _I64(_signed(factor)))
     return builder.xor(word, builder.lshr(word, _I64(31)))
 
@@ -114,10 +114,29 @@ def _emit_split(_: Any, builder: Any, seed: Any, index: Any) -> Any:
 @_on_words(_emit_split, arguments=2)
 def split(seed: int, index: int) -> int:
     """The index-th random word of a seed's stream (SplitMix64). It can seed a stream of its own."""
-    word = (int(seed) + (int(index) + 1) * _GAMMA) & _ALL
-    for shift, factor in _ROUNDS:
+    word = (int(seed) + (int(index) + 1) * GAMMA) & _ALL
+    for shift, factor in ROUNDS:
         word = (word ^ word >> shift) * factor & _ALL
     return _signed(word ^ word >> 31)
+
+
+def _of_game(kind: Any, read: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    """A fact about the `GAME` of a module, which is a constant in compiled code."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.get_constant(kind, read(signature.args[0].pymod.GAME))
+
+    return primitive(lambda rules: kind(rules), lower)
+
+
+@_of_game(types.boolean, lambda game: game.built_in)
+def is_built_in(rules: Any) -> bool:
+    return rules.GAME.built_in
+
+
+@_of_game(types.int64, lambda game: len(game.actions))
+def action_count(rules: Any) -> int:
+    return len(rules.GAME.actions)
 
 
 def check_bounds(context: Any, builder: Any, index: Any, length: Any) -> None:
