@@ -17,8 +17,13 @@ import numba
 import numpy as np
 
 _KIT = Path(__file__).parent
-# These emit code of their own, which no kernel's bytecode shows.
-_COMPILER = hashlib.sha256(b"".join(map(Path.read_bytes, [_KIT / "jit.py", *sorted(_KIT.glob("intrinsics/*.py"))])))
+# These emit code of their own, which no kernel's bytecode shows. An intrinsic counts by its file, where it is used.
+_EMITTERS = {
+    f"cardzoo.envs.kit.intrinsics.{path.stem}": hashlib.sha256(path.read_bytes()).hexdigest()
+    for path in _KIT.glob("intrinsics/*.py")
+}
+_SHARED = ("jit.py", "intrinsics/casts.py", "intrinsics/primitives.py", "intrinsics/writing.py")  # The rest use them.
+_COMPILER = hashlib.sha256(b"".join((_KIT / name).read_bytes() for name in _SHARED))
 _KNOWN_BY_VERSION = ("builtins", "numpy", "numba", "cardzoo.envs.kit.intrinsics")
 
 
@@ -83,7 +88,8 @@ def _frozen(value: Any, callees: list[FunctionType]) -> Any:
     if isinstance(function := getattr(value, "py_func", value), FunctionType):
         if not _is_library(function.__module__):
             callees.append(function)
-        return function.__module__, function.__qualname__, getattr(value, "targetoptions", {}).get("forceinline")
+        is_inline = getattr(value, "targetoptions", {}).get("forceinline")
+        return function.__module__, function.__qualname__, is_inline, _EMITTERS.get(function.__module__)
     if isinstance(value, ModuleType | type):
         return value.__name__
     is_constant = isinstance(value, int | float | complex | str | bytes | enum.Enum | np.generic | np.dtype)

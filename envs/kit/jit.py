@@ -6,7 +6,7 @@ import logging
 import pickle
 from collections.abc import Callable, Iterable
 from types import FunctionType, ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import serialize, types
@@ -17,9 +17,8 @@ from numba.core.registry import CPUDispatcher
 from cardzoo.envs.kit import cache
 from cardzoo.envs.kit.fingerprint import fingerprint
 from cardzoo.envs.kit.intrinsics.casts import DefinedCasts
+from cardzoo.envs.kit.intrinsics.primitives import Function
 from cardzoo.envs.kit.spec import Game, driver_constants
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 compile_log = logging.getLogger("cardzoo.compile")
 

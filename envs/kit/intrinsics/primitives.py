@@ -4,7 +4,7 @@ A *word* is an int64 that holds a set of up to 64 things, or a seed.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from llvmlite import ir
@@ -14,8 +14,7 @@ from numba.extending import lower_builtin, type_callable
 from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
-from cardzoo.envs.kit.jit import Function
-
+Function = TypeVar("Function", bound=Callable[..., Any])
 State: TypeAlias = Any  # One record of a game's `state_record`; its fields are attributes.
 Words: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float32]

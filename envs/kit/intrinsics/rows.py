@@ -12,9 +12,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numpy.typing import NDArray
 
-from cardzoo.envs.kit.intrinsics.primitives import Floats, check_bounds, primitive
+from cardzoo.envs.kit.intrinsics.primitives import Floats, Function, check_bounds, primitive
 from cardzoo.envs.kit.intrinsics.writing import repeat
-from cardzoo.envs.kit.jit import Function
 
 SLOTS = 32
 EVERY_SLOT = (1 << SLOTS) - 1
