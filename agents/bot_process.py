@@ -6,10 +6,11 @@ import os
 import pickle
 import sys
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import Any, BinaryIO
 
 from cardzoo.agents.base import Bot
+from cardzoo.agents.external.answers import BotSource
 from cardzoo.agents.external.guarded import GuardedBot, without_forks
 from cardzoo.agents.external.isolated import BUSY
 from cardzoo.agents.playouts import playout
@@ -20,25 +21,34 @@ from cardzoo.envs.core.variant import Variant
 
 
 class _Child:
-    def __init__(self, replies: BinaryIO, create: Callable[[], Bot]) -> None:
-        self._replies, self._create = replies, create
+    def __init__(self, replies: BinaryIO, source: BotSource) -> None:
+        self._replies, self._source = replies, source
         self._has_started = False
+        self._files_told = 0
         self._memories: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
-        self._contestant = GuardedBot(self._create_bot)
+        self._contestant = GuardedBot(self)
 
-    def _create_bot(self) -> Bot:
+    def make(self) -> Bot:
         if self._has_started:
-            _say(self._replies, BUSY)
-        bot, self._has_started = without_forks(self._create), True  # A fork must not send the report too.
-        _say(self._replies, {"batched": hasattr(bot, "act_batch")})
+            self._say(BUSY)
+        bot, self._has_started = without_forks(self._source.make), True  # A fork must not send the report too.
+        self._say({"batched": hasattr(bot, "act_batch")})
         return bot
+
+    def loaded(self) -> Mapping[str, str]:
+        return self._source.loaded()
+
+    def _say(self, *messages: Any) -> None:
+        if len(loaded := self.loaded()) != self._files_told:
+            self._files_told, messages = len(loaded), ({"loaded": loaded}, *messages)
+        _write(self._replies, *messages)
 
     def prepare(self, variant: Variant, is_timed: bool) -> None:
         self._variant = variant
         self._contestant.prepare(variant)
         if is_timed:
             _compile_look_ahead(variant)
-        _say(self._replies, {"batched": self._contestant.batched})
+        self._say({"batched": self._contestant.batched})
 
     def turns(self, ended: list[str], ids: list[str], columns: Any) -> None:
         for each in ended:
@@ -46,10 +56,10 @@ class _Child:
         columns = *columns, [self._memories[each] for each in ids]
         turns = Turns(Decisions(self._variant, *columns))
         if self._contestant.batched:
-            _say(self._replies, *self._contestant.answer(turns))
+            self._say(*self._contestant.answer(turns))
         else:
             for answer in self._contestant.answer_each(turns):  # One by one, so that each is timed on its own.
-                _say(self._replies, answer)
+                self._say(answer)
 
 
 def _compile_look_ahead(variant: Variant) -> None:
@@ -66,7 +76,7 @@ def _compile_look_ahead(variant: Variant) -> None:
     worlds.tokens(1)
 
 
-def _say(replies: BinaryIO, *messages: Any) -> None:
+def _write(replies: BinaryIO, *messages: Any) -> None:
     replies.write("".join(f"{json.dumps(message)}\n" for message in messages).encode())
     replies.flush()
 
@@ -84,8 +94,8 @@ def main() -> None:
         while requests.peek(1):
             method, *arguments = pickle.load(requests)
             getattr(child, method)(*arguments)
-    except ValueError as error:  # The bot cannot be created, or cannot play the game.
-        _say(replies, {"error": str(error)})
+    except ValueError as error:  # The bot cannot be created, cannot play the game, or stops the run.
+        _write(replies, {"error": str(error)})
 
 
 if __name__ == "__main__":

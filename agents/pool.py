@@ -20,7 +20,7 @@ class BotPool(ExitStack):
     def add(self, agent: Any) -> Bot:
         """The bot of a spec, a spec's text or a bot."""
         spec = parse(agent)
-        bot = create_bot(spec.make)
+        bot = create_bot(spec.fresh().make)
         if isinstance(bot, ExternalBot) and spec.text is not None:
             self.callback(bot.close)
         if isinstance(bot, BuiltInAgent):

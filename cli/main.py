@@ -5,14 +5,16 @@ import io
 import logging
 import os
 import sys
+import traceback
 from importlib.metadata import version
-from typing import Annotated, NoReturn
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 # Each is a function in the module of its name. Only the one that is asked for is imported.
 COMMANDS = ("games", "tournament", "compare", "train", "exploit", "play", "replay", "speed")
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT, INTERRUPTED, READER_LEFT = 2, 130, 141
 
 
 class _SayOnce(logging.Handler):
@@ -54,21 +56,40 @@ def _announce_compiling() -> None:
     compile_log.propagate = False
 
 
-def main() -> None:
+def _run(arguments: list[str]) -> Any:
+    if sys.stdout is None:
+        raise ValueError("Standard output is closed, so the results would be lost. Send it to a file, or to /dev/null.")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name that cannot be encoded must not cost the results.
-    arguments = sys.argv[1:] or ["--help"]
+    _announce_compiling()
     try:
-        _announce_compiling()
-        sys.exit(_build(arguments)(arguments, prog_name="cardzoo", standalone_mode=False))
+        status = _build(arguments)(arguments, prog_name="cardzoo", standalone_mode=False)
+    except (SystemExit, typer.Abort) as error:
+        # Typer and rich would end quietly here, with a status that means something else.
+        if isinstance(error.__context__, BrokenPipeError | EOFError):
+            raise error.__context__ from None
+        raise
+    sys.stdout.flush()
+    return status
+
+
+def main() -> None:
+    sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115 (for as long as the process lives)
+    try:
+        sys.exit(_run(sys.argv[1:] or ["--help"]))
     except (KeyboardInterrupt, typer.Abort):
         sys.exit(INTERRUPTED)
+    except BrokenPipeError:  # As behind `| head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.exit(READER_LEFT)
     except typer.TyperException as error:
         _fail(f"{error.format_message().rstrip('.')}. See --help.")
-    except (ValueError, OSError, ImportError) as error:  # What the library raises for bad input or a missing extra.
-        if os.environ.get("CARDZOO_TRACEBACK"):
-            raise
-        _fail(str(error))
+    except Exception as error:
+        # The library raises these for bad input or a missing extra.
+        if isinstance(error, ValueError | OSError | ImportError) and not os.environ.get("CARDZOO_TRACEBACK"):
+            _fail(str(error))
+        traceback.print_exc()
+        sys.exit(BAD_INPUT)  # Python's own status, 1, is a verdict of `compare`.
 
 
 def _fail(message: str) -> NoReturn:

@@ -9,12 +9,13 @@ from cardzoo.agents.policies import heuristic_of
 from cardzoo.agents.pool import BotPool
 from cardzoo.cli import shared
 from cardzoo.cli.interactive import InteractiveGame
-from cardzoo.cli.watching import check_writable, say
+from cardzoo.cli.watching import say
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.seeds import resolve_seed
 from cardzoo.envs.kit import Integer
 from cardzoo.envs.registry import make_variant
 from cardzoo.envs.replays import seat_names
+from cardzoo.envs.util.files import check_outputs, resolve
 from cardzoo.envs.util.text import printable
 
 
@@ -35,10 +36,10 @@ def play(
     others = [other for other in range(variant.players) if other != seat]
     if agents and len(agents) > len(others):
         raise ValueError(f"There are {len(agents)} agents for {len(others)} free seat(s). Give fewer, or --players.")
-    if out is not None:
+    if (out := resolve(out)) is not None:
         if out.suffix.lower() in (".gif", ".html", ".htm"):
             raise ValueError(f"--out saves a record, such as game.jsonl. `cardzoo replay` makes {out.name} from that.")
-        check_writable(out, "--out")
+        check_outputs({"--out": out})
     specs = dict(zip(others, cycle(agents or [usual])))
     seed = resolve_seed(seed)
     engine = Engine(variant, 1, seed)

@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from cardzoo.agents.external.prints import prints_to_stderr
 from cardzoo.cli.shared import progress
 from cardzoo.envs.util.text import printable
 
@@ -45,11 +46,12 @@ def running(out: Path | None) -> Iterator[Callable[[int, int], None]]:
     columns = BarColumn(), MofNCompleteColumn(), TextColumn("games"), TimeRemainingColumn()
     try:
         if progress.is_terminal:
-            with Progress(*columns, console=progress, transient=True, redirect_stdout=False) as bar:
+            with prints_to_stderr(), Progress(*columns, console=progress, transient=True, redirect_stdout=False) as bar:
                 task = bar.add_task("", total=None)
                 yield lambda done, total: bar.update(task, completed=done, total=total)
         else:
-            yield _progress_for_a_log()
+            with prints_to_stderr():
+                yield _progress_for_a_log()
     except KeyboardInterrupt:
         if out is not None:
             where = printable(shlex.quote(str(out)))

@@ -13,7 +13,7 @@ import pettingzoo
 
 from cardzoo.envs.core.variant import Variant, variant_of
 from cardzoo.envs.kit import MAX_PLAYERS, Game, Integer
-from cardzoo.envs.util.modules import load_module
+from cardzoo.envs.util.modules import is_same_code, load_module
 from cardzoo.envs.util.names import unknown
 
 _BUILT_IN = ("belote", "crazy_eights", "dominoes", "pec", "three_up_three_down")
@@ -107,7 +107,7 @@ def register(source: str | os.PathLike[str] | ModuleType | Game) -> Game:
     Integer("A game's version", 0, "", 0, 999_999_999).clean(game.version)
     if game.id not in GAMES:
         _games.add(game.name, game.version, game.module)
-    elif Path(str(GAMES[game.id].rules.__file__)).read_bytes() != Path(str(module.__file__)).read_bytes():
+    elif not is_same_code(GAMES[game.id].rules, module):
         raise ValueError(f"Another game is already called {game.name!r}. Give yours a name or a version of its own.")
     return GAMES[game.id]
 

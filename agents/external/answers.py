@@ -1,9 +1,9 @@
 """What comes back when a bot that may misbehave is asked for moves."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from cardzoo.envs import Turn, Turns
 from cardzoo.envs.core.actions import NO_ACTION, action_number, refusal
@@ -11,6 +11,10 @@ from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.core.variant import Variant
 
 LONGEST_DETAIL = 4000
+
+
+class StopRun(ValueError):
+    """A bot raises this for a failure that is not its own, such as a server's. The run stops, and can be resumed."""
 
 
 class Cause(StrEnum):
@@ -35,10 +39,11 @@ Answer = int | Fault | None
 
 
 class Contestant(ABC):
-    """A bot whose failures are forfeits. It only ever raises when it cannot start, and then a ValueError."""
+    """A bot whose failures are forfeits. It raises only a ValueError: when it cannot start, or to stop the run."""
 
     is_trusted = False  # One of ours, whose moves need no checking.
     reads_history = True
+    loaded: Mapping[str, str]  # A checksum for each file that it has been made from.
 
     @abstractmethod
     def prepare(self, variant: Variant) -> None:
@@ -49,6 +54,23 @@ class Contestant(ABC):
 
     def close(self) -> None:  # noqa: B027 (most have no process)
         """End the bot's process. Asking for another move starts a new one."""
+
+
+class BotSource(Protocol):
+    """The part of an agent's spec that a contestant needs."""
+
+    def make(self) -> Any: ...
+
+    def loaded(self) -> Mapping[str, str]: ...
+
+
+def pin(known: dict[str, str], loaded: Mapping[str, str], name: str) -> None:
+    """Add to the checksums of a bot's files. One name must never stand for two versions of a bot."""
+    for file, checksum in dict(loaded).items():
+        if known.setdefault(file, checksum) != checksum:
+            raise StopRun(
+                f"The bot {name} has changed since the run began: {file} differs. Put the old one back, or start anew."
+            )
 
 
 def as_answer(turns: Turns, index: int, offered: Any) -> Answer:

@@ -4,19 +4,33 @@ import logging
 import os
 import traceback
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from cardzoo.agents.base import Bot, BuiltInAgent
-from cardzoo.agents.external.answers import LONGEST_DETAIL, Answer, Cause, Contestant, Fault, as_answer, blame_batch
+from cardzoo.agents.external.answers import (
+    LONGEST_DETAIL,
+    Answer,
+    BotSource,
+    Cause,
+    Contestant,
+    Fault,
+    StopRun,
+    as_answer,
+    blame_batch,
+)
+from cardzoo.agents.external.prints import bots_prints
 from cardzoo.envs import GameError, Turns
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.util.text import printable
 
 T = TypeVar("T")
+
+_NO_FORFEITS = KeyboardInterrupt, StopRun, GameError
 
 log = logging.getLogger("cardzoo.tournament")
 
@@ -51,11 +65,14 @@ def create_bot(create: Callable[[], Bot]) -> Bot:
 
 
 class GuardedBot(Contestant):
-    """A contestant around the bot that `create` returns. After an exception the bot is created afresh."""
+    """A contestant in this process. After an exception the bot is created afresh, from the code that it had."""
 
-    def __init__(self, create: Callable[[], Bot]) -> None:
-        self._create = create
-        self.bot: Any = create_bot(create)
+    def __init__(self, source: BotSource) -> None:
+        self._create = source.make
+        with bots_prints():
+            self.bot: Any = create_bot(source.make)
+        self.loaded = source.loaded()
+        self._moved_to: Path | None = None
         self.batched = hasattr(self.bot, "act_batch")
         self.is_trusted = is_trusted(self.bot)
         self.reads_history = not self.is_trusted or getattr(self.bot, "reads_history", True)
@@ -78,13 +95,27 @@ class GuardedBot(Contestant):
     def answer(self, turns: Turns) -> Sequence[Answer]:
         if self.is_trusted:
             return self.bot.act_batch(turns)
-        return self._answer_together(turns) if self.batched else list(self.answer_each(turns))
+        with bots_prints(), self._own_directory():
+            return self._answer_together(turns) if self.batched else list(self.answer_each(turns))
+
+    @contextmanager
+    def _own_directory(self) -> Iterator[None]:
+        """A bot that changes the working directory as it moves does so for itself alone."""
+        users = Path.cwd()
+        if self._moved_to is not None:
+            os.chdir(self._moved_to)
+        try:
+            yield
+        finally:
+            self._moved_to = None if Path.cwd() == users else Path.cwd()
+            if self._moved_to is not None:
+                os.chdir(users)
 
     def answer_each(self, turns: Turns) -> Iterator[Answer]:
         for index in range(len(turns)):
             try:
                 answer = as_answer(turns, index, without_forks(self.bot.act, turns[index]))
-            except (KeyboardInterrupt, GameError):
+            except _NO_FORFEITS:
                 raise
             except BaseException as error:  # `sys.exit()` too.
                 answer = _crash(error)
@@ -98,7 +129,7 @@ class GuardedBot(Contestant):
             if isinstance(moves, list | tuple) and len(moves) == len(turns):
                 return [as_answer(turns, index, move) for index, move in enumerate(moves)]
             fault = Fault(Cause.NONSENSE, f"act_batch must return one action for each turn, not {offered!r:.200}.")
-        except (KeyboardInterrupt, GameError):
+        except _NO_FORFEITS:
             raise
         except BaseException as error:
             fault = _crash(error)
@@ -112,7 +143,7 @@ class GuardedBot(Contestant):
 
 def _crash(error: BaseException) -> Fault:
     bots_frames = error.__traceback__
-    while bots_frames is not None and bots_frames.tb_frame.f_globals is globals():
+    while bots_frames is not None and bots_frames.tb_frame.f_globals.get("__name__", "").startswith("cardzoo.agents"):
         bots_frames = bots_frames.tb_next
     text = "".join(traceback.format_exception(type(error), error, bots_frames)).rstrip()
     half = LONGEST_DETAIL // 2

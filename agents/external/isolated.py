@@ -1,17 +1,26 @@
 """A Python bot in a process of its own. `agents.bot_process` is the other end.
 
-We send pickles, which hold only what turns hold. The child sends lines of JSON: an answer for each turn, and a report
-before and after anything slow that is not thinking.
+We send pickles, which hold only what turns hold. The child sends lines of JSON: an answer for each turn, a report
+before and after anything slow that is not thinking, and the checksums of the files that it has loaded.
 """
 
 import pickle
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from cardzoo.agents.base import Bot
-from cardzoo.agents.external.answers import LONGEST_DETAIL, Answer, Cause, Fault, as_answer, blame_batch
+from cardzoo.agents.external.answers import (
+    LONGEST_DETAIL,
+    Answer,
+    BotSource,
+    Cause,
+    Fault,
+    StopRun,
+    as_answer,
+    blame_batch,
+    pin,
+)
 from cardzoo.agents.external.process import BotError, BotProcess
 from cardzoo.agents.external.remote import RemoteBot, Session, read_json
 from cardzoo.envs import Turns
@@ -24,22 +33,22 @@ BUSY = "busy"
 
 
 class IsolatedBot(RemoteBot):
-    """A contestant around the bot that `create` returns. `create` is pickled, and only ever called in the child."""
+    """A contestant whose `source` is pickled, and only ever run in the child."""
 
     def __init__(
         self,
-        create: Callable[[], Bot],
+        source: BotSource,
         name: str,
         move_timeout: float | None = None,
         stop: threading.Event | None = None,
     ) -> None:
         super().__init__([sys.executable, "-P", "-m", "cardzoo.agents.bot_process"], name, move_timeout, stop)
-        self._create, self._import_path = create, list(sys.path)
+        self._source, self._import_path = source, list(sys.path)
         self._batched = False
 
     def _greet(self, process: BotProcess) -> None:
         process.allow(SECONDS_TO_START)
-        process.send(pickle.dumps(self._import_path) + pickle.dumps(self._create))
+        process.send(pickle.dumps(self._import_path) + pickle.dumps(self._source))
         self._await_ready(process)
 
     def _introduce(self, process: BotProcess, variant: Variant) -> None:
@@ -47,13 +56,20 @@ class IsolatedBot(RemoteBot):
         process.send(pickle.dumps(("prepare", variant, self.move_timeout is not None)))
         self._await_ready(process)
 
+    def _read(self, process: BotProcess) -> Any:
+        match reply := read_json(process):
+            case {"loaded": dict(files)}:
+                pin(self.loaded, files, self.name)
+                return self._read(process)
+            case {"error": str(reason)}:
+                raise StopRun(reason)
+        return reply
+
     def _await_ready(self, process: BotProcess) -> None:
         process.allow(SECONDS_TO_START)
-        match read_json(process):
+        match self._read(process):
             case {"batched": bool(batched)}:
                 self._batched = batched
-            case {"error": str(reason)}:
-                raise ValueError(reason)
             case other:
                 raise _garbled(other)
 
@@ -63,10 +79,10 @@ class IsolatedBot(RemoteBot):
         process.allow(self.move_timeout)
         process.send(message)
         for index in range(len(turns)):
-            reply = read_json(process)
+            reply = self._read(process)
             if reply == BUSY:  # It is creating the bot again after an exception.
                 self._await_ready(process)
-                reply = read_json(process)
+                reply = self._read(process)
             match reply:
                 case int():
                     yield as_answer(turns, index, reply)

@@ -6,15 +6,48 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from contextvars import ContextVar
+from typing import Any, TextIO
 
 _lock = threading.Lock()
 _users = 0
 _undo = ExitStack()
+_in_a_bot = ContextVar("in_a_bot", default=False)
+
+
+@contextmanager
+def bots_prints() -> Iterator[None]:
+    """Around a call of a bot: what it prints goes to standard error, and what other threads print stays where it was.
+
+    C code and child processes write to a descriptor that all threads share, so that is moved only if there is no other.
+    """
+    token = _in_a_bot.set(True)
+    try:
+        if threading.active_count() == 1:
+            with prints_to_stderr():
+                yield
+        else:
+            with _lock:
+                if sys.stdout is not sys.stderr and not isinstance(sys.stdout, _ByThread | None):
+                    sys.stdout = _ByThread(sys.stdout)
+            yield
+    finally:
+        _in_a_bot.reset(token)
+
+
+class _ByThread:
+    """Stands in for `sys.stdout`. It stays, since another thread may be in the middle of a `print`."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(sys.stderr if _in_a_bot.get() else self._stream, name)
 
 
 @contextmanager
 def prints_to_stderr() -> Iterator[None]:
-    """Send standard output to standard error, that of C code and child processes included. Threads may overlap."""
+    """Send all standard output to standard error, that of C code and child processes included. Threads may overlap."""
     global _users
     with _lock:
         if not _users:

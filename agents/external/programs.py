@@ -3,11 +3,11 @@
 import json
 import shlex
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from cardzoo.agents.external.answers import Answer, Cause, Fault, as_answer
+from cardzoo.agents.external.answers import Answer, Cause, Fault, as_answer, pin
 from cardzoo.agents.external.process import BotError, BotProcess
 from cardzoo.agents.external.remote import RemoteBot, Session, read_json
 from cardzoo.envs import Turn, Turns
@@ -34,11 +34,19 @@ def split_command(command: str) -> list[str]:
 class Program(RemoteBot):
     """A program as a contestant. It ends at `close()`, or when this object or this process does."""
 
-    def __init__(self, command: str, name: str, move_timeout: float | None, stop: threading.Event | None) -> None:
+    def __init__(
+        self,
+        command: str,
+        name: str,
+        move_timeout: float | None,
+        stop: threading.Event | None,
+        files: Callable[[], Mapping[str, str]] = dict,
+    ) -> None:
         super().__init__(split_command(command), name, move_timeout, stop)
-        self._wants_observation = False
+        self._files, self._wants_observation = files, False
 
     def _greet(self, process: BotProcess) -> None:
+        pin(self.loaded, self._files(), self.name)
         process.allow(max(SECONDS_TO_START, self.move_timeout or 0))
         try:
             process.send(_line(type="hello", protocol=PROTOCOL))

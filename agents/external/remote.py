@@ -44,6 +44,7 @@ class RemoteBot(Contestant):
         self._process: BotProcess | None = None
         self._variant: Variant | None = None
         self._ended: list[str] = []
+        self.loaded: dict[str, str] = {}
 
     @abstractmethod
     def _greet(self, process: BotProcess) -> None:

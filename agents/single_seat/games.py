@@ -11,7 +11,7 @@ from cardzoo.agents.pool import BotPool
 from cardzoo.envs.aec import ON_ILLEGAL
 from cardzoo.envs.batch import NUM_ENVS
 from cardzoo.envs.core.actions import action_numbers
-from cardzoo.envs.core.drivers import DEAL, Flags, Mask
+from cardzoo.envs.core.drivers import DEAL, LEGAL, Flags, Mask
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.seeds import derive_seed, resolve_seed
 from cardzoo.envs.kit import Flag, Floats, Game, Words
@@ -45,6 +45,7 @@ class LearnerGames:
         self.observation_space = spaces.Box(0, 1, (self.variant.game.observation.size,), np.float32)
         self.action_space: spaces.Discrete[np.int64] = spaces.Discrete(len(self.variant.game.actions))
         self.seats = np.zeros(self.size, np.int64)  # The learner's: of two, the one that was last on turn.
+        self.steps = np.zeros(self.size, np.int64)  # The learner's, in each row's game.
         self._skip_forced = _SKIP_FORCED.clean(skip_forced)
         self._forfeits = ON_ILLEGAL.clean(on_illegal) == "forfeit"
         self._sides = np.array(self.variant.sides)
@@ -113,7 +114,7 @@ class LearnerGames:
             engine.deal(rows, numbers, () if stacked is None else [stacked] * len(rows))
             self.seats[rows] = (self._first_seats[rows] + numbers // self.size) % players if seat is None else seat
             self._seat_bots(rows)
-            self.arena.earned[rows] = 0
+            self.arena.earned[rows] = self.steps[rows] = 0
             self._play(rows)
             rows = rows[engine.field("status")[rows] != PLAYING]
         raise ValueError(f"The learner had no decision to make in {_MOST_IDLE_DEALS} deals. Change the game's options.")
@@ -141,7 +142,14 @@ class LearnerGames:
         self._play(engine.rows, numbers)
         rewards = earned[engine.rows, self.seats].astype(np.float32)
         earned[:] = 0
+        self.steps += 1
         return rewards
+
+    def truncate(self, rows: Words) -> None:
+        """Cut off those of the rows whose games are still on."""
+        status = self.engine.field("status")
+        rows = rows[status[rows] == PLAYING]
+        status[rows], self.engine.ledger[LEGAL:, rows] = TRUNCATED, 0
 
     def endings(self) -> tuple[Flags, Flags]:
         """Which rows are terminated, and which truncated."""

@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from cardzoo.agents.single_seat.games import LearnerGames
+from cardzoo.envs import replay
 from cardzoo.envs.aec import RENDER_MODES, CardEnv, attach
 from cardzoo.envs.core.deals import clean_deal
 from cardzoo.envs.core.drivers import Flags
@@ -17,6 +18,8 @@ from cardzoo.envs.kit import Floats, Integer
 from cardzoo.envs.util.names import unknown
 
 _RESET_OPTIONS = ("deal", "seat")
+_VECTOR_RENDER_MODES = ("ansi", "rgb_array")
+_MAX_EPISODE_STEPS = Integer("max_episode_steps", None, "The learner's steps before a game is truncated.", 1, 2**62)
 
 
 class SeatEnv(gymnasium.Env[Floats, Any]):
@@ -82,10 +85,24 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
     """Made by `gymnasium.make_vec("cardzoo.agents:cardzoo/belote-v0", num_envs)`, with any of the autoreset modes."""
 
     def __init__(
-        self, game: str, num_envs: int, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP, **keywords: Any
+        self,
+        game: str,
+        num_envs: int,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        *,
+        render_mode: str | None = None,
+        max_episode_steps: int | None = None,
+        **keywords: Any,
     ) -> None:
+        if render_mode not in (None, *_VECTOR_RENDER_MODES):
+            raise unknown("render_mode for many games", render_mode, _VECTOR_RENDER_MODES)
+        self.render_mode, self._most_steps = render_mode, _MAX_EPISODE_STEPS.clean(max_episode_steps)
         games = self._games = LearnerGames(game, num_envs, **keywords)
-        self.metadata = {"autoreset_mode": AutoresetMode(autoreset_mode), "render_modes": []}
+        self.metadata = {
+            "autoreset_mode": AutoresetMode(autoreset_mode),
+            "render_modes": list(_VECTOR_RENDER_MODES),
+            "render_fps": 2,
+        }
         self.num_envs, self.action_names = games.size, games.variant.game.actions
         self.single_observation_space, self.single_action_space = games.observation_space, games.action_space
         self.observation_space = batch_space(games.observation_space, games.size)
@@ -112,6 +129,8 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         games, mode = self._games, self.metadata["autoreset_mode"]
         were_over = np.flatnonzero(np.logical_or(*games.endings()))
         rewards, ending = games.step(actions), {}
+        if self._most_steps is not None:
+            games.truncate(np.flatnonzero(games.steps >= self._most_steps))
         if mode == AutoresetMode.NEXT_STEP:
             games.deal(were_over)
         terminated, truncated = games.endings()
@@ -130,6 +149,17 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
 
     def action_masks(self) -> Flags:
         return self._games.mask().view(np.bool_)
+
+    def render(self) -> Any:
+        """A frame for each row, through the learner's eyes."""
+        if self.render_mode is None:
+            return None
+        frames = []
+        for row, seat in enumerate(self._games.seats.tolist()):
+            game = replay(self._games.engine.record(row))
+            game.render_mode, game.viewer = self.render_mode, seat
+            frames.append(game.render())
+        return tuple(frames)
 
     def close_extras(self, **_: Any) -> None:
         self._games.close()

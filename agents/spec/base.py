@@ -3,7 +3,7 @@
 import re
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -59,8 +59,16 @@ class AgentSpec(ABC):
     def checksum(self) -> str | None:
         return digest(self.files().values())
 
-    def relocated(self, copies: Files) -> Self:
-        """The same agent, made from copies of its `files`."""
+    def loaded(self) -> Mapping[str, str]:
+        """A checksum for each file that the bot just made has been made from."""
+        return {"its file": checksum} if (checksum := self.checksum()) else {}
+
+    def relocated(self, folder: Path, names: Sequence[str]) -> Self:
+        """The same agent, made from copies of its `files` in a folder."""
+        return self
+
+    def fresh(self) -> Self:
+        """The same agent, with none of its code loaded yet. Each run starts from one."""
         return self
 
     def portable(self) -> "AgentSpec":
@@ -77,15 +85,10 @@ class AgentSpec(ABC):
     ) -> Contestant:
         """The bot, guarded so that its failures are forfeits. Only an isolated one can be held to a time limit."""
         if isolate and self.runs_code:
-            return IsolatedBot(self.portable().make, name, move_timeout, stop)
-        return GuardedBot(self.make)
+            return IsolatedBot(self.fresh().portable(), name, move_timeout, stop)
+        return GuardedBot(self.fresh())
 
 
 def read_keywords(text: str | None) -> Mapping[str, Any]:
     """The `depth=3,path=a.pt` at the end of a spec."""
     return read_settings(text.split(",") if text and text.strip() else [])
-
-
-def absolute(path: str) -> Path:
-    """Settled at once, since a bot may change the working directory."""
-    return Path(path).expanduser().resolve()

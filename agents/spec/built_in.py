@@ -2,14 +2,15 @@
 
 import importlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from cardzoo.agents.base import Bot
-from cardzoo.agents.spec.base import AgentSpec, absolute, read_keywords
+from cardzoo.agents.spec.base import AgentSpec, read_keywords
 from cardzoo.agents.spec.sources import Files
+from cardzoo.envs.util.files import resolve
 from cardzoo.envs.util.names import unknown
 
 # Each agent's class in each of its versions, from v0 up. A released version never changes by a move. A class is
@@ -68,7 +69,7 @@ class PolicySpec(AgentSpec):
 
     @classmethod
     def from_match(cls, match: re.Match[str], bare_version: int | None) -> Self:
-        return cls(match[0], absolute(match[1]), read_keywords(match[2]))
+        return cls(match[0], resolve(match[1]), read_keywords(match[2]))
 
     def make(self, **keywords: Any) -> Bot:
         return _create("ppo", 0, {**self.settings, **keywords}, self.path)
@@ -84,8 +85,8 @@ class PolicySpec(AgentSpec):
     def files(self) -> Files:
         return {self.path.name: self.path} if self.path.is_file() else {}
 
-    def relocated(self, copies: Files) -> Self:
-        return replace(self, path=copies[self.path.name])
+    def relocated(self, folder: Path, names: Sequence[str]) -> Self:
+        return replace(self, path=folder / self.path.name)
 
 
 def _create(name: str, number: int, given: Mapping[str, Any], *arguments: Any) -> Bot:

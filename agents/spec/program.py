@@ -2,7 +2,9 @@
 
 import re
 import shlex
+import shutil
 import threading
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +12,9 @@ from typing import Any, Self
 from cardzoo.agents.external.programs import ExternalBot, Program, split_command
 from cardzoo.agents.spec.base import AgentSpec
 from cardzoo.agents.spec.sources import Files, digest
+from cardzoo.envs.util.module_files import checksum_of
+
+_SCRIPTS = (".py", ".js", ".mjs", ".ts", ".rb", ".lua", ".pl", ".php", ".jl", ".r", ".sh", ".jar", ".dll", ".wasm")
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class ProgramSpec(AgentSpec):
         move_timeout: float | None = None,
         stop: threading.Event | None = None,
     ) -> Program:
-        return Program(self.command, name, move_timeout, stop)
+        return Program(self.command, name, move_timeout, stop, self.loaded)
 
     def files(self) -> Files:
         """The arguments that name files. A program on the PATH, or given by an absolute path or a link, is not one."""
@@ -50,8 +55,14 @@ class ProgramSpec(AgentSpec):
     def checksum(self) -> str | None:
         return digest(list(self.files().values())[:1])  # Later arguments may be files that the program writes.
 
-    def relocated(self, copies: Files) -> Self:
+    def loaded(self) -> Mapping[str, str]:
+        """The scripts that it names or, without one, the program. Other files may be those that it writes."""
+        program, *words = split_command(self.command)
+        files = [word for word in words if word.lower().endswith(_SCRIPTS)] or [shutil.which(program) or program]
+        return {Path(file).name: checksum for file in files if (checksum := checksum_of(Path(file)))}
+
+    def relocated(self, folder: Path, names: Sequence[str]) -> Self:
         arguments = split_command(self.command)
-        for name, copy in copies.items():
-            arguments[int(name.partition("/")[0])] = str(copy)
+        for name in names:
+            arguments[int(name.partition("/")[0])] = str(folder / name)
         return replace(self, command=shlex.join(arguments))

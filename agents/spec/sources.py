@@ -1,22 +1,25 @@
-"""Finding the files that make up a user's bot or game: to notice when they change, and to send them to a cluster."""
+"""The files that a user's bot or game seems to be made of, found without running it.
+
+Their digest is what tournament folders store, so its recipe never changes. `import` lines do not tell all, so a run
+also goes by what was really loaded: see `Contestant.loaded`.
+"""
 
 import ast
 import hashlib
-import importlib.util
-import site
+import itertools
 import sys
-import sysconfig
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from importlib.machinery import PathFinder
 from pathlib import Path
+
+from cardzoo.envs.util.module_files import NEVER_SHADOWED, is_installed, is_users, top_of
+from cardzoo.envs.util.modules import home_of
 
 # By the name that each has in a copy. The main file comes first.
 Files = dict[str, Path]
 
-
-def is_installed(path: Path) -> bool:
-    libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    return any(path.is_relative_to(library) for library in libraries)
+_MOST_AROUND = 1000
 
 
 def digest(paths: Iterable[Path]) -> str | None:
@@ -38,17 +41,29 @@ def _script_files(source: str) -> Files:
 
 
 def _module_files(module: str) -> Files:
-    top = module.partition(".")[0]
-    if top in ("cardzoo", "__main__", ""):
+    if (top := top_of(module)) in NEVER_SHADOWED:
         return {}
-    spec = PathFinder.find_spec(top, [*sys.path, str(Path.cwd())])
-    if spec is None and top not in sys.modules:
-        spec = importlib.util.find_spec(top)
-    place = spec and next(iter(spec.submodule_search_locations or ()), spec.origin)
-    if not place or is_installed(Path(place)):
-        return {}
-    root = Path(place).resolve().parent
-    return _with_neighbours(root, list(_module_in(root, top)))
+    home = home_of(top)
+    return _with_neighbours(home, list(_module_in(home, top))) if _is_found_in(home, top) else {}
+
+
+def _is_found_in(home: Path, top: str) -> bool:
+    spec = PathFinder.find_spec(top, [*sys.path, str(home)])
+    return is_users(top, spec)
+
+
+def files_around(folder: Path) -> Files:
+    """The Python files in a folder and below it, the nearest first, up to a limit. `importlib` may load any."""
+    files: Files = {}
+    folders = [folder]
+    for each in itertools.islice(folders, _MOST_AROUND):  # The list grows on the way.
+        with suppress(OSError):
+            for path in [] if (each / "pyvenv.cfg").exists() or is_installed(each) else sorted(each.iterdir()):
+                if path.suffix == ".py" and path.is_file():
+                    files[path.relative_to(folder).as_posix()] = path
+                elif path.is_dir() and not path.is_symlink() and not path.name.startswith((".", "__")):
+                    folders.append(path)
+    return dict(itertools.islice(files.items(), _MOST_AROUND))
 
 
 def _with_neighbours(root: Path, paths: list[Path]) -> Files:

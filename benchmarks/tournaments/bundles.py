@@ -1,7 +1,6 @@
 """Games and entrants in a form that can be built elsewhere: in a thread, a process, or a machine without our disk."""
 
 import hashlib
-import importlib
 import pickle
 import sys
 import tempfile
@@ -12,10 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from cardzoo import envs
-from cardzoo.agents.external.answers import Contestant
 from cardzoo.agents.spec import AgentSpec
-from cardzoo.agents.spec.python import ClassSpec
-from cardzoo.agents.spec.sources import Files, digest, python_files
+from cardzoo.agents.spec.sources import Files, digest, files_around, python_files
 from cardzoo.benchmarks.tournaments.entrants import Entrant
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.registry import make_variant, source_of
@@ -24,6 +21,7 @@ MAX_BUNDLE_BYTES = 2**28
 
 _unpacking = threading.Lock()
 _unpacked: dict[str, tempfile.TemporaryDirectory[str]] = {}
+_imported: dict[str, str] = {}
 
 
 def checksums(entrants: Iterable[Entrant], variants: Iterable[Variant]) -> dict[str, dict[str, str]]:
@@ -36,21 +34,9 @@ def checksums(entrants: Iterable[Entrant], variants: Iterable[Variant]) -> dict[
     }
 
 
-def modules_clash(entrants: Iterable[Entrant]) -> bool:
-    """Whether two bots import different files by one name, as two versions of a bot do. One process cannot."""
-    seen: dict[str, Path] = {}
-    for _, spec in entrants:
-        for name, path in list(spec.files().items())[1:] if isinstance(spec, ClassSpec) else []:
-            loaded = getattr(sys.modules.get(name.removesuffix(".py").partition("/")[0]), "__file__", None)
-            is_taken = loaded is not None and "/" not in name and Path(loaded).resolve() != path
-            if seen.setdefault(name, path) != path or is_taken:
-                return True
-    return False
-
-
 @dataclass(frozen=True)
 class FileBundle:
-    """Copies of files, by name. The main file comes first."""
+    """Copies of files, by name."""
 
     contents: dict[str, bytes]
     digest: str
@@ -65,8 +51,8 @@ class FileBundle:
         contents = {name: path.read_bytes() for name, path in files.items()}
         return cls(contents, hashlib.sha256(pickle.dumps(contents)).hexdigest()) if files else None
 
-    def unpack(self) -> Files:
-        """The copies, in a folder that imports now look in first."""
+    def unpack(self) -> Path:
+        """The folder with the copies, on a worker of Dask's."""
         from distributed import get_worker
 
         with _unpacking:
@@ -79,19 +65,7 @@ class FileBundle:
                     path.write_bytes(content)
                     path.chmod(0o700)
                 _unpacked[self.digest] = unpacked
-            folder = Path(_unpacked[self.digest].name)
-            self._forget_other_versions(folder)
-            sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
-            importlib.invalidate_caches()
-        return {name: folder / name for name in self.contents}
-
-    def _forget_other_versions(self, folder: Path) -> None:
-        """A worker outlives a run, and may have imported an earlier file of the same name."""
-        tops = {name.partition("/")[0].removesuffix(".py") for name in self.contents}
-        others = tuple(each.name for each in _unpacked.values() if Path(each.name) != folder)
-        for name, module in list(sys.modules.items()):
-            if name.partition(".")[0] in tops and str(getattr(module, "__file__", "")).startswith(others):
-                del sys.modules[name]
+            return Path(_unpacked[self.digest].name).resolve()
 
 
 @dataclass(frozen=True)
@@ -103,22 +77,37 @@ class PackedGame:
     @classmethod
     def of(cls, variant: Variant, *, with_files: bool) -> "PackedGame":
         source = source_of(variant.game)
-        return cls(source, variant.options, FileBundle.of(python_files(source)) if with_files else None)
+        files = python_files(source) if with_files else {}
+        around = files_around(Path(source).parent) if files and source.endswith(".py") else {}
+        return cls(source, variant.options, FileBundle.of(files | around))
 
     def build(self) -> Variant:
-        copies = self.bundle.unpack() if self.bundle else {}
-        source = next(iter(copies.values())) if copies and self.source.endswith(".py") else self.source
+        source = self.source
+        if self.bundle and source.endswith(".py"):
+            source = str(self.bundle.unpack() / Path(source).name)
+        elif self.bundle:
+            # A worker outlives a run, and a game that it has imported by name stays.
+            if _imported.setdefault(source, self.bundle.digest) != self.bundle.digest:
+                raise ValueError(f"{source} has changed since a worker loaded it. Restart the workers.")
+            if (folder := str(self.bundle.unpack())) not in sys.path:
+                sys.path.insert(0, folder)
         return make_variant(envs.register(source), self.options)
 
 
 @dataclass(frozen=True)
 class PackedBot:
-    name: str
     spec: AgentSpec
-    isolate: bool
-    move_timeout: float | None
     bundle: FileBundle | None
 
-    def build(self, stop: threading.Event) -> Contestant:
-        spec = self.spec.relocated(self.bundle.unpack()) if self.bundle else self.spec
-        return spec.contestant(self.name, isolate=self.isolate, move_timeout=self.move_timeout, stop=stop)
+    def unpack(self) -> AgentSpec:
+        return self.spec.relocated(self.bundle.unpack(), list(self.bundle.contents)) if self.bundle else self.spec
+
+
+@dataclass(frozen=True)
+class Cargo:
+    """All that a run's workers need besides their chunks. Each is sent it once."""
+
+    games: dict[str, PackedGame]
+    bots: dict[str, PackedBot]
+    isolate: bool
+    move_timeout: float | None

@@ -1,21 +1,22 @@
 """Handing out chunks, and collecting them in an order that does not depend on the workers."""
 
+import copy
 import itertools
-import logging
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import dataclass
 
+from cardzoo.agents.external.answers import pin
 from cardzoo.benchmarks.tournaments import executors
-from cardzoo.benchmarks.tournaments.bundles import FileBundle, PackedBot, PackedGame, modules_clash
+from cardzoo.benchmarks.tournaments.bundles import Cargo, FileBundle, PackedBot, PackedGame
 from cardzoo.benchmarks.tournaments.outcomes import Outcomes
 from cardzoo.benchmarks.tournaments.schedule import Chunk
 from cardzoo.benchmarks.tournaments.settings import Tournament
+from cardzoo.benchmarks.tournaments.worker import Loaded
 from cardzoo.envs.kit import Integer
-
-log = logging.getLogger("cardzoo.tournament")
+from cardzoo.envs.util.extras import import_extra
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Compute:
 
     workers: int
     scheduler: str | None
+    apart: bool = False  # Users' bots stay out of this process, even with one worker.
 
     def __post_init__(self) -> None:
         Integer("workers", 1, "", 1, executors.MAX_WORKERS).clean(self.workers)
@@ -34,48 +36,55 @@ class Compute:
 
 
 class Dispatcher:
-    """A run's workers, until `stack` is closed. Creating it shows that every bot starts, and can play every game."""
+    """A run's workers, until `stack` is closed. Creating it shows that every bot starts, and can play every game.
 
-    def __init__(self, tournament: Tournament, compute: Compute, stack: ExitStack) -> None:
+    `loaded` gathers what the bots have really loaded, on any worker. A file that differs from it stops the run.
+    """
+
+    def __init__(
+        self, tournament: Tournament, compute: Compute, stack: ExitStack, loaded: Loaded | None = None
+    ) -> None:
         settings, variants, entrants = tournament
+        self.loaded: Loaded = copy.deepcopy(loaded or {})
         workers, remote = int(compute.workers), compute.scheduler is not None
-        in_processes = workers > 1 and tournament.runs_code
-        isolate = settings.isolate
-        if not isolate and modules_clash(entrants):
-            log.warning("Bots import different files under the same name, so each runs in a process of its own.")
-            isolate = True
-        self._games = {each.game.id: PackedGame.of(each, with_files=remote) for each in variants}
-        self._bots = {
+        in_processes = (workers > 1 or compute.apart) and tournament.runs_code  # Only our agents release the GIL.
+        games = {each.game.id: PackedGame.of(each, with_files=remote) for each in variants}
+        bots = {
             name: PackedBot(
-                name,
-                spec.portable() if remote or in_processes else spec,
-                isolate,
-                settings.move_timeout,
-                FileBundle.of(spec.files()) if remote else None,
+                spec.portable() if remote or in_processes else spec, FileBundle.of(spec.files()) if remote else None
             )
             for name, spec in entrants
         }
+        cargo = Cargo(games, bots, settings.isolate, settings.move_timeout)
         if compute.scheduler is not None:
-            place = executors.cluster(compute.scheduler)
-        elif in_processes:  # Our agents release the GIL, and users' bots do not.
-            place = executors.processes(workers)
+            import_extra("distributed", "dask")
+            from cardzoo.benchmarks.tournaments import cluster
+
+            place = cluster.connect(cargo, compute.scheduler)
+        elif in_processes:
+            place = executors.processes(cargo, workers)
         else:
-            place = executors.threads(workers) if workers > 1 else executors.this_thread()
+            place = executors.threads(cargo, workers) if workers > 1 else executors.this_thread(cargo)
         self._workers = stack.enter_context(place)
-        everything = list(self._games.values()), list(self._bots.values())
         # Processes start on demand, and are best started together.
-        checks = [self._workers.submit("check", *everything) for _ in range(workers if in_processes else 1)]
-        checks[0].result()
+        checks = [self._workers.submit("check") for _ in range(workers if in_processes else 1)]
+        self._pin(checks[0].result())
 
     def play(self, chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, Outcomes, bytes]]:
         """Only a window of chunks is out at a time, which bounds the records that wait in memory."""
         chunks = iter(chunks)
-        pending: deque[tuple[Chunk, Future[tuple[Outcomes, bytes]]]] = deque()
+        pending: deque[tuple[Chunk, Future[tuple[Outcomes, bytes, Loaded]]]] = deque()
         while True:
             for chunk in itertools.islice(chunks, max(self._workers.window() - len(pending), 0)):
-                bots = [self._bots[name] for name in chunk.matchup.entrants]
-                pending.append((chunk, self._workers.submit("play", chunk, self._games[chunk.matchup.game], *bots)))
+                pending.append((chunk, self._workers.submit("play", chunk)))
             if not pending:
                 return
             chunk, future = pending.popleft()
-            yield chunk, *future.result()
+            outcomes, records, loaded = future.result()
+            self._pin(loaded)
+            yield chunk, outcomes, records
+
+    def _pin(self, loaded: Loaded) -> None:
+        for name, files in loaded.items():
+            if files:
+                pin(self.loaded.setdefault(name, {}), files, name)

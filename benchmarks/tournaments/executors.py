@@ -1,34 +1,30 @@
-"""Where chunks are played: here, on threads, in processes or on a Dask cluster, each behind `concurrent.futures`."""
+"""Where chunks are played: here, on threads or in processes, each behind `concurrent.futures`."""
 
-import asyncio
 import atexit
-import logging
 import multiprocessing
 import os
+import pickle
 import secrets
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
 from importlib.metadata import version
 from multiprocessing.connection import Connection
 from multiprocessing.context import SpawnContext, SpawnProcess
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from cardzoo.benchmarks.tournaments.worker import Worker, dismiss, work
-from cardzoo.envs.util.extras import import_extra
+from cardzoo.benchmarks.tournaments.bundles import Cargo
+from cardzoo.benchmarks.tournaments.worker import Worker, dismiss, receive, work
 
 MAX_WORKERS = 1024
 # Results are taken in order, so each worker needs chunks in hand for when an earlier one is slow.
-_CHUNKS_PER_WORKER = 8
+CHUNKS_PER_WORKER = 8
 _SECONDS_TO_STOP = 3.0
-_SECONDS_TO_CONNECT = 10
-_WORKER_DIED = "A worker died, perhaps through a bot or for lack of memory. With --isolate a bot only loses the game."
-
-log = logging.getLogger("cardzoo.tournament")
+WORKER_DIED = "A worker died, perhaps through a bot or for lack of memory. With --isolate a bot only loses the game."
 
 
 class Workers(NamedTuple):
@@ -37,8 +33,8 @@ class Workers(NamedTuple):
 
 
 @contextmanager
-def this_thread() -> Iterator[Workers]:
-    worker = Worker()
+def this_thread(cargo: Cargo) -> Iterator[Workers]:
+    worker = Worker(cargo)
 
     def submit(task: str, *arguments: Any) -> Future[Any]:
         future: Future[Any] = Future()
@@ -52,29 +48,29 @@ def this_thread() -> Iterator[Workers]:
 
 
 @contextmanager
-def threads(count: int) -> Iterator[Workers]:
-    worker, pool = Worker(), ThreadPoolExecutor(count)
+def threads(cargo: Cargo, count: int) -> Iterator[Workers]:
+    worker, pool = Worker(cargo), ThreadPoolExecutor(count)
     try:
-        yield Workers(lambda task, *rest: pool.submit(getattr(worker, task), *rest), lambda: _CHUNKS_PER_WORKER * count)
+        yield Workers(lambda task, *rest: pool.submit(getattr(worker, task), *rest), lambda: CHUNKS_PER_WORKER * count)
     finally:
         worker.dismiss()
         pool.shutdown(cancel_futures=True)
 
 
-def _submitter(executor: Executor, run: str) -> Callable[..., Future[Any]]:
+def submitter(executor: Executor, run: str) -> Callable[..., Future[Any]]:
     release = version("cardzoo")
     return lambda *task: executor.submit(work, run, release, *task)
 
 
 @contextmanager
-def processes(count: int) -> Iterator[Workers]:
+def processes(cargo: Cargo, count: int) -> Iterator[Workers]:
     run, context = secrets.token_hex(8), _Context()
     lifeline, held = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(count, context, _begin_worker, (run, lifeline))
+    pool = ProcessPoolExecutor(count, context, _begin_worker, (run, pickle.dumps(cargo), lifeline))
     try:
-        yield Workers(_submitter(pool, run), lambda: _CHUNKS_PER_WORKER * count)
+        yield Workers(submitter(pool, run), lambda: CHUNKS_PER_WORKER * count)
     except BrokenExecutor as error:
-        raise ChildProcessError(_WORKER_DIED) from error
+        raise ChildProcessError(WORKER_DIED) from error
     finally:
         held.close()
         patience = threading.Timer(_SECONDS_TO_STOP, context.kill_all)  # A bot may hang inside a worker.
@@ -112,7 +108,7 @@ class _Context(SpawnContext):
                 process.kill()
 
 
-def _begin_worker(run: str, lifeline: Connection) -> None:
+def _begin_worker(run: str, cargo: bytes, lifeline: Connection) -> None:
     def watch() -> None:
         lifeline.poll(None)  # Returns when the parent closes its end, or dies.
         dismiss(run)
@@ -124,35 +120,7 @@ def _begin_worker(run: str, lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, lambda *_: None)
     if os.name == "posix":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
+    os.dup2(2, 1)  # All that is printed here is a bot's.
+    receive(run, cargo)
     atexit.register(dismiss, run)
     threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def cluster(address: str) -> Iterator[Workers]:
-    distributed, run = import_extra("distributed", "dask"), secrets.token_hex(8)
-    try:
-        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ValueError(f"Cannot reach a Dask scheduler at {address}. Start one with `dask scheduler`.") from error
-    with client:
-        if not client.nthreads():
-            log.warning("Waiting for workers. Start each with: dask worker %s", address)
-        executor = client.get_executor(pure=False)
-        try:
-            yield Workers(
-                _submitter(executor, run), lambda: _CHUNKS_PER_WORKER * (sum(client.nthreads().values()) or 1)
-            )
-        except distributed.KilledWorker as error:
-            raise ChildProcessError(_WORKER_DIED) from error
-        except CancelledError as error:
-            raise ConnectionError(f"The Dask scheduler at {address} went away, or cancelled the run.") from error
-        finally:
-            with suppress(Exception):  # The cluster may be gone, and then so are its bots.
-                executor.shutdown(wait=False)
-                client.run(_dismiss_soon, run, on_error="ignore")
-
-
-async def _dismiss_soon(run: str) -> None:
-    """Dask calls this in the worker's event loop, which must not wait for bots to leave."""
-    await asyncio.to_thread(dismiss, run)

@@ -7,7 +7,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from cardzoo.agents.external.prints import prints_to_stderr
 from cardzoo.benchmarks.tournaments import resuming
 from cardzoo.benchmarks.tournaments.bundles import checksums
 from cardzoo.benchmarks.tournaments.dispatch import Compute, Dispatcher
@@ -64,8 +63,6 @@ def run(
     settings, report = tournament.settings, progress or (lambda done, total: None)
     played: Played = {matchup: [] for matchup in matchups(settings)}
     with ExitStack() as stack:
-        if tournament.runs_code:
-            stack.enter_context(prints_to_stderr())
         if folder := out and Folder(out, resume, stack):
             header = Header(FOLDER_FORMAT, versions(), settings, checksums(tournament.entrants, tournament.variants))
             resuming.check_same(folder, header)

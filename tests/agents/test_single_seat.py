@@ -256,3 +256,27 @@ sys.modules["cardzoo.agents"].make_vec_env("pec", 2)
 """
     run = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, text=True, check=False)
     assert "needs cardzoo's 'train' extra" in run.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_many_games_take_a_limit_on_the_learners_steps(mode):
+    games = make_vec("belote", 3, max_episode_steps=4, autoreset_mode=mode)
+    games.reset(seed=1)
+    steps = [games.step(games.unwrapped.action_masks().argmax(axis=1)) for _ in range(10)]
+    second = 8 if mode == AutoresetMode.NEXT_STEP else 7
+    assert [truncated.tolist() for *_, truncated, _ in steps] == [[step in (3, second)] * 3 for step in range(10)]
+    assert not any(terminated.any() for _, _, terminated, _, _ in steps)
+
+
+def test_many_games_are_drawn_and_filmed(tmp_path):
+    text = make_vec("crazy_eights", 2, render_mode="ansi")
+    text.reset(seed=1)
+    assert len(set(text.render())) == 2
+    many = make_vec("crazy_eights", 2, render_mode="rgb_array", max_episode_steps=2)
+    many = gymnasium.wrappers.vector.RecordVideo(many, str(tmp_path / "many"))
+    one = gymnasium.wrappers.RecordVideo(make("crazy_eights", render_mode="rgb_array"), str(tmp_path / "one"))
+    for games in (many, one):
+        games.reset(seed=1)
+        games.step(games.unwrapped.action_masks().argmax(axis=-1))
+        games.close()
+    assert sorted(path.parent.name for path in tmp_path.glob("*/*.mp4") if path.stat().st_size) == ["many", "one"]

@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import sys
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,7 @@ import pytest
 from cardzoo import agents, benchmarks
 from cardzoo.agents.external.process import MOST_RELAYED, BotProcess
 from cardzoo.envs.core.seeds import derive_keys
-from helpers.tournaments import GAME, TWO, bot, check_forfeits, figures, records
+from helpers.tournaments import GAME, TWO, bot, check_forfeits, records
 from support import run_cardzoo
 
 SEED, DEALS = 918_273_645_546_372, 6
@@ -125,23 +124,3 @@ def test_a_bot_that_cannot_start_stops_the_run_and_leaves_the_folder_free(tmp_pa
     with pytest.raises(ValueError, match=r"Cannot create the bot .*Stillborn. OSError: no weights"):
         benchmarks.tournament(GAME, ["random", bot("Stillborn")], isolate=isolate, out=tmp_path)
     assert benchmarks.tournament(GAME, ["random", "heuristic"], deals=1, out=tmp_path).complete
-
-
-def test_two_versions_of_a_bot_keep_their_own_modules(tmp_path):
-    class Picks:
-        def __init__(self, index):
-            self.index = index
-
-        def act(self, turn):
-            return turn.legal_actions[self.index]
-
-    for name, index in (("old", 0), ("new", -1)):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "tuning.py").write_text(f"INDEX = {index}")
-        (tmp_path / name / "bot.py").write_text(
-            "import tuning\nclass Bot:\n    def act(self, turn): return turn.legal_actions[tuning.INDEX]"
-        )
-    versions = {name: f"{tmp_path / name / 'bot.py'}:Bot" for name in ("old", "new")}
-    expected = benchmarks.tournament(GAME, {"old": Picks(0), "new": Picks(-1)}, deals=4, seed=1)
-    assert figures(benchmarks.tournament(GAME, versions, deals=4, seed=1)) == figures(expected)
-    assert "tuning" not in sys.modules

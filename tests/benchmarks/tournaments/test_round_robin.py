@@ -2,12 +2,13 @@ import csv
 import json
 import os
 import shlex
+import sys
 
 import numpy as np
 import pytest
 
 from cardzoo import agents, benchmarks, envs
-from cardzoo.benchmarks.tournaments import executors, schedule
+from cardzoo.benchmarks.tournaments import schedule
 from cardzoo.benchmarks.tournaments.entrants import argument_for, name_entrants
 from cardzoo.benchmarks.tournaments.settings import make_variants
 from helpers.tournaments import GAME, TWO, bot, figures, records
@@ -171,7 +172,7 @@ def test_each_game_takes_the_options_that_it_knows():
     ],
 )
 def test_bad_input_is_named(monkeypatch, changes, message):
-    monkeypatch.delattr(executors, "cluster")
+    monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(ValueError, match=message):
         benchmarks.tournament(**{"game": GAME, "agents": ["random", "heuristic"], "deals": 1} | changes)
 

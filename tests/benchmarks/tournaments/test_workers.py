@@ -14,10 +14,11 @@ import pytest
 
 from cardzoo import agents, benchmarks, envs
 from cardzoo.agents.nn.network import Network, encoding_of
-from cardzoo.benchmarks.tournaments import executors
+from helpers.neighbours import BY_IMPORTLIB, Picks, write_bot
 from helpers.tournaments import GAME, HERE, TWO, bot, figures, program, records, start_cardzoo, wait_until
 from support import ROOT, run_cardzoo
 
+DASK = "cardzoo.benchmarks.tournaments.cluster"
 ENTRANTS = {"bot": bot("Raises"), "program": program("illegal"), "heuristic": "heuristic"}
 RUN = {"game": GAME, "agents": ENTRANTS, "deals": 48, "seed": 11, "options": TWO}
 
@@ -76,8 +77,7 @@ def test_a_bot_that_kills_its_worker_gets_a_clear_message():
 
 
 def test_a_scheduler_that_is_not_there_gets_a_clear_message(monkeypatch):
-    pytest.importorskip("distributed")
-    monkeypatch.setattr(executors, "_SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr(pytest.importorskip(DASK), "SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as closed, pytest.raises(ValueError, match="Cannot reach a Dask scheduler"):
         closed.bind(("127.0.0.1", 0))
         benchmarks.tournament(GAME, ["random", "random"], scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
@@ -110,10 +110,10 @@ def test_dask_with_a_worker_killed_midway(tmp_path, cluster, in_one_process):
 @pytest.fixture
 def check_without_shared_disk(tmp_path, monkeypatch, cluster):
     """Works in a folder that is moved away before the run connects, so that no worker can read from it."""
-    home, connect = tmp_path / "home", executors.cluster
+    home, connect = tmp_path / "home", pytest.importorskip(DASK).connect
     home.mkdir()
     monkeypatch.chdir(home)
-    monkeypatch.setattr(executors, "cluster", lambda address: home.rename(tmp_path / "elsewhere") and connect(address))
+    monkeypatch.setattr(f"{DASK}.connect", lambda *given: home.rename(tmp_path / "elsewhere") and connect(*given))
 
     def check(game, entrants):
         run = {"game": game, "agents": entrants, "deals": 4, "seed": 1}
@@ -138,6 +138,40 @@ def test_bots_and_policies_reach_dask_workers(check_without_shared_disk):
         "program": f"exec:'{sys.executable}' -S program.py none",
     }
     check_without_shared_disk(GAME, entrants)
+
+
+def test_on_dask_a_bot_gets_its_own_helpers_however_it_loads_them(tmp_path, cluster, monkeypatch):
+    run = {"game": GAME, "deals": 4, "seed": 1, "options": TWO}
+    for name, index in (("earlier", 0), ("later", -1)):
+        spec = write_bot(tmp_path / name, index, BY_IMPORTLIB)
+        there = benchmarks.tournament(
+            **run, agents={"bot": spec, "rival": "random"}, scheduler=cluster.scheduler_address
+        )
+        assert figures(there) == figures(benchmarks.tournament(**run, agents={"bot": Picks(index), "rival": "random"}))
+    (tmp_path / "later/util.py").unlink()
+    with pytest.raises(ValueError, match="No module named 'util' on a worker"):
+        benchmarks.tournament(**run, agents=[spec, "random"], scheduler=cluster.scheduler_address)
+
+
+def test_dask_sends_a_bots_files_once_and_not_with_each_chunk(tmp_path, cluster, monkeypatch):
+    from distributed.comm.tcp import TCP
+
+    (tmp_path / "weights.bin").write_bytes(np.random.default_rng(0).bytes(2**20))
+    (tmp_path / "heavy.py").write_text(
+        "class Bot:\n"
+        "    def __init__(self, path): assert 'cardzoo-' in path and len(open(path, 'rb').read()) == 2**20\n"
+        "    def act(self, turn): return turn.legal_actions[0]"
+    )
+    sent, write = [], TCP.write
+
+    async def counting(*arguments, **keywords):
+        sent.append(await write(*arguments, **keywords))
+        return sent[-1]
+
+    monkeypatch.setattr(TCP, "write", counting)  # The client and the scheduler are in this process.
+    entrants = [f"{tmp_path}/heavy.py:Bot:path={tmp_path}/weights.bin", "random"]
+    benchmarks.tournament(GAME, entrants, deals=80, seed=1, scheduler=cluster.scheduler_address)
+    assert sum(sent) // 2**20 == 1 + len(cluster.workers)  # To the scheduler, and on to each worker.
 
 
 def test_a_users_game_reaches_dask_workers(check_without_shared_disk):

@@ -19,11 +19,13 @@ print(max(env.view(0)["scores"]))
 """
 
 
-def test_a_changed_constant_in_another_file_is_compiled_anew(tmp_path):
-    source = KUHN.replace("import numpy as np", "import numpy as np\nimport prizes")
-    (tmp_path / "game.py").write_text(source.replace("pay(s, 1 - s.player, 1)", "pay(s, 1 - s.player, prizes.FOLD)"))
+def test_a_changed_constant_in_another_package_is_compiled_anew(tmp_path):
+    source = KUHN.replace("import numpy as np", "import numpy as np\nimport pkg.prizes")
+    (tmp_path / "game.py").write_text(source.replace("1 - s.player, 1)", "1 - s.player, pkg.prizes.FOLD)"))
+    (tmp_path / "pkg").mkdir()
+    (tmp_path / "pkg/__init__.py").touch()
     for prize in (1, 50):
-        (tmp_path / "prizes.py").write_text(f"FOLD = {prize}")
+        (tmp_path / "pkg/prizes.py").write_text(f"FOLD = {prize}")
         command = [sys.executable, "-c", FOLD_AND_PRINT_THE_PRIZE]
         assert int(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout) == prize
 
