@@ -1,5 +1,8 @@
 """3UP 3DOWN by rule of thumb: best cards face up, low numbers first, Clears last, and make the next player pick up."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from cardzoo.envs.games.three_up_three_down.cards import (
     CARDS,
     CLEAR,
@@ -25,6 +28,7 @@ from cardzoo.envs.games.three_up_three_down.rules import (
 )
 from cardzoo.envs.kit import State, inline_kernel, kernel, roll, seat_after
 from cardzoo.envs.kit.chance import random_move
+from cardzoo.envs.kit.sets import count_moves, nth_move
 
 HIGH = CARDS.index("7")
 WORTH_FORCING = 2  # The smallest pile that is worth a high card to push into another hand.
@@ -33,12 +37,30 @@ LONG_GAME, RANDOM_MOVE_ODDS = 400, 8
 
 @kernel
 def heuristic(s: State, noise: int) -> int:
+    if _varies(s) and roll(noise, 0, RANDOM_MOVE_ODDS) == 0:
+        return random_move(legal(s), noise)
+    return _usual_move(s)
+
+
+@kernel
+def heuristic_probabilities(s: State, out: NDArray[np.float64]) -> None:
+    moves, at_random = legal(s), _varies(s) / RANDOM_MOVE_ODDS
+    for index in range(count_moves(moves)):
+        out[nth_move(moves, index)] = at_random / count_moves(moves)
+    out[_usual_move(s)] += 1 - at_random
+
+
+@inline_kernel
+def _varies(s: State) -> bool:
+    """Players who never vary can pass the same cards to and fro for ever."""
+    return s.steps > LONG_GAME
+
+
+@inline_kernel
+def _usual_move(s: State) -> int:
     hand = s.hands[s.player]
     if s.to_lay:
         return UP + highest_kind(hand)
-    # Players who never vary can pass the same cards to and fro for ever.
-    if s.steps > LONG_GAME and roll(noise, 0, RANDOM_MOVE_ODDS) == 0:
-        return random_move(legal(s), noise)
     choices = playable(s)
     if not choices:
         return DRAW if s.may_draw else PICK_UP if hand | s.up[s.player] else FLIP

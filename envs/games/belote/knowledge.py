@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cardzoo.envs.games.belote.rules import FIRST_CARDS, TURNED_AT, bidding, played_cards
+from cardzoo.envs.games.belote.rules import TURNED_AT, bidding, played_cards
 from cardzoo.envs.games.belote.tricks import (
     CARDS,
     DECK,
@@ -57,10 +57,17 @@ def passed_in(s: State, bidding_round: int) -> int:
 
 
 @kernel
+def shown_at_deal(s: State, seat: int, cards: Words) -> int:
+    """The seat's hand, and the turned card."""
+    size = append_cards(cards, 0, s.hands[seat])
+    cards[size] = s.turned
+    return size + 1
+
+
+@kernel
 def shown(before: State, action: int, after: State, seat: int, cards: Words) -> int:
     if after.shuffles != before.shuffles:
-        cards[FIRST_CARDS] = after.turned
-        return append_cards(cards, 0, after.hands[seat]) + 1
+        return shown_at_deal(after, seat, cards)
     if after.belote != before.belote:
         return append_cards(cards, 0, belote_cards(after.trump) & ~bit(action))
     return append_cards(cards, 0, after.hands[seat] & ~before.hands[seat] & ~bit(after.turned))

@@ -2,7 +2,7 @@
 
 from cardzoo.envs.games.crazy_eights.cards import CARDS
 from cardzoo.envs.games.crazy_eights.encoding import HIDDEN, OBSERVATION, observe, reveal
-from cardzoo.envs.games.crazy_eights.knowledge import resample, shown, view
+from cardzoo.envs.games.crazy_eights.knowledge import resample, shown, shown_at_deal, view
 from cardzoo.envs.games.crazy_eights.rules import ACTIONS, OPTIONS, STATE, apply, legal, reset, setup
 from cardzoo.envs.kit import Game
 
@@ -20,4 +20,16 @@ GAME = Game(
     hidden=HIDDEN,
 )
 
-__all__ = ["GAME", "apply", "legal", "observe", "resample", "reset", "reveal", "setup", "shown", "view"]
+__all__ = [
+    "GAME",
+    "apply",
+    "legal",
+    "observe",
+    "resample",
+    "reset",
+    "reveal",
+    "setup",
+    "shown",
+    "shown_at_deal",
+    "view",
+]

@@ -5,7 +5,7 @@ from typing import Any
 from cardzoo.envs.games.bits import append_cards, set_of
 from cardzoo.envs.games.crazy_eights.cards import CARDS, RANKS, SUITS, cards_of_rank, cards_of_suit
 from cardzoo.envs.games.crazy_eights.rules import stock_size
-from cardzoo.envs.games.crazy_eights.tracking import SUIT_TRAIT, TRAITS
+from cardzoo.envs.games.crazy_eights.tracking import SUIT_TRAIT, TRAITS, cards_of_lot
 from cardzoo.envs.kit import (
     State,
     Words,
@@ -35,6 +35,16 @@ def buried_in_stock(s: State) -> int:
     for seat in range(s.players):
         cards &= ~s.hands[seat]
     return cards
+
+
+@kernel
+def shown_at_deal(s: State, seat: int, cards: Words) -> int:
+    """The seat's hand, the eights that were turned up and buried, in that order, and the top card."""
+    size = append_cards(cards, 0, s.hands[seat])
+    for lot in range(1, s.lots + 1):
+        size = append_cards(cards, size, s.buried & cards_of_lot(s, lot))
+    cards[size] = s.top
+    return size + 1
 
 
 @kernel
@@ -131,11 +141,8 @@ def _oldest_lot(s: State, cards: int, unseen: int) -> int:
     """The unseen cards of the oldest lot that one of `cards` belongs to."""
     if not s.lots:
         return unseen
-    oldest, members = s.lots, 0
+    oldest = s.lots
     while cards:
         oldest = min(oldest, s.lot[lowest(cards)])
         cards = without_lowest(cards)
-    for card in range(52):
-        if s.lot[card] == oldest:
-            members |= bit(card)
-    return members & unseen
+    return cards_of_lot(s, oldest) & unseen

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cardzoo.envs.games.crazy_eights.cards import EIGHT, rank_of, suit_of
-from cardzoo.envs.kit import MAX_PLAYERS, State, bit, count, inline_kernel, lowest, without_lowest
+from cardzoo.envs.kit import MAX_PLAYERS, State, bit, count, inline_kernel, kernel, lowest, without_lowest
 from cardzoo.envs.kit.intrinsics.rows import SLOTS, above, count_down, fill
 
 # What a hand can be known to lack: the 13 ranks, then the 4 suits.
@@ -25,6 +25,15 @@ TRACKED_FIELDS: dict[str, Any] = {
     "lots": np.int64,
     "lot": (np.int32, 52),
 }
+
+
+@kernel
+def cards_of_lot(s: State, lot: int) -> int:
+    cards = 0
+    for card in range(52):
+        if s.lot[card] == lot:
+            cards |= bit(card)
+    return cards
 
 
 @inline_kernel

@@ -1,7 +1,7 @@
 """Dominoes: the draw game for two, on a table whose edges, like the chain itself, can block an end."""
 
 from cardzoo.envs.games.dominoes.encoding import HIDDEN, OBSERVATION, observe, reveal
-from cardzoo.envs.games.dominoes.knowledge import resample, shown, view
+from cardzoo.envs.games.dominoes.knowledge import resample, shown, shown_at_deal, view
 from cardzoo.envs.games.dominoes.rules import ACTIONS, OPTIONS, STATE, apply, legal, reset, setup
 from cardzoo.envs.games.dominoes.tiles import TILES
 from cardzoo.envs.kit import Game
@@ -20,4 +20,16 @@ GAME = Game(
     hidden=HIDDEN,
 )
 
-__all__ = ["GAME", "apply", "legal", "observe", "resample", "reset", "reveal", "setup", "shown", "view"]
+__all__ = [
+    "GAME",
+    "apply",
+    "legal",
+    "observe",
+    "resample",
+    "reset",
+    "reveal",
+    "setup",
+    "shown",
+    "shown_at_deal",
+    "view",
+]

@@ -51,6 +51,12 @@ def prospect(s: State, direction: int) -> tuple[int, int, int]:
 
 
 @kernel
+def shown_at_deal(s: State, seat: int, cards: Words) -> int:
+    """The seat's hand, and the opening tile. Whoever opened is a tile short."""
+    return append_cards(cards, append_cards(cards, 0, s.hands[seat]), s.played)
+
+
+@kernel
 def shown(before: State, action: int, after: State, seat: int, cards: Words) -> int:
     """A drawn tile, to its owner. When a round ends, the other hand; then any new hand, and its opening tile."""
     if action == DRAW and seat == before.player:
@@ -60,8 +66,7 @@ def shown(before: State, action: int, after: State, seat: int, cards: Words) -> 
     if after.shuffles == before.shuffles:
         return 0
     size = append_cards(cards, 0, int(after.laid_down[1 - seat]))
-    size = append_cards(cards, size, after.hands[seat])
-    return append_cards(cards, size, after.played)
+    return size + shown_at_deal(after, seat, cards[size:])
 
 
 def view(s: State, seat: int) -> dict[str, Any]:

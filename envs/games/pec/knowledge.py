@@ -14,6 +14,12 @@ NAMES = (None, *CARDS)  # By number.
 
 
 @kernel
+def shown_at_deal(s: State, seat: int, cards: Words) -> int:
+    """Nobody may look at a stock."""
+    return 0
+
+
+@kernel
 def shown(before: State, action: int, after: State, seat: int, cards: Words) -> int:
     if action != FLIP or after.flipped < 0:
         return 0

@@ -39,6 +39,23 @@ def highest_possible(s: State, seat: int) -> int:
 
 
 @kernel
+def _list_bag(bag: int, cards: Words) -> int:
+    """Write a bag's cards, lowest first, and return how many they are."""
+    total = 0
+    for kind in range(KINDS):
+        for _ in range(copies(bag, kind)):
+            cards[total] = kind
+            total += 1
+    return total
+
+
+@kernel
+def shown_at_deal(s: State, seat: int, cards: Words) -> int:
+    """The seat's hand."""
+    return _list_bag(s.hands[seat], cards)
+
+
+@kernel
 def shown(before: State, action: int, after: State, seat: int, cards: Words) -> int:
     if action == FLIP:
         cards[0] = before.deck[next_down(before, before.player)]
@@ -72,11 +89,8 @@ def view(s: State, seat: int) -> dict[str, Any]:
 
 @kernel
 def resample(s: State, seat: int, seed: int) -> None:
-    unseen, cards, total = unseen_by(s, seat), scratch(84), 0
-    for kind in range(KINDS):
-        for _ in range(copies(unseen, kind)):
-            cards[total] = kind
-            total += 1
+    unseen, cards = unseen_by(s, seat), scratch(84)
+    total = _list_bag(unseen, cards)
     dealt = _deal_hands(s, seat, unseen, cards, split(seed, 0))
     shuffle(cards[dealt:], total - dealt, split(seed, 1))
     for place in range(s.drawn):  # The cards already dealt are wiped: they would tell who holds what.
