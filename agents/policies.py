@@ -28,7 +28,7 @@ def heuristic_of(game: Game) -> ModuleType | None:
     """The game's heuristic: in its own module, or in `agents.heuristics`. Where it has none, random play stands in."""
     if hasattr(game.rules, "heuristic"):
         return game.rules
-    name = f"cardzoo.agents.heuristics.{game.name}"
+    name = f"cardzoo.agents.heuristics.{(game.parent or game).name}"
     return importlib.import_module(name) if importlib.util.find_spec(name) else None
 
 

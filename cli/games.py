@@ -3,6 +3,7 @@ from rich.table import Table
 from cardzoo import envs
 from cardzoo.cli.shared import Json, print_json, results
 from cardzoo.envs.core.variant import options_of
+from cardzoo.envs.registry import all_games
 
 
 def games(as_json: Json = False) -> None:
@@ -25,3 +26,5 @@ def games(as_json: Json = False) -> None:
         for option in options_of(game):
             table.add_row(option.name, str(option.default), option.values)
         results.print(table, "")
+    small = ", ".join(game.name for game in all_games() if game.parent)
+    results.print(f"Small enough to solve, for two players and with the common options only: {small}")

@@ -17,7 +17,8 @@ from cardzoo.envs.util.modules import is_same_code, load_module
 from cardzoo.envs.util.names import unknown
 
 _BUILT_IN = ("belote", "crazy_eights", "dominoes", "pec", "three_up_three_down")
-_UNLISTED: tuple[str, ...] = ()  # Found by name, but left out of the iteration of `GAMES`.
+# Found by name, but left out of the iteration of `GAMES`.
+_UNLISTED = ("small_dominoes", "tiny_dominoes", "tiny_eights")
 _CONTRACT = ("GAME", "setup", "reset", "legal", "apply", "observe", "reveal", "shown", "resample", "view")
 # Moves and cards are logged in a byte each, and the deck holds signed ones.
 _MAX_ACTIONS, _MAX_CARDS = 256, 128

@@ -10,13 +10,13 @@ from cardzoo.envs.kit import count, has
 
 @numba.njit
 def each_card_once(groups, loose_cards, cards):
-    """The sets and the loose cards together hold each of the cards exactly once."""
+    """The sets and the loose cards together hold each of the cards exactly once, and no other."""
     seen, total = 0, len(loose_cards)
     for group in groups:
         seen, total = seen | group, total + count(group)
     for card in loose_cards:
         seen |= 1 << card
-    return seen == (1 << cards) - 1 and total == cards
+    return seen == cards and total == count(cards)
 
 
 @numba.njit
@@ -26,19 +26,20 @@ def belote(s):
     knowledge_is_true = True
     for seat in range(4):
         knowledge_is_true &= not s.hands[seat] & s.lacks[seat]
-    return knowledge_is_true and each_card_once(groups, s.deck[32 if 0 <= s.taker < 4 else 20 : 32], 32)
+    return knowledge_is_true and each_card_once(groups, s.deck[32 if 0 <= s.taker < 4 else 20 : 32], 2**32 - 1)
 
 
 @numba.njit
 def crazy_eights(s):
     hands = s.hands
     groups = (s.pile, hands[0], hands[1], hands[2], hands[3], hands[4], hands[5])
-    return has(s.pile, s.top) and each_card_once(groups, s.deck[s.drawn : s.deck_size], 52)
+    return has(s.pile, s.top) and each_card_once(groups, s.deck[s.drawn : s.deck_size], s.cards)
 
 
 @numba.njit
 def dominoes(s):
-    return each_card_once((s.hands[0], s.hands[1], s.played), s.deck[s.drawn : 28], 28) and last_tile_has_room(s)
+    stock, tiles = s.deck[s.drawn : s.deck_size], (1 << s.deck_size) - 1
+    return each_card_once((s.hands[0], s.hands[1], s.played), stock, tiles) and last_tile_has_room(s)
 
 
 @numba.njit
@@ -106,5 +107,5 @@ def _first_broken(game):
 
 def assert_sound(engine):
     """In every row the cards are conserved, and no tile overlaps another or the table's edge."""
-    row = _first_broken(engine.game.name)(np.ravel(engine.states.view(engine.game.state)))
+    row = _first_broken((engine.game.parent or engine.game).name)(np.ravel(engine.states.view(engine.game.state)))
     assert row < 0, f"cards or tiles are wrong in {engine.variant.view(engine.states[row], 0)}"

@@ -53,5 +53,5 @@ def path_of(game):
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for name in support.GAMES:
+    for name in support.ALL_GAMES:
         path_of(name).write_text(playthrough(name), encoding="utf-8")

@@ -12,6 +12,8 @@ from cardzoo.envs.kit import roll, shuffle, split
 
 ROOT = Path(__file__).parent.parent
 GAMES = ["belote", "crazy_eights", "dominoes", "pec", "three_up_three_down"]
+SMALL_GAMES = ["tiny_dominoes", "small_dominoes", "tiny_eights"]
+ALL_GAMES = [*GAMES, *SMALL_GAMES]
 
 # Every game with every player count, and every option away from its default.
 VARIANTS = [
@@ -34,6 +36,7 @@ VARIANTS = [
     *[("three_up_three_down", {"players": players}) for players in range(2, 7)],
     ("three_up_three_down", {"cards": 74, "reward": "points"}),
     ("three_up_three_down", {"players": 6, "cards": 74}),
+    *[(game, {}) for game in SMALL_GAMES],
 ]
 
 

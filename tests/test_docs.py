@@ -27,7 +27,7 @@ def test_the_code_runs(page, tmp_path, monkeypatch):
         exec(compile(block, page_id(page), "exec"), namespace)
 
 
-@pytest.mark.parametrize("game", support.GAMES)
+@pytest.mark.parametrize("game", support.ALL_GAMES)
 def test_the_tables_match_the_spec(game):
     filled = runpy.run_path(str(support.ROOT / "tools/tables.py"))["filled_page"](envs.GAMES[game])
     assert (support.ROOT / f"docs/games/{game}.md").read_text(encoding="utf-8") == filled, "run `make docs`"

@@ -22,7 +22,7 @@ class Showing(NamedTuple):
     options: dict[str, Any]
     seed: int
     seat: int | None  # Whose eyes, or None for all hands open.
-    still: float  # How far into the game the README's picture is taken.
+    still: float = 0  # How far into the game the README's picture is taken.
 
 
 ROWS = [
@@ -32,6 +32,11 @@ ROWS = [
         Showing("pec", {}, 12, None, 0.9),
         Showing("three_up_three_down", {"players": 3}, 1, 0, 0.4),
     ],
+]
+NOT_ON_THE_SHEET = [
+    Showing("tiny_dominoes", {}, 1, 0),
+    Showing("small_dominoes", {}, 1, 0),
+    Showing("tiny_eights", {}, 1, 0),
 ]
 
 
@@ -44,14 +49,21 @@ def played(showing: Showing) -> Replay:
     return Replay(env.record())
 
 
+def animate(showing: Showing, folder: Path) -> Replay:
+    replay = played(showing)
+    first = max(replay.length - MOST_MOVES, 0)
+    replay.save(folder / f"{showing.game}.gif", showing.seat, first, replay.length, seconds=0.9)
+    return replay
+
+
 def make_pictures(folder: Path) -> None:
+    for showing in NOT_ON_THE_SHEET:
+        animate(showing, folder)
     sizes = [(SHEET_WIDTH // len(row), SHEET_WIDTH // len(row) * HEIGHT // WIDTH) for row in ROWS]
     sheet, top = Image.new("RGB", (SHEET_WIDTH, sum(height for _, height in sizes)), NIGHT), 0
     for row, (width, height) in zip(ROWS, sizes, strict=True):
         for column, showing in enumerate(row):
-            replay = played(showing)
-            first = max(replay.length - MOST_MOVES, 0)
-            replay.save(folder / f"{showing.game}.gif", showing.seat, first, replay.length, seconds=0.9)
+            replay = animate(showing, folder)
             position = next(replay.positions(round(showing.still * replay.length)))
             still = paint(scene_of(position, showing.seat, replay.names))
             sheet.paste(still.resize((width, height), Image.Resampling.HAMMING), (column * width, top))

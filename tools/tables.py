@@ -10,6 +10,7 @@ from cardzoo.envs.core.variant import options_of
 from cardzoo.envs.kit import Game, Layout
 
 PAGES = Path(__file__).parent.parent / "docs/games"
+_AS_IN_THE_PARENT = ("actions", "observation", "hidden")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -34,20 +35,34 @@ def action_table(game: Game) -> str:
     return table(("numbers", "names"), rows)
 
 
+def token_table(game: Game) -> str:
+    rows = []
+    for part in game.tokens.segments:
+        first, *others = (f"`{name}`" for name in game.vocabulary[game.tokens[part.name]])
+        rows.append((f"`{part.name}`", span(part.start, part.size), " to ".join([first, *others[-1:]]), part.meaning))
+    return table(("kind", "numbers", "names", "meaning"), rows)
+
+
 def tables_of(game: Game) -> dict[str, str]:
     options = [(f"`{o.name}`", f"`{o.default!r}`", o.values, o.meaning) for o in options_of(game)]
-    size = game.observation.size
+    size, tokens = (
+        game.observation.size,
+        f"{game.tokens.size} [tokens](../environments.md#tokens), named in `vocabulary`.",
+    )
     return {
         "options": table(("option", "default", "values", "meaning"), options),
         "actions": action_table(game),
         "observation": f"{size} numbers from 0 to 1. Seats count from the viewer.\n\n{layout_table(game.observation)}",
         "hidden": f"`env.state()` is seat 0's observation, and then:\n\n{layout_table(game.hidden, size)}",
+        "tokens": f"{tokens}\n\n{token_table(game)}",
     }
 
 
 def filled_page(game: Game) -> str:
     text = (PAGES / f"{game.name}.md").read_text(encoding="utf-8")
     for name, content in tables_of(game).items():
+        if game.parent and name in _AS_IN_THE_PARENT:
+            continue
         before, _, after = re.split(f"<!-- /?{name} -->", text)
         text = f"{before}<!-- {name} -->\n{content}\n<!-- /{name} -->{after}"
     return text

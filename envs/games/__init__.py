@@ -3,4 +3,6 @@
 `rules` deals and moves. It calls `tracking`, which notes what each move reveals to everybody. `knowledge` is what one
 seat makes of that: its beliefs, its view, the cards shown to it, and the worlds that fit. `encoding` writes the same
 for a network, and `scene` for a picture.
+
+A small game is one module, which runs its parent's kernels on a smaller deck.
 """

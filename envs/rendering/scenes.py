@@ -78,8 +78,8 @@ def result(position: Position, names: Sequence[str]) -> str:
 @functools.cache
 def _part(game: Game, name: str) -> Callable[..., Any]:
     """`scene` or `tell`: from the scene.py of the game's package, from the game's own module, or a stand-in."""
-    module = game.rules
-    if hasattr(module, "__path__") and importlib.util.find_spec(f"{game.module}.scene"):
-        module = importlib.import_module(f"{game.module}.scene")
+    module = (game.parent or game).rules  # A small game looks like the one whose kernels it runs.
+    if hasattr(module, "__path__") and importlib.util.find_spec(f"{module.__name__}.scene"):
+        module = importlib.import_module(f"{module.__name__}.scene")
     stand_ins: dict[str, Callable[..., Any]] = {"scene": functools.partial(generic.scene, game), "tell": generic.tell}
     return getattr(module, name, stand_ins[name])

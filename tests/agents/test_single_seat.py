@@ -47,7 +47,7 @@ def play_out(env, **reset):
     return infos, rewards
 
 
-@pytest.mark.parametrize("game", support.GAMES)
+@pytest.mark.parametrize("game", support.ALL_GAMES)
 def test_both_libraries_checks_pass_without_a_warning(game):
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
@@ -55,7 +55,7 @@ def test_both_libraries_checks_pass_without_a_warning(game):
         check_env_for_sb3(make(game))
 
 
-@pytest.mark.parametrize("game", support.GAMES)
+@pytest.mark.parametrize("game", support.ALL_GAMES)
 @pytest.mark.parametrize("reward", ["win", "points"])
 @pytest.mark.parametrize("skip_forced", [False, True])
 def test_the_learner_sees_and_earns_what_its_seat_does_in_a_replay(game, reward, skip_forced):

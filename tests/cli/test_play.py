@@ -23,7 +23,7 @@ def opening():
     return env
 
 
-@pytest.mark.parametrize("game", support.GAMES)
+@pytest.mark.parametrize("game", support.ALL_GAMES)
 def test_a_whole_game_on_a_pipe(game, tmp_path):
     done = support.run_cardzoo("play", game, "--seed", 2, "--out", tmp_path / "game.jsonl", input="1\n" * 3000)
     assert done.returncode == 0, done.stderr

@@ -4,6 +4,8 @@ The referees were written from the prose rules without sight of the kernels, and
 Keep it so: a referee mended by copying from a kernel no longer checks it.
 """
 
+from functools import partial
+
 from referees.belote import Belote
 from referees.crazy_eights import CrazyEights
 from referees.dominoes import Dominoes
@@ -16,4 +18,7 @@ REFEREES = {
     "dominoes": Dominoes,
     "pec": Pec,
     "three_up_three_down": ThreeUpThreeDown,
+    "tiny_dominoes": partial(Dominoes, target=0, table=None, reserve=2),
+    "small_dominoes": partial(Dominoes, target=0, table=None, reserve=2),
+    "tiny_eights": partial(CrazyEights, players=2, hand_size=2, voluntary_draw=False, suits="CD"),
 }

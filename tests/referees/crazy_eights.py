@@ -10,7 +10,10 @@ def penalty(card):
 
 
 class CrazyEights(Referee):
-    def __init__(self, deals, real_hand, players=4, hand_size=5, voluntary_draw=True, reshuffle=False, **common):
+    def __init__(
+        self, deals, real_hand, players=4, hand_size=5, voluntary_draw=True, reshuffle=False, suits=SUITS, **common
+    ):
+        self.suits = suits
         self.hand_size = hand_size
         self.voluntary_draw = voluntary_draw
         self.reshuffle = reshuffle
@@ -33,7 +36,7 @@ class CrazyEights(Referee):
 
     def legal(self):
         if self.suit is None:
-            return {f"suit {suit}" for suit in SUITS}
+            return {f"suit {suit}" for suit in self.suits}
         moves = {card for card in self.hands[self.turn] if self.matches(card)}
         drawable = self.stock or (self.reshuffle and len(self.pile) > 1)
         if drawable and (self.voluntary_draw or not moves):

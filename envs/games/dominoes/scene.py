@@ -11,14 +11,16 @@ _STEPS = {"east": (1, 0), "north": (0, 1), "west": (-1, 0), "south": (0, -1)}
 
 def scene(view: View, hands: Hands) -> Table:
     steering = view["steering"]
-    if view["laid_down"] and max(view["scores"]) >= view["options"]["target"]:  # The last round has been counted.
+    if view["laid_down"] and max(view["scores"]) >= view["options"].get(
+        "target", 0
+    ):  # The last round has been counted.
         hands = view["laid_down"]
     seats = [
         Seat([hand(tiles, size, "tile", known=[steering["tile"]] if steering and seat == view["to_move"] else [])])
         for seat, (tiles, size) in enumerate(zip(hands, view["hand_sizes"], strict=True))
     ]
     tiles = [Tile(link["halves"], marked=link is view["chain"][-1]) for link in view["chain"]]
-    size = view["options"]["table"]
+    size = view["options"].get("table")
     markers: list[Marker] = []
     for letter, end in view["ends"].items():
         markers.append(Marker(letter, *_free_place_by(end, tiles, markers, size), blocked=end["blocked"]))
@@ -43,7 +45,7 @@ def _free_place_by(
 def _describe_end(letter: str, end: dict[str, Any], view: View) -> str:
     if end["blocked"]:
         return f"End {letter} ({end['number']}) is blocked."
-    if view["options"]["table"] is None:
+    if view["options"].get("table") is None:
         return f"End {letter} takes a {end['number']}."
     if view["steering"] and view["steering"]["end"] == letter:
         return f"{view['steering']['tile']} goes on end {letter}, heading {end['heading']}: which way?"

@@ -12,7 +12,7 @@ import support
 from cardzoo import agents, envs
 
 SOME = [
-    *[(game, {}) for game in support.GAMES],
+    *[(game, {}) for game in support.ALL_GAMES],
     ("crazy_eights", {"players": 2, "hand_size": 1}),
     ("pec", {"players": 5, "decks": 3, "mistakes": False, "target": 3}),
 ]
@@ -116,7 +116,7 @@ def test_worlds_keep_what_their_seat_knows_and_play_to_the_end(variant):
     assert np.array_equal(worlds.tokens(99), np.repeat(turns.tokens(99), 4, axis=0))
     assert [turn.information_state for turn in sampled] == [turn.information_state for turn in turns for _ in range(4)]
     assert all(turn.history == () for turn in sampled)
-    assert len(np.unique(worlds.state(), axis=0)) > 6
+    assert len(np.unique(worlds.state(), axis=0)) > (3 if variant[0] in support.SMALL_GAMES else 6)
     assert np.array_equal(worlds.state(), turns.sample_worlds(4, seed=1).state())
     assert not np.array_equal(worlds.state(), turns.sample_worlds(4, seed=2).state())
     for _ in range(60):

@@ -14,7 +14,7 @@ BOTS = ["random", "heuristic", "search:rollouts=20", "ppo"]
 
 @every_variant
 def test_redrawing_hidden_cards_changes_nothing_that_a_seat_has(variant):
-    bots = [agents.make(spec) for spec in BOTS]
+    bots = [agents.make(spec) for spec in BOTS if spec != "ppo" or variant[0] in support.GAMES]
     assert leaks.search_by_redrawing(*variant, seeds=range(4), bots=bots) > 20
 
 
@@ -64,7 +64,7 @@ def reachable_from(root):
     return list(found.values())
 
 
-@pytest.mark.parametrize("game", support.GAMES)
+@pytest.mark.parametrize("game", support.ALL_GAMES)
 def test_no_attribute_of_a_turn_leads_to_the_game_or_its_seed(game):
     seed = 918273645546372819
     env, batch = envs.make(game), envs.make_batch(game, 3, seed=seed)

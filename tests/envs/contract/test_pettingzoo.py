@@ -18,14 +18,14 @@ def test_api_and_seed(variant):
     seed_test(lambda: envs.make(game, **options), num_cycles=100)
 
 
-@pytest.mark.parametrize("game", support.GAMES)
+@pytest.mark.parametrize("game", support.ALL_GAMES)
 def test_state_lies_in_its_space(game):
     env = envs.make(game, on_illegal="forfeit")
     check_state_space(env)
     check_state(env, 20)
 
 
-@pytest.mark.parametrize("game", support.GAMES)
+@pytest.mark.parametrize("game", support.ALL_GAMES)
 def test_registered(game):
     env = pettingzoo.make("aec", f"cardzoo/{game}-v0", reward="points")
     env.reset(seed=1)

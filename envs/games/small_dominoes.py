@@ -1,0 +1,28 @@
+"""Small Dominoes: one round of Dominoes, with three tiles each and no table, so there is always room.
+
+The ten tiles are the double-three set, 0-0 to 3-3. Two of the four in the stock can be drawn.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from cardzoo.envs.games import dominoes
+from cardzoo.envs.games.dominoes import apply, legal, observe, resample, reset, reveal, shown, shown_at_deal, view
+from cardzoo.envs.kit import Setup
+
+__all__ = ["apply", "legal", "observe", "resample", "reset", "reveal", "shown", "shown_at_deal", "view"]
+
+GAME = replace(
+    dominoes.GAME,
+    module=__name__,
+    name="small_dominoes",
+    title="Small Dominoes",
+    options=(),
+    cards=dominoes.GAME.cards[:10],
+    parent=dominoes.GAME,
+)
+DEALT_AS_SETS = (3, 3, 1, 1, 2)  # The hands, each tile that can be drawn, and those that cannot.
+
+
+def setup(options: dict[str, Any]) -> Setup:
+    return dominoes.setup({"target": 0, "table": None, "reserve": 2}, tiles=len(GAME.cards), hand_size=3)
