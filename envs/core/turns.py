@@ -16,6 +16,7 @@ from cardzoo.envs.core import drivers
 from cardzoo.envs.core.drivers import Mask
 from cardzoo.envs.core.faults import GameError, locate
 from cardzoo.envs.core.history import Move, SeatLogs, read_moves
+from cardzoo.envs.core.language.prose import rules_text, turn_text
 from cardzoo.envs.core.tokens import Logs, Tokens, clean_length, last_tokens
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Floats, Words, split
@@ -133,6 +134,21 @@ class Turn:
         """A playable `CardEnv` that fits what this seat knows. Without a seed, one is drawn from `rng`."""
         seed = int(self.rng.integers(2**53)) if seed is None else seed
         return WORLD_MAKERS["env"](self._decisions, seed)
+
+    @property
+    def rules(self) -> str:
+        """The game's rules in words. They stay the same from turn to turn, so a prompt can cache them."""
+        return rules_text(self._variant)
+
+    def text(self, recent: int | None = None) -> str:
+        """What has happened, or its `recent` last moves, the position and the legal moves, in words."""
+        return turn_text(self._variant, self.view, self.history, self.legal_actions, recent)
+
+    def parse(self, reply: str) -> int:
+        """The one legal move that a reply names. Otherwise a ValueError, whose words can be sent back."""
+        from cardzoo.envs.core.language.replies import parse_reply  # Its patterns are slow to compile.
+
+        return parse_reply(reply, self._variant, self.seat, self.legal_actions)
 
     def as_batch(self) -> "Turns":
         """This turn as a batch of one, for what takes `Turns`."""

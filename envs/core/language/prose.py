@@ -1,0 +1,63 @@
+"""A decision and the rules in words. A decision is told from the seat's view and history alone, so it cannot leak."""
+
+import functools
+import importlib
+from collections.abc import Sequence
+from types import ModuleType
+
+from cardzoo.envs.core.history import Move
+from cardzoo.envs.core.language import generic
+from cardzoo.envs.core.language.wording import View, by_seat, counted, listed
+from cardzoo.envs.core.variant import Variant
+from cardzoo.envs.kit import Game, Integer
+
+_RECENT = Integer("recent", None, "How many of the latest moves to tell; None for all.", 0, 10**9)
+_HOW_TO_ANSWER = 'Choose one of these, and end your reply with a line of the form "Move: NAME".'
+
+
+def words_of(game: Game) -> ModuleType:
+    return importlib.import_module(f"{(game.parent or game).module}.words") if game.built_in else generic
+
+
+@functools.lru_cache(maxsize=64)
+def rules_text(variant: Variant) -> str:
+    """The same for every seat and every move of a variant."""
+    game, options, names = variant.game, variant.options, [f"Player {seat}" for seat in range(variant.players)]
+    seating = f"The players sit in this order: {listed(names)}."
+    if game.teams:
+        teams = [" and ".join(names[side :: game.teams]) for side in range(game.teams)]
+        seating += f" The teams are {', against '.join(teams)}."
+    aim = "to win" if options["reward"] == "win" else "to score as much more than your opponents as you can"
+    limit = f"A game that is not over after {counted(options['max_steps'], 'move')} stops with no winner."
+    return f"The rules of {game.title}\n\n{words_of(game).rules(variant)}\n\n{seating} Your aim is {aim}. {limit}"
+
+
+def turn_text(variant: Variant, view: View, history: Sequence[Move], legal: Sequence[int], recent: int | None) -> str:
+    """What has happened comes first, since that part only grows, and a server can cache it."""
+    game, seat, words = variant.game, view["seat"], words_of(variant.game)
+    names = [_name(variant, other, seat) for other in range(variant.players)]
+    meanings = {game.actions[action]: words.meaning(game.actions[action], view, names) for action in legal}
+    moves = [f"- {move} ({meaning})" if meaning else f"- {move}" for move, meaning in meanings.items()]
+    scores = by_seat("Scores", view["scores"], names) if any(view["scores"]) else []
+    sections = [
+        [f"You are Player {seat} in a game of {game.title}{'' if game.title.endswith('!') else '.'}"],
+        _history(history, names, _RECENT.clean(recent)),
+        ["The position:", *words.position(view, names), f"The dealer is {names[view['dealer']]}.", *scores],
+        ["Your legal moves:", *moves, _HOW_TO_ANSWER] if moves else ["The game is over."],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections)
+
+
+def _name(variant: Variant, other: int, seat: int) -> str:
+    role = " (you)" if other == seat else " (your partner)" if variant.sides[other] == variant.sides[seat] else ""
+    return f"Player {other}{role}"
+
+
+def _history(history: Sequence[Move], names: Sequence[str], recent: int | None) -> list[str]:
+    if not history:
+        return ["Nobody has moved yet."]
+    skipped = 0 if recent is None else max(len(history) - recent, 0)
+    lines = ["What has happened:", *[f"({counted(skipped, 'earlier move')} left out.)"] * bool(skipped)]
+    for move in history[skipped:]:
+        lines.append(f"{names[move.seat]}: {move.action}{f', and you saw {listed(move.shown)}' * bool(move.shown)}")
+    return lines
