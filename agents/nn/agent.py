@@ -1,17 +1,20 @@
-"""The agent behind `ppo` and `path/policy.npz`."""
+"""Agents that play a network, and among them the one behind `ppo` and `path/policy.npz`."""
 
 import os
+from abc import abstractmethod
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cardzoo.agents.base import BuiltInAgent
+from cardzoo.agents.nn.forward import play_logits
 from cardzoo.agents.nn.network import Network
 from cardzoo.envs import Turns
 from cardzoo.envs.core.turns import decisions_of
-from cardzoo.envs.kit import Flag, Game, Words
+from cardzoo.envs.kit import Flag, Floats, Game, Words
 
 SHIPPED = Path(__file__).parent / "weights" / "v0"
 
@@ -23,10 +26,40 @@ class _Override(Flag):
         return None if value is None else super().clean(value)
 
 
-class PolicyAgent(BuiltInAgent):
-    """Plays a trained network: the one in a file or, without one, the one that ships for the game at hand."""
+class NetworkAgent(BuiltInAgent):
+    """Plays the legal move with the highest logit, or samples one from their softmax."""
 
     PARAMETERS = (_Override("greedy", None, "Play the likeliest move, or sample one. By default, as the file says."),)
+
+    @abstractmethod
+    def logits(self, turns: Turns) -> Floats:
+        """Games by actions. Only those of legal moves count, and only where there is a choice."""
+
+    @abstractmethod
+    def is_greedy(self, game: Game) -> bool: ...
+
+    def act_batch(self, turns: Turns) -> Words:
+        due, actions = decisions_of(turns), np.empty(len(turns), np.int64)
+        game = due.variant.game
+        play_logits(game)(due.worlds, due.keys, self._legal_logits(turns), self.is_greedy(game), actions)
+        return actions
+
+    def probabilities(self, turns: Turns) -> NDArray[np.float64]:
+        logits, masks = self._legal_logits(turns).astype(np.float64), turns.action_mask
+        if self.is_greedy(decisions_of(turns).variant.game):
+            return np.eye(masks.shape[1])[logits.argmax(axis=1)] * masks
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True, initial=np.finfo(np.float32).min))
+        return odds / np.maximum(odds.sum(axis=1, keepdims=True), 1)
+
+    def _legal_logits(self, turns: Turns) -> Floats:
+        logits = np.where(turns.action_mask, self.logits(turns), np.float32(-np.inf))
+        if not np.isfinite(logits.max(axis=1)[turns.action_mask.any(axis=1)]).all():
+            raise ValueError("The network's logits are not finite, so it has no move. Did its training diverge?")
+        return logits
+
+
+class PolicyAgent(NetworkAgent):
+    """Plays a dense network: the one in a file or, without one, the one that ships for the game at hand."""
 
     def __init__(self, path: str | os.PathLike[str] | Network | None = None, greedy: bool | None = None) -> None:
         # The file is read at once, so that the agent can be sent to a machine that lacks it.
@@ -36,27 +69,36 @@ class PolicyAgent(BuiltInAgent):
         self._checked: dict[Game, Network] = {}
 
     def check_game(self, game: Game) -> None:
-        self._network_for(game)
+        self.network_for(game)
 
-    def _network_for(self, game: Game) -> Network:
+    def network_for(self, game: Game) -> Network:
         if game not in self._checked:
-            network = self._network or _shipped(game.name)
+            network = self._network or _shipped(game)
             network.check_game(game, self._name)
             self._checked[game] = network
         return self._checked[game]
+
+    def is_greedy(self, game: Game) -> bool:
+        return self.network_for(game).greedy if self._greedy is None else self._greedy
+
+    def logits(self, turns: Turns) -> Floats:
+        due, logits = decisions_of(turns), np.zeros((len(turns), len(turns.action_names)), np.float32)
+        game = due.variant.game
+        self.network_for(game).choose(game, due.worlds, np.arange(len(turns)), due.keys, True, logits)
+        return logits
 
     def act_batch(self, turns: Turns) -> Words:
         due = decisions_of(turns)
         return self.choose(due.variant.game, due.worlds, np.arange(len(turns)), due.keys)
 
     def choose(self, game: Game, states: Words, rows: Words, keys: Words) -> Words:
-        network = self._network_for(game)
-        return network.choose(game, states, rows, keys, network.greedy if self._greedy is None else self._greedy)
+        """`act_batch` in one compiled call, which reads nothing of the states but each mover's observation."""
+        return self.network_for(game).choose(game, states, rows, keys, self.is_greedy(game))
 
 
 @cache
-def _shipped(game: str) -> Network:
-    path = SHIPPED / f"{game}.npz"
-    if not path.is_file():
-        raise ValueError(f"No policy ships for {game}. Make one with `cardzoo train`, and give its policy.npz.")
+def _shipped(game: Game) -> Network:
+    path = SHIPPED / f"{game.name}.npz"
+    if not game.built_in or not path.is_file():
+        raise ValueError(f"No policy ships for {game.name}. Make one with `cardzoo train`, and give its policy.npz.")
     return Network.load(path)

@@ -4,7 +4,7 @@ import io
 import json
 import math
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from cardzoo.envs.util.files import replacing
 from cardzoo.envs.util.schema import checked
 
-FORMAT = 1
+FORMAT = 2
 _HEADER = "metadata"
-_MOST_BYTES, _MOST_ARRAYS = 2**30, 2000
+MOST_BYTES, _MOST_ARRAYS = 2**30, 2000
 
 Arrays = dict[str, NDArray[Any]]
 Header = TypeVar("Header", bound=msgspec.Struct)
@@ -29,8 +29,12 @@ class _Stamp(msgspec.Struct):
     kind: str
 
 
-def write_archive(path: Path, kind: str, header: msgspec.Struct, arrays: Mapping[str, Any]) -> None:
-    text = json.dumps({"format": FORMAT, "kind": kind, **msgspec.to_builtins(header)}, allow_nan=False)
+def header_text(kind: str, header: msgspec.Struct, format_number: int) -> str:
+    return json.dumps({"format": format_number, "kind": kind, **msgspec.to_builtins(header)}, allow_nan=False)
+
+
+def write_archive(path: Path, kind: str, header: msgspec.Struct, arrays: Arrays, format_number: int = FORMAT) -> None:
+    text = header_text(kind, header, format_number)
     with replacing(path) as file:
         np.savez(file, allow_pickle=False, **{_HEADER: np.array(text), **arrays})
 
@@ -45,13 +49,13 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         raise ValueError(f"{path} is damaged, or is not a cardzoo {kind}: {cause:.200}.") from error
 
 
-def read_archive(path: Path, kind: str, header: type[Header]) -> tuple[Header, Arrays]:
+def read_archive(path: Path, kind: str, header: type[Header], *, with_arrays: bool = True) -> tuple[Header, Arrays]:
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
     with path.open("rb") as file, reading(path, kind), zipfile.ZipFile(file) as archive:
-        members = archive.infolist()
-        if len(members) > _MOST_ARRAYS or sum(member.file_size for member in members) > _MOST_BYTES:
-            raise ValueError(f"it holds more than {_MOST_ARRAYS} arrays or {_MOST_BYTES} bytes")
+        members = archive.infolist() if with_arrays else [archive.getinfo(f"{_HEADER}.npy")]
+        if len(members) > _MOST_ARRAYS or sum(member.file_size for member in members) > MOST_BYTES:
+            raise ValueError(f"it holds more than {_MOST_ARRAYS} arrays or {MOST_BYTES} bytes")
         arrays = {member.filename.removesuffix(".npy"): _array_from(archive.read(member)) for member in members}
         text = arrays.pop(_HEADER).item()
     return read_header(path, text, kind, header), arrays

@@ -1,7 +1,6 @@
-"""A policy's network, its file, and the compiled loop that plays it."""
+"""A dense network, and its policy file."""
 
 import hashlib
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,15 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardzoo.agents.nn.archive import Arrays, read_archive, reading, write_archive
-from cardzoo.envs.kit import Floats, Game, Words, inline_kernel, kernel, split
-from cardzoo.envs.kit.intrinsics.primitives import state_at
-from cardzoo.envs.kit.jit import driver
-from cardzoo.envs.kit.sets import count_moves, nth_move
-from cardzoo.envs.kit.state import PLAYING
-
-# `driver` binds these for each game.
-rules: Any = None
-STATE: Any = None
+from cardzoo.agents.nn.forward import play_dense
+from cardzoo.envs.kit import Floats, Game, Words
 
 Layer = tuple[NDArray[np.floating[Any]], NDArray[np.floating[Any]]]  # Weights (inputs, outputs) and biases.
 
@@ -33,13 +25,25 @@ def encoding_of(game: Game) -> str:
     return hashlib.sha256(repr((layout, game.actions)).encode()).hexdigest()[:16]
 
 
-class _Header(msgspec.Struct):
+def check_trained_for(game: Game, game_id: str, fits: bool, name: str) -> None:
+    if game_id != game.id:
+        raise ValueError(f"{name} was trained for {game_id:.60}, so it cannot play {game.id}.")
+    if not fits:
+        raise ValueError(f"{name} was trained on another encoding of {game.id}'s observations or actions. Retrain.")
+
+
+class PolicyHeader(msgspec.Struct, kw_only=True):
+    """What a policy file of either kind says of itself."""
+
     game: str
     encoding: str
-    activation: str
     greedy: bool
     training: Any = {}
-    cardzoo: Any = None
+    cardzoo: Any = msgspec.field(default_factory=lambda: version("cardzoo"))
+
+
+class _Header(PolicyHeader, kw_only=True):
+    activation: str
 
     def __post_init__(self) -> None:
         if self.activation not in ("relu", "tanh"):
@@ -56,36 +60,45 @@ class Network:
     activation: str = "relu"
     greedy: bool = False
     training: Mapping[str, Any] = field(default_factory=dict)  # How it was made. Its play does not depend on this.
+    # Three rows, with each input's mean, scale and limit: the first layer reads (input - mean) * scale, clipped.
+    normalisation: Floats | None = None
 
     def save(self, path: Path) -> None:
-        header = _Header(self.game, self.encoding, self.activation, self.greedy, self.training, version("cardzoo"))
-        write_archive(path, "policy", header, layer_arrays(self.layers))
+        names = ("game", "encoding", "activation", "greedy", "training")
+        header, arrays = _Header(**{name: getattr(self, name) for name in names}), layer_arrays(self.layers)
+        if self.normalisation is None:  # Then the first release can play it too.
+            write_archive(path, "policy", header, arrays, format_number=1)
+        else:
+            write_archive(path, "policy", header, {**arrays, "normalisation": self.normalisation})
 
     @staticmethod
     def load(path: Path) -> "Network":
         header, arrays = read_archive(path, "policy", _Header)
         with reading(path, "policy"):
-            layers = layers_in(arrays)
-        return Network(header.game, header.encoding, layers, header.activation, header.greedy, header.training)
+            layers, scaling = layers_in(arrays), arrays.get("normalisation")
+            if scaling is not None and (scaling.shape, scaling.dtype) != ((3, len(layers[0][0])), np.float32):
+                raise ValueError("its normalisation must be three rows of float32, with a column for each input")
+        return Network(header.game, header.encoding, layers, header.activation, header.greedy, header.training, scaling)
 
     def check_game(self, game: Game, name: str) -> None:
-        if self.game != game.id:
-            raise ValueError(f"{name} was trained for {self.game:.60}, so it cannot play {game.id}.")
-        sizes = (len(self.layers[0][0]), len(self.layers[-1][1]))
-        if self.encoding != encoding_of(game) or sizes != (game.observation.size, len(game.actions)):
-            raise ValueError(f"{name} was trained on another encoding of {game.id}'s observations or actions. Retrain.")
+        found = (self.encoding, len(self.layers[0][0]), len(self.layers[-1][1]))
+        check_trained_for(game, self.game, found == (encoding_of(game), game.observation.size, len(game.actions)), name)
 
     @cached_property
-    def _packed(self) -> tuple[Floats, Words]:
+    def _packed(self) -> tuple[Floats, Words, Floats]:
         numbers = np.concatenate([part.ravel() for layer in self.layers for part in layer], dtype=np.float32)
-        return numbers, np.array([len(self.layers[0][0]), *(len(biases) for _, biases in self.layers)])
+        sizes = np.array([len(self.layers[0][0]), *(len(biases) for _, biases in self.layers)])
+        scaling = np.zeros((3, 0)) if self.normalisation is None else self.normalisation
+        return numbers, sizes, np.array(scaling, np.float32, order="C")
 
-    def choose(self, game: Game, states: Words, rows: Words, keys: Words, greedy: bool) -> Words:
-        """The move of the seat on turn in each of the rows. The game must have passed `check_game`."""
-        numbers, sizes = self._packed
-        widest, actions = int(sizes.max()), np.empty(len(rows), np.int64)
+    def choose(
+        self, game: Game, states: Words, rows: Words, keys: Words, greedy: bool, logits: Floats | None = None
+    ) -> Words:
+        """The move of the seat on turn in each row, and its `logits` if wanted. The game must pass `check_game`."""
+        widest, actions = int(self._packed[1].max()), np.empty(len(rows), np.int64)
         spare = (np.empty(widest, np.float32), np.empty(widest, np.float32), np.empty(widest, np.int64))
-        _choose_rows(game)(states, rows, keys, numbers, sizes, self.activation == "tanh", greedy, *spare, actions)
+        logits = np.empty((0, 0), np.float32) if logits is None else logits
+        play_dense(game)(states, rows, keys, *self._packed, self.activation == "tanh", greedy, *spare, actions, logits)
         return actions
 
 
@@ -108,86 +121,3 @@ def layers_in(arrays: Arrays, prefix: str = "") -> list[Layer]:
             raise ValueError(f"layer {len(layers)} has numbers too large for float32")
         layers.append((weights, biases))
     return layers
-
-
-@kernel
-def _apply_layer(numbers: Floats, inputs: Floats, outputs: Floats, active: Words) -> None:
-    """One row at a time and in a fixed order, since matrix libraries round differently for each size of batch.
-
-    Most inputs are zero, and are skipped. The rest go four at a time, which spares loads and stores of the sums.
-    """
-    width, found = len(outputs), 0
-    for index in range(len(inputs)):
-        active[found] = index
-        found += inputs[index] != 0
-    biases = numbers[len(inputs) * width :]
-    for out in range(width):
-        outputs[out] = biases[out]
-    for first in range(0, found - 3, 4):
-        a, b, c, d = active[first], active[first + 1], active[first + 2], active[first + 3]
-        xa, xb, xc, xd = inputs[a], inputs[b], inputs[c], inputs[d]
-        wa, wb, wc, wd = numbers[a * width :], numbers[b * width :], numbers[c * width :], numbers[d * width :]
-        for out in range(width):
-            outputs[out] += (xa * wa[out] + xb * wb[out]) + (xc * wc[out] + xd * wd[out])
-    for rest in range(found - found % 4, found):
-        x, weights = inputs[active[rest]], numbers[active[rest] * width :]
-        for out in range(width):
-            outputs[out] += x * weights[out]
-
-
-@kernel
-def _apply_layers(numbers: Floats, sizes: Words, tanh: bool, signal: Floats, sums: Floats, active: Words) -> None:
-    """From the observation in `signal` to the logits in `sums`."""
-    start = 0
-    for layer in range(len(sizes) - 1):
-        if layer and tanh:
-            for index in range(sizes[layer]):
-                signal[index] = math.tanh(sums[index])
-        elif layer:
-            for index in range(sizes[layer]):
-                signal[index] = max(sums[index], np.float32(0))
-        _apply_layer(numbers[start:], signal[: sizes[layer]], sums[: sizes[layer + 1]], active)
-        start += (sizes[layer] + 1) * sizes[layer + 1]
-
-
-@inline_kernel
-def _best_move(legal: tuple[int, ...], logits: Floats, greedy: bool, noise: int) -> int:
-    """The legal move with the highest logit. With Gumbel noise added, that is a sample from their softmax."""
-    best, best_logit = nth_move(legal, 0), -np.inf
-    for index in range(count_moves(legal)):
-        move = nth_move(legal, index)
-        logit = np.float64(logits[move])
-        if not greedy:
-            uniform = ((split(noise, move) & 0xFFFFFFFF) + 0.5) / 2**32
-            logit -= math.log(-math.log(uniform))
-        if logit > best_logit:
-            best, best_logit = move, logit
-    return best
-
-
-@driver
-def _choose_rows(
-    states: Words,
-    rows: Words,
-    keys: Words,
-    numbers: Floats,
-    sizes: Words,
-    tanh: bool,
-    greedy: bool,
-    signal: Floats,
-    sums: Floats,
-    active: Words,
-    actions: Words,
-) -> None:
-    for index in range(len(rows)):
-        s = state_at(states, rows[index], STATE)
-        actions[index] = 0
-        if s.status != PLAYING:
-            continue
-        legal = rules.legal(s)
-        if count_moves(legal) > 1:
-            for place in range(sizes[0]):
-                signal[place] = 0
-            rules.observe(s, s.player, signal[: sizes[0]])
-            _apply_layers(numbers, sizes, tanh, signal, sums, active)
-        actions[index] = _best_move(legal, sums, greedy, split(keys[index], s.steps))

@@ -20,6 +20,7 @@ from cardzoo.envs.util.files import locked, replacing
 from cardzoo.envs.util.text import printable
 
 CHECKPOINT, POLICY, LOG, CURVE, BOARD = "checkpoint.npz", "policy.npz", "log.csv", "curve.png", "tensorboard"
+SNAPSHOTS = "snapshots"
 SCORE = "score_vs_"
 _CLOCKS = ("steps", "seconds", "cpu_seconds")
 _FIGURES = ("mean_return", "mean_length", "entropy", "value_loss", "explained_variance", "approx_kl")
@@ -78,6 +79,27 @@ def claim(folder: Path, resume: bool) -> Iterator[Checkpoint | None]:
 def _is_in_the_way(path: Path) -> bool:
     """A redirected output may be there already. Anything that looks like a run's result may not."""
     return path.name in (POLICY, LOG, CURVE, BOARD) or path.suffix in (".json", ".jsonl", ".gz", ".npz")
+
+
+def is_run(folder: Path) -> bool:
+    return (folder / CHECKPOINT).is_file()
+
+
+def read_run(folder: Path) -> tuple[Config, list[Row]]:
+    """A run's config and log, without its arrays. It may be under way, and nothing that it names is run."""
+    header, _ = read_archive(folder / CHECKPOINT, "checkpoint", _Header, with_arrays=False)
+    return header.config, header.log
+
+
+def read_log(folder: Path) -> list[Row]:
+    return read_run(folder)[1]
+
+
+def policy_files(folder: Path) -> list[Path]:
+    """A run's policy and then its snapshots, newest first."""
+    kept = [path for path in (folder / SNAPSHOTS).glob("*") if path.stem.isascii() and path.stem.isdigit()]
+    paths = [*folder.glob("policy.*"), *sorted(kept, key=lambda path: -int(path.stem))]
+    return [path for path in paths if path.suffix in (".npz", ".onnx") and path.is_file()]
 
 
 def write_log(folder: Path, log: list[Row]) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 from cardzoo.envs.kit import Integer
 from cardzoo.envs.registry import find_game
 from cardzoo.envs.util.extras import import_extra
+from cardzoo.envs.util.files import check_outputs, resolve
 
 _WORKERS = Integer("workers", 1, "Threads for torch.", 1, 256)
 
@@ -58,7 +59,8 @@ def train(
     given = {"steps": steps, "minutes": minutes, "seed": seed, "opponents": opponents or None, "imitate": imitate}
     given |= {"options": options, "hyperparameters": hyperparameters}
     given = {name: value for name, value in given.items() if value is not None}
-    folder, threads = Path(out).expanduser(), _WORKERS.clean(workers) or 1
+    folder, threads = resolve(out), _WORKERS.clean(workers) or 1
+    check_outputs({"--out": folder / POLICY})
     with ExitStack() as stack:
         stored = stack.enter_context(claim(folder, resume)) if resume and (folder / CHECKPOINT).exists() else None
         try:

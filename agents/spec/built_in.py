@@ -43,7 +43,7 @@ class BuiltInSpec(AgentSpec):
         return cls(match[0], name, number, read_keywords(match[3]))
 
     def make(self, **keywords: Any) -> Bot:
-        return _create(self.name, self.number, {**self.settings, **keywords})
+        return _create(self.name, BUILT_IN[self.name][self.number], {**self.settings, **keywords})
 
     @property
     def version(self) -> str:
@@ -72,7 +72,7 @@ class PolicySpec(AgentSpec):
         return cls(match[0], resolve(match[1]), read_keywords(match[2]))
 
     def make(self, **keywords: Any) -> Bot:
-        return _create("ppo", 0, {**self.settings, **keywords}, self.path)
+        return _create("ppo", BUILT_IN["ppo"][0], {**self.settings, **keywords}, self.path)
 
     @property
     def runs_code(self) -> bool:
@@ -89,8 +89,21 @@ class PolicySpec(AgentSpec):
         return replace(self, path=folder / self.path.name)
 
 
-def _create(name: str, number: int, given: Mapping[str, Any], *arguments: Any) -> Bot:
-    module, _, class_name = BUILT_IN[name][number].rpartition(".")
+class OnnxSpec(PolicySpec):
+    """`path/policy.onnx` or `path/policy.onnx:greedy=true`."""
+
+    PATTERN = re.compile(r"(?i)(?P<path>.+\.onnx)(?::(.*))?")
+
+    def make(self, **keywords: Any) -> Bot:
+        return _create("ppo", "cardzoo.agents.nn.onnx_policy.OnnxAgent", {**self.settings, **keywords}, self.path)
+
+    @property
+    def is_quick(self) -> bool:
+        return False
+
+
+def _create(name: str, class_path: str, given: Mapping[str, Any], *arguments: Any) -> Bot:
+    module, _, class_name = class_path.rpartition(".")
     agent = getattr(importlib.import_module(module), class_name)
     valid = {parameter.name: parameter for parameter in getattr(agent, "PARAMETERS", ())}
     for key in given:

@@ -7,14 +7,14 @@ from typing import Any
 
 from cardzoo.agents.base import Bot
 from cardzoo.agents.spec.base import AgentSpec
-from cardzoo.agents.spec.built_in import BUILT_IN, BuiltInSpec, PolicySpec
+from cardzoo.agents.spec.built_in import BUILT_IN, BuiltInSpec, OnnxSpec, PolicySpec
 from cardzoo.agents.spec.program import ProgramSpec
 from cardzoo.agents.spec.python import ClassSpec, ObjectSpec, checked_bot
 from cardzoo.envs.util.names import unknown
 
 # The first whose pattern fits the whole text reads it.
-_KINDS: tuple[type[AgentSpec], ...] = (ProgramSpec, BuiltInSpec, ClassSpec, PolicySpec)
-_OTHER_FORMS = "Or give path/policy.npz, my_bot.py:MyBot, package.module:MyBot or exec:COMMAND."
+_KINDS: tuple[type[AgentSpec], ...] = (ProgramSpec, BuiltInSpec, ClassSpec, PolicySpec, OnnxSpec)
+_OTHER_FORMS = "Or give policy.npz, policy.onnx, my_bot.py:MyBot, package.module:MyBot or exec:COMMAND."
 LONGEST_NAME = 1000
 
 

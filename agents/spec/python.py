@@ -42,7 +42,7 @@ class ClassSpec(AgentSpec):
     is_copy: bool = False  # On a machine without our disk.
     scope: ImportScope | None = None  # Without one, it shares the code that `make` has loaded before.
 
-    PATTERN = re.compile(r"((?P<path>.+?\.py)|[\w.]+(?<!\.npz)):(?P<name>\w+)(?::(?P<keywords>.*))?")
+    PATTERN = re.compile(r"((?P<path>.+?\.py)|[\w.]+(?<!\.npz)(?<!\.onnx)):(?P<name>\w+)(?::(?P<keywords>.*))?")
 
     @classmethod
     def from_match(cls, match: re.Match[str], bare_version: int | None) -> Self:

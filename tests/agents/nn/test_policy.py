@@ -2,17 +2,16 @@ import io
 import json
 import pickle
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
-from sb3_contrib import MaskablePPO
-from stable_baselines3.common.vec_env import VecNormalize
 
 import support
 from cardzoo import agents, benchmarks, envs
 from cardzoo.agents.nn.agent import SHIPPED
 from cardzoo.agents.nn.network import Network, encoding_of
+from cardzoo.envs.core.turns import Turns, decisions_of
 
 SAMPLE = support.ROOT / "tests/samples/policy-1.npz"
 GAME = envs.GAMES["crazy_eights"]
@@ -29,32 +28,6 @@ def mid_game(size, game="crazy_eights"):
 def save_network(path, layers, **details):
     Network(GAME.id, encoding_of(GAME), layers, **details).save(path)
     return path
-
-
-@pytest.mark.parametrize(
-    "shape", [{}, {"net_arch": [37, 5, 21], "activation_fn": torch.nn.ReLU}, {"net_arch": []}], ids=str
-)
-def test_an_exported_model_makes_the_models_own_moves(tmp_path, shape):
-    model = MaskablePPO("MlpPolicy", agents.make_vec_env("crazy_eights", 1), policy_kwargs=shape, seed=0)
-    for parameter in model.policy.parameters():
-        torch.nn.init.normal_(parameter, std=0.3)
-    bot = agents.make(agents.export_policy(model, "crazy_eights", tmp_path / "mine.npz", greedy=True))
-    turns = mid_game(300).turns()
-    expected, _ = model.predict(turns.observation, action_masks=turns.action_mask, deterministic=True)
-    assert bot.act_batch(turns).tolist() == expected.tolist()
-
-
-def test_models_that_a_policy_file_cannot_hold_are_refused(tmp_path):
-    env, path = agents.make_vec_env("crazy_eights", 1), tmp_path / "mine.npz"
-    for model, game, message in [
-        (MaskablePPO("MlpPolicy", env), "belote", "another game's"),
-        (MaskablePPO("MlpPolicy", env, policy_kwargs={"activation_fn": torch.nn.ELU}), "crazy_eights", "Tanh or ReLU"),
-        (MaskablePPO("MlpPolicy", VecNormalize(env)), "crazy_eights", "norm_obs=False"),
-        ("model.zip", "crazy_eights", "Give a MaskablePPO model"),
-    ]:
-        with pytest.raises(ValueError, match=message):
-            agents.export_policy(model, game, path)
-    assert not path.exists()
 
 
 @pytest.mark.parametrize("greedy", [False, True])
@@ -86,6 +59,27 @@ def test_the_file_says_whether_moves_are_sampled_and_greedy_overrides_it(tmp_pat
     assert share_of_draws(greedy) == share_of_draws(f"{sampling}:greedy=true") == 1
 
 
+@pytest.mark.parametrize("greedy", [False, True])
+def test_the_probabilities_are_the_frequencies_of_the_moves(greedy):
+    bot, turns, draws = agents.make("ppo", greedy=greedy), mid_game(12).turns(), 4000
+    probabilities, due = bot.probabilities(turns), decisions_of(turns)
+    assert (probabilities.max(axis=1) == 1).all() == greedy
+    assert not probabilities[turns.action_mask == 0].any()
+    for row, expected in enumerate(probabilities):
+        moves = bot.act_batch(Turns(replace(due.take(np.full(draws, row)), keys=np.arange(draws))))
+        errors = np.abs(np.bincount(moves, minlength=len(expected)) / draws - expected)
+        assert (errors <= 4 * np.sqrt(expected * (1 - expected) / draws) + (not greedy) / draws).all()
+
+
+@pytest.mark.parametrize("greedy", [False, True])
+def test_a_finished_game_has_no_probabilities(greedy):
+    batch = envs.make_batch("crazy_eights", 2, seed=1, autoreset=False, max_steps=1)
+    batch.reset()
+    batch.step(batch.sample())
+    batch.reset([0])
+    assert agents.make("ppo", greedy=greedy).probabilities(batch.turns()).sum(axis=1) == pytest.approx([1, 0])
+
+
 def test_a_policy_travels_without_its_file(tmp_path):
     (path := tmp_path / "copy.npz").write_bytes(SAMPLE.read_bytes())
     bot, turns = agents.make(path), mid_game(20).turns()
@@ -113,7 +107,7 @@ def altered(folder, header=None, **changes):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"header": {"format": 2}}, "has format 2.*Upgrade"),
+        ({"header": {"format": 3}}, "has format 3.*Upgrade"),
         ({"header": {"format": "1"}}, "format must be a whole number"),
         ({"header": {"kind": "checkpoint"}}, "not a policy, but a checkpoint"),
         ({"header": {"activation": "gelu"}}, "relu or tanh"),
@@ -125,6 +119,7 @@ def altered(folder, header=None, **changes):
         ({"weights_1": np.zeros((7, 58))}, "shapes of layer 1"),
         ({"biases_0": np.full(8, np.nan)}, "finite"),
         ({"biases_0": np.full(8, 1e300)}, "too large"),
+        ({"normalisation": np.zeros((3, 5), np.float32)}, "a column for each input"),
         ({"biases_1": None}, "lacks 'biases_1'"),
         ({"metadata": None}, "lacks 'metadata'"),
         ({"metadata": "{"}, "damaged"),

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import random
 import shutil
 import signal
@@ -16,7 +17,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import support
 from cardzoo import agents, benchmarks, envs
 from cardzoo.agents.nn.network import Network
-from cardzoo.agents.ppo.checkpoint import Checkpoint, claim
+from cardzoo.agents.ppo.checkpoint import Checkpoint, claim, is_run, policy_files, read_run
 from cardzoo.agents.ppo.hyperparameters import Hyperparameters
 from cardzoo.benchmarks.exploit import exploit
 from cardzoo.cli.train import _count
@@ -156,7 +157,7 @@ def test_a_folder_in_use_or_with_a_strange_policy_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda header, arrays: header.update(format=2), "Upgrade cardzoo"),
+        (lambda header, arrays: header.update(format=3), "Upgrade cardzoo"),
         (lambda header, arrays: header.update(log=[]), "damaged"),
         (lambda header, arrays: header["log"][0].update({"=1+1": 0}), "damaged"),
         (lambda header, arrays: arrays.pop("lowest_inputs"), "lacks 'lowest_inputs'"),
@@ -261,3 +262,18 @@ def test_the_docs_list_every_hyperparameter_and_shipped_policy():
         assert f"| `{option.name}` | {option.default} |" in page
     for game in support.GAMES:
         assert f"cardzoo train {game} " in page
+
+
+def test_a_bot_that_changes_the_working_folder_does_not_move_the_run(tmp_path, monkeypatch):
+    class Wanderer:
+        def act(self, turn):
+            os.chdir(tmp_path / "elsewhere")
+            return turn.legal_actions[0]
+
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path)
+    trained = train("run", rounds=1, opponents=Wanderer())
+    assert policy_files(tmp_path / "run") == [trained.policy]
+    assert is_run(tmp_path / "run")
+    assert [row["steps"] for row in read_run(tmp_path / "run")[1]] == [0, ROUND]
+    assert not list((tmp_path / "elsewhere").iterdir())

@@ -1,0 +1,122 @@
+"""The compiled loops that play a network: a dense one's forward pass, and the choice of a move from any logits."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from cardzoo.envs.kit import Floats, Words, inline_kernel, kernel, split
+from cardzoo.envs.kit.intrinsics.primitives import state_at
+from cardzoo.envs.kit.jit import driver
+from cardzoo.envs.kit.sets import count_moves, nth_move
+from cardzoo.envs.kit.state import PLAYING
+
+# `driver` binds these for each game.
+rules: Any = None
+STATE: Any = None
+
+MEAN, SCALE, LIMIT = range(3)  # The rows of a normalisation.
+
+
+@kernel
+def _normalise(normalisation: Floats, signal: Floats) -> None:
+    for index in range(normalisation.shape[1]):
+        scaled = (signal[index] - normalisation[MEAN, index]) * normalisation[SCALE, index]
+        signal[index] = min(max(scaled, -normalisation[LIMIT, index]), normalisation[LIMIT, index])
+
+
+@kernel
+def apply_layer(numbers: Floats, inputs: Floats, outputs: Floats, active: Words) -> None:
+    """One row at a time and in a fixed order, since matrix libraries round differently for each size of batch.
+
+    Most inputs are zero, and are skipped. The rest go four at a time, which spares loads and stores of the sums.
+    """
+    width, found = len(outputs), 0
+    for index in range(len(inputs)):
+        active[found] = index
+        found += inputs[index] != 0
+    biases = numbers[len(inputs) * width :]
+    for out in range(width):
+        outputs[out] = biases[out]
+    for first in range(0, found - 3, 4):
+        a, b, c, d = active[first], active[first + 1], active[first + 2], active[first + 3]
+        xa, xb, xc, xd = inputs[a], inputs[b], inputs[c], inputs[d]
+        wa, wb, wc, wd = numbers[a * width :], numbers[b * width :], numbers[c * width :], numbers[d * width :]
+        for out in range(width):
+            outputs[out] += (xa * wa[out] + xb * wb[out]) + (xc * wc[out] + xd * wd[out])
+    for rest in range(found - found % 4, found):
+        x, weights = inputs[active[rest]], numbers[active[rest] * width :]
+        for out in range(width):
+            outputs[out] += x * weights[out]
+
+
+@kernel
+def apply_layers(numbers: Floats, sizes: Words, tanh: bool, signal: Floats, sums: Floats, active: Words) -> None:
+    """From the observation in `signal` to the logits in `sums`."""
+    start = 0
+    for layer in range(len(sizes) - 1):
+        if layer and tanh:
+            for index in range(sizes[layer]):
+                signal[index] = math.tanh(sums[index])
+        elif layer:
+            for index in range(sizes[layer]):
+                signal[index] = max(sums[index], np.float32(0))
+        apply_layer(numbers[start:], signal[: sizes[layer]], sums[: sizes[layer + 1]], active)
+        start += (sizes[layer] + 1) * sizes[layer + 1]
+
+
+@inline_kernel
+def best_move(legal: tuple[int, ...], logits: Floats, greedy: bool, noise: int) -> int:
+    """The legal move with the highest logit. With Gumbel noise added, that is a sample from their softmax."""
+    best, best_logit = nth_move(legal, 0), -np.inf
+    for index in range(count_moves(legal)):
+        move = nth_move(legal, index)
+        logit = np.float64(logits[move])
+        if not greedy:
+            uniform = ((split(noise, move) & 0xFFFFFFFF) + 0.5) / 2**32
+            logit -= math.log(-math.log(uniform))
+        if logit > best_logit:
+            best, best_logit = move, logit
+    return best
+
+
+@driver
+def play_dense(
+    states: Words,
+    rows: Words,
+    keys: Words,
+    numbers: Floats,
+    sizes: Words,
+    normalisation: Floats,
+    tanh: bool,
+    greedy: bool,
+    signal: Floats,
+    sums: Floats,
+    active: Words,
+    actions: Words,
+    logits: Floats,
+) -> None:
+    """`logits` may have no columns. A row with a forced move, or with none, leaves its own as they were."""
+    for index in range(len(rows)):
+        s = state_at(states, rows[index], STATE)
+        actions[index] = 0
+        if s.status != PLAYING:
+            continue
+        legal = rules.legal(s)
+        if count_moves(legal) > 1:
+            for place in range(sizes[0]):
+                signal[place] = 0
+            rules.observe(s, s.player, signal[: sizes[0]])
+            _normalise(normalisation, signal)
+            apply_layers(numbers, sizes, tanh, signal, sums, active)
+            for move in range(logits.shape[1]):
+                logits[index, move] = sums[move]
+        actions[index] = best_move(legal, sums, greedy, split(keys[index], s.steps))
+
+
+@driver
+def play_logits(states: Words, keys: Words, logits: Floats, greedy: bool, actions: Words) -> None:
+    for row in range(len(states)):
+        s = state_at(states, row, STATE)
+        noise = split(keys[row], s.steps)
+        actions[row] = best_move(rules.legal(s), logits[row], greedy, noise) if s.status == PLAYING else 0
