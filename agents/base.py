@@ -7,9 +7,14 @@ from typing import Any, Protocol
 import numpy as np
 
 from cardzoo.agents import policies
+from cardzoo.agents.policies import Doubles
 from cardzoo.envs import Turn, Turns
-from cardzoo.envs.core.turns import decisions_of
+from cardzoo.envs.core.faults import check_moves
+from cardzoo.envs.core.seeds import split_all
+from cardzoo.envs.core.turns import Decisions, decisions_of
 from cardzoo.envs.kit import Game, Words
+
+NOISE_SEEDS = 10_000
 
 
 class Bot(Protocol):
@@ -20,7 +25,10 @@ class Bot(Protocol):
 
 
 class BuiltInAgent(ABC):
-    """An agent that always moves legally and keeps no state, so that threads can share it."""
+    """An agent that always moves legally and keeps no state, so that threads can share it.
+
+    Each has `probabilities(turns)` too: games by actions, with zeros where the game is over.
+    """
 
     reads_history = False  # If not, its turns are made without one, which is quicker.
 
@@ -34,6 +42,10 @@ class BuiltInAgent(ABC):
     def check_game(self, game: Game) -> None:  # noqa: B027 (most agents play any game)
         """Raise a ValueError if the agent cannot play the game."""
 
+    def estimated_over(self, game: Game) -> int | None:
+        """How many seeds `probabilities` counts frequencies over, or None where they are exact."""
+        return None
+
 
 class RandomAgent(BuiltInAgent):
     """Plays each legal move with the same chance."""
@@ -42,10 +54,17 @@ class RandomAgent(BuiltInAgent):
         return None
 
     def act_batch(self, turns: Turns) -> Words:
-        game, actions = decisions_of(turns).variant.game, np.empty(len(turns), np.int64)
-        policies.choose_rows(game, policy=self.policy_for(game))(
-            decisions_of(turns).worlds, decisions_of(turns).keys, actions
-        )
+        due = decisions_of(turns)
+        return self._choose(due, due.keys)
+
+    def probabilities(self, turns: Turns) -> Doubles:
+        masks = turns.action_mask
+        return masks / np.maximum(masks.sum(axis=1, keepdims=True), 1)
+
+    def _choose(self, due: Decisions, keys: Words) -> Words:
+        game, actions = due.variant.game, np.empty(len(keys), np.int64)
+        policies.choose_rows(game, policy=self.policy_for(game))(due.worlds, keys, actions)
+        check_moves(due, actions)
         return actions
 
 
@@ -54,3 +73,29 @@ class HeuristicAgent(RandomAgent):
 
     def policy_for(self, game: Game) -> ModuleType | None:
         return policies.heuristic_of(game)
+
+    def estimated_over(self, game: Game) -> int | None:
+        policy = self.policy_for(game)
+        is_opaque = policy and policies.reads_noise(policy) and not hasattr(policy, "heuristic_probabilities")
+        return NOISE_SEEDS if is_opaque else None
+
+    def probabilities(self, turns: Turns) -> Doubles:
+        due, masks = decisions_of(turns), turns.action_mask
+        game, shares = due.variant.game, np.zeros(masks.shape)
+        if (policy := self.policy_for(game)) is None:
+            return super().probabilities(turns)
+        if hasattr(policy, "heuristic_probabilities"):
+            policies.weigh_rows(game, policy=policy)(due.worlds, shares)
+        elif seeds := self.estimated_over(game):
+            for row in np.flatnonzero(masks.any(axis=1)):
+                moves = self._choose(due.take(np.full(seeds, row)), fixed_keys(due, row, seeds))
+                shares[row] = np.bincount(moves, minlength=masks.shape[1]) / seeds
+        else:
+            shares[np.arange(len(turns)), self.act_batch(turns)] = masks.any(axis=1)
+        return shares
+
+
+def fixed_keys(due: Decisions, row: int, count: int) -> Words:
+    """Keys to count frequencies over. They depend on what the seat knows alone, and differ between positions."""
+    world = due.worlds[row]
+    return split_all(split_all(world, np.arange(len(world))).sum(keepdims=True), np.arange(count))

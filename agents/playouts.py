@@ -10,7 +10,6 @@ from cardzoo.agents.arena import Arena
 from cardzoo.agents.base import Bot, HeuristicAgent, RandomAgent
 from cardzoo.agents.spec import parse
 from cardzoo.envs.core.engine import Engine, engine_of
-from cardzoo.envs.core.faults import located
 from cardzoo.envs.core.seeds import derive_key, resolve_seed
 
 _COMPILED = {"random": RandomAgent(), "heuristic": HeuristicAgent()}
@@ -33,8 +32,8 @@ def playout(env: Any, spec: str | Bot = "random", seed: int | None = None) -> ND
     else:
         states = _play_by_turns(engine, bot, seed)
     rewards = np.zeros(engine.variant.players)
-    with located(engine.variant, states):
-        policies.play_many_out(engine.game, policy=policy)(states, derive_key("playout", seed), 1, rewards)
+    with policies.traced(engine.variant) as trace:
+        policies.play_many_out(engine.game, policy=policy)(states, derive_key("playout", seed), 1, rewards, trace)
     return rewards - _head_start(engine)
 
 

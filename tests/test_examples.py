@@ -40,6 +40,16 @@ def test_lookahead_beats_random(run_example):
     assert float(re.search(r"interval (\S+) to", run_example("lookahead.py"))[1]) > 0.5
 
 
+def test_cfr_nears_an_equilibrium(run_example):
+    first, *_, last = map(float, re.findall(r"exploitable by (\S+)", run_example("cfr.py")))
+    assert first == pytest.approx(11 / 24, abs=1e-4)
+    assert last < 0.03
+
+
+def test_guided_search_beats_its_own_network(run_example):
+    assert float(re.search(r"interval (\S+) to", run_example("guided_search.py"))[1]) > 0.5
+
+
 class Equilibrium:
     """Kuhn's own solution, in which the first player never opens with a bet."""
 

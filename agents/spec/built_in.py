@@ -20,6 +20,7 @@ BUILT_IN = {
     "heuristic": ["cardzoo.agents.base.HeuristicAgent"],
     "search": ["cardzoo.agents.search.SearchAgent"],
     "ppo": ["cardzoo.agents.nn.agent.PolicyAgent"],
+    "nash": ["cardzoo.agents.exact.NashAgent"],
 }
 
 

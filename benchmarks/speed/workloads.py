@@ -106,7 +106,8 @@ def belote_card_play(playouts_per_deal: int) -> Workload:
         env.reset()
         env.step(env.observe(env.agent_selection)["action_mask"].argmax())  # The first seat takes.
         engine = engine_of(env)
-        policies.play_many_out(engine.game, policy=None)(engine.states, 0, playouts_per_deal, np.zeros(4))
+        with policies.traced(engine.variant) as trace:
+            policies.play_many_out(engine.game, policy=None)(engine.states, 0, playouts_per_deal, np.zeros(4), trace)
         return playouts_per_deal
 
     return work

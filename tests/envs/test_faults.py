@@ -88,10 +88,10 @@ def test_an_illegal_move_of_the_heuristic_is_the_games_fault(play):
 
 
 @pytest.mark.parametrize(("fault", "message"), [("heuristic", "chose a move"), ("stuck", "no legal move")])
-def test_a_playout_names_the_position_that_it_started_from(fault, message):
+def test_a_playout_names_the_position_of_the_fault(fault, message):
     env = envs.make("faulty", fault=fault)
     env.reset(seed=1)
-    with pytest.raises(envs.GameError, match=f"In faulty-v0, .*{message}.*went on from here.*'made': 0"):
+    with pytest.raises(envs.GameError, match=f"In faulty-v0, .*{message}.*'made': 2"):
         agents.playout(env, "heuristic")
 
 
