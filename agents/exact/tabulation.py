@@ -60,7 +60,7 @@ def _policy(tree: Tree, seat: int, bot: Any, seed: int) -> Vector:
         asked = rng.permutation(level.states.start + np.flatnonzero(is_asked))
         for states, engine in tree.engines_at(seat, asked, int(rng.integers(2**52))):
             if is_trusted(bot):
-                answers = _answers(bot, engine)
+                answers = answers_of(bot, engine)
             else:
                 answers = _answers_with_memory(bot, engine, memories, states, plex.owners[plex.parents[states]])
             sequences, rows = plex.sequences_of(states), np.repeat(engine.rows, plex.sizes[states])
@@ -76,24 +76,24 @@ def _answers_with_memory(
     for memory, state in zip(own, earlier.tolist(), strict=True):
         if state in memories:
             memory.update(copy.deepcopy(memories[state]))
-    answers = _answers(bot, engine)
+    answers = answers_of(bot, engine)
     memories.update((state, memory) for state, memory in zip(states.tolist(), own, strict=True) if memory)
     return answers
 
 
-def _answers(bot: Any, engine: Engine) -> Doubles:
+def answers_of(bot: Any, engine: Engine) -> Doubles:
     """Rows by actions."""
     if not offers_probabilities(bot):
         return np.eye(len(engine.game.actions))[ask(bot, engine, engine.rows)]
     if is_trusted(bot):
         return bot.probabilities(engine.turns(engine.rows, with_history=bot.reads_history))
     # New turns for the check, since the bot may have written into its masks.
-    return checked_probabilities(
+    return _checked_probabilities(
         bot.probabilities(engine.turns(engine.rows)), engine.turns(engine.rows), type(bot).__name__
     )
 
 
-def checked_probabilities(offered: Any, turns: Turns, name: str) -> Doubles:
+def _checked_probabilities(offered: Any, turns: Turns, name: str) -> Doubles:
     """What the bot `name` offered as its probabilities, as an array. Raises a ValueError if they are none."""
     masks, where = turns.action_mask, f"{name}.probabilities"
     try:

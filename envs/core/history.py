@@ -107,6 +107,8 @@ class HistoryReplayer:
         else:
             has_origin = games.origins.generations[rows] == games.ledger[GENERATION, rows]
             inherited, roots = self._openings[:, rows, seats] * has_origin
+            if games.origins.past is not None and games.origins.past.is_history:
+                inherited[:] = 0
         return SeatLogs(self.logs[rows, seats, : sizes.max(initial=0)], sizes, inherited, roots)
 
     def latest_moves(self, row: int) -> tuple[Move, ...]:

@@ -19,6 +19,7 @@ class Past(NamedTuple):
     sizes: Words  # 0 for a seat whose past is not known.
     roots: Words
     sources: Words  # For each row, the index of its past.
+    is_history: bool = False  # Whether histories reach back into it, as information states always do.
 
 
 class Opening(NamedTuple):
