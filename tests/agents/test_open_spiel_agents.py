@@ -22,8 +22,13 @@ class Historian:
     """Its move hangs on the order of the moves so far, which no observation holds."""
 
     def act(self, turn):
-        checksum = sum(place * len(move.action + "".join(move.shown)) for place, move in enumerate(turn.history))
+        checksum = sum(place * len(move.action + "".join(move.shown)) for place, move in enumerate(turn.history, 1))
         return turn.legal_actions[checksum % len(turn.legal_actions)]
+
+
+@pytest.fixture(autouse=True)
+def _kuhn_poker():
+    envs.register(support.ROOT / "examples/kuhn_poker.py")
 
 
 def slow(*values):
@@ -33,11 +38,9 @@ def slow(*values):
 @pytest.mark.parametrize(
     ("name", "agent", "reward"),
     [
-        ("tiny_dominoes", "heuristic", "win"),
-        ("tiny_eights", Historian(), "points"),
-        slow("tiny_dominoes", Historian(), "points"),
-        slow("tiny_eights", "heuristic", "win"),
-        *(slow(name, agent, "win") for name in TINY_GAMES for agent in ("random", "nash")),
+        ("kuhn_poker", Historian(), "points"),
+        *(slow(name, Historian(), "points") for name in TINY_GAMES),
+        *(slow(name, agent, "win") for name in TINY_GAMES for agent in ("random", "heuristic", "nash")),
     ],
 )
 def test_it_finds_the_same_exploitability(name, agent, reward):
@@ -49,7 +52,6 @@ def test_it_finds_the_same_exploitability(name, agent, reward):
 
 @pytest.mark.parametrize("name", ["kuhn_poker", *map(slow, TINY_GAMES)])
 def test_a_policy_from_its_cfr_is_as_exploitable_for_both(name):
-    envs.register(support.ROOT / "examples/kuhn_poker.py")
     game = pyspiel.load_game(f"cardzoo_{name}")
     solver = cfr.CFRPlusSolver(game)
     for _ in range(4):
