@@ -13,7 +13,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 # Each is a function in the module of its name. Only the one that is asked for is imported.
-COMMANDS = ("games", "tournament", "compare", "train", "exploit", "play", "replay", "speed")
+COMMANDS = ("games", "tournament", "compare", "train", "exploit", "play", "replay", "speed", "check")
 BAD_INPUT, INTERRUPTED, READER_LEFT = 2, 130, 141
 
 

@@ -1,12 +1,10 @@
 """What many tests share."""
 
-import random
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
-
+from cardzoo.agents.checks.playing import is_over, legal_names, play_randomly  # noqa: F401 (for the tests)
 from cardzoo.envs.core.deals import stack_deck
 from cardzoo.envs.kit import roll, shuffle, split
 
@@ -43,26 +41,6 @@ VARIANTS = [
 def variant_id(variant):
     game, options = variant
     return "-".join([game, *(f"{name}={value}" for name, value in options.items())]).replace(" ", "")
-
-
-def legal_names(env):
-    mask = env.observe(env.agent_selection)["action_mask"]
-    return [env.action_names[action] for action in np.flatnonzero(mask)]
-
-
-def is_over(env):
-    return not env.agents or env.terminations[env.agent_selection] or env.truncations[env.agent_selection]
-
-
-def play_randomly(env, seed, moves=10**9):
-    """Make random moves, and yield before each of them and once at the end."""
-    rng = random.Random(seed)
-    for _ in range(moves):
-        yield
-        if is_over(env):
-            return
-        env.step(rng.choice(legal_names(env)))
-    yield
 
 
 def dealt(env, k):

@@ -5,14 +5,14 @@ import sys
 import time
 from pathlib import Path
 
-from cardzoo.envs.core.engine import engine_of
-
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 
 import numpy as np
 
 import invariants
 from cardzoo import envs
+from cardzoo.agents.checks.invariants import check_step
+from cardzoo.envs.core.engine import engine_of
 
 ROWS = 500
 MOST_GROWTH = 5  # Megabytes. Only the rows' move logs may grow, up to the longest game.
@@ -29,15 +29,14 @@ def soak(game, games):
     early_memory = None
     while finished < games:
         invariants.assert_sound(engine_of(batch))
-        assert step.action_mask.view(bool).any(axis=1).all(), "an empty mask"
-        assert 0 <= step.observation.min() <= step.observation.max() <= 1, "an observation outside its space"
+        check_step(step)
         step = batch.step(batch.sample())
-        assert np.abs(step.rewards.sum(axis=1)).max() < 1e-5, "rewards that do not sum to zero"
         finished += np.count_nonzero(step.terminated | step.truncated)
         truncated += np.count_nonzero(step.truncated)
         decisions += ROWS
         if early_memory is None and finished >= games / 10:
             early_memory = resident_megabytes()
+    check_step(step)
     growth = resident_megabytes() - early_memory
     print(
         f"{game}: {finished:,} games, {decisions:,} decisions, {truncated:,} truncated, "

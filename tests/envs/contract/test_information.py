@@ -7,9 +7,9 @@ import random
 import numpy as np
 import pytest
 
-import leaks
 import support
 from cardzoo import agents, envs
+from cardzoo.agents.checks.playing import swap_two_cards
 
 SOME = [
     *[(game, {}) for game in support.ALL_GAMES],
@@ -56,7 +56,7 @@ def test_positions_share_an_information_state_exactly_when_the_seat_has_seen_the
         rng, env = random.Random(seed), started(*variant, seed)
         deal = support.dealt(env, 0)
         reordered = deal | {"hands": [rng.sample(hand, len(hand)) for hand in deal["hands"]]}
-        for stacked in (deal, reordered, leaks.swap_two_cards(deal, None, rng)[0]):
+        for stacked in (deal, reordered, swap_two_cards(deal, None, rng)[0]):
             env.reset(seed=seed, options={"deal": stacked})
             first = [json.dumps(env.view(player)) for player in env.possible_agents]
             for _ in support.play_randomly(env, seed, 12):

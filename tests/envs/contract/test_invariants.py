@@ -1,57 +1,24 @@
-import json
-import random
-
 import numba
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import invariants
 import support
-from cardzoo import agents, envs
+from cardzoo import envs
+from cardzoo.agents.checks.invariants import check_play
+from cardzoo.envs.registry import make_variant
 
 
 def test_bounds_are_checked():
     assert numba.config.BOUNDSCHECK
 
 
-def check_position(env, rng):
-    over, players = support.is_over(env), env.possible_agents
-    assert sum(env.rewards.values()) == pytest.approx(0, abs=1e-9)
-    invariants.assert_sound(env._started)
-    player = rng.choice(players)
-    observation, view = env.observe(player), env.view(player)
-    assert observation["observation"].min() >= 0 and observation["observation"].max() <= 1
-    assert observation["action_mask"].any() == (player == env.agent_selection and not over)
-    if rng.random() < 0.1 or over:
-        assert env.observation_space(player).contains(observation)
-        assert env.state_space.contains(env.state())
-        assert json.loads(json.dumps(view)) == view
-        invariants.assert_sound(env.sample_world(player, seed=rng.randrange(1000))._started)
-        check_refusals(env)
-
-
-def check_refusals(env):
-    before = env._started.states.copy()
-    for action in np.flatnonzero(env.observe(env.agent_selection)["action_mask"] == 0):
-        with pytest.raises(envs.IllegalActionError):
-            env.step(action)
-    assert np.array_equal(env._started.states, before)
-
-
 @pytest.mark.parametrize("variant", support.VARIANTS, ids=support.variant_id)
 @settings(max_examples=5, derandomize=True, deadline=None, database=None)
 @given(seed=st.integers(0, 2**64), care=st.sampled_from([0, 0.5, 0.9, 1]))
 def test_invariants_hold_in_play(variant, seed, care):
-    game, options = variant
-    env, rng, bot = envs.make(game, **options), random.Random(seed), agents.make("heuristic")
-    env.reset(seed=seed)
-    for _ in range(400):
-        check_position(env, rng)
-        if support.is_over(env):
-            break
-        env.step(bot.act(env.turn()) if rng.random() < care else rng.choice(support.legal_names(env)))
+    assert check_play(make_variant(*variant), seed, care, also=invariants.assert_sound) > 1
 
 
 @pytest.mark.parametrize(

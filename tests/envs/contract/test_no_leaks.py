@@ -4,23 +4,28 @@ import types
 import numpy as np
 import pytest
 
-import leaks
 import support
 from cardzoo import agents, envs
+from cardzoo.agents.checks.leaks import search_by_redrawing, search_by_twin_deals
+from cardzoo.envs.registry import make_variant
 
 every_variant = pytest.mark.parametrize("variant", support.VARIANTS, ids=support.variant_id)
 BOTS = ["random", "heuristic", "search:rollouts=20", "ppo"]
 
 
+def compared(search, game, options, seeds, **keywords):
+    return sum(search(make_variant(game, options), seed, **keywords) for seed in seeds)
+
+
 @every_variant
 def test_redrawing_hidden_cards_changes_nothing_that_a_seat_has(variant):
     bots = [agents.make(spec) for spec in BOTS if spec != "ppo" or variant[0] in support.GAMES]
-    assert leaks.search_by_redrawing(*variant, seeds=range(4), bots=bots) > 20
+    assert compared(search_by_redrawing, *variant, seeds=range(4), bots=bots) > 20
 
 
 @every_variant
 def test_twin_deals_look_the_same(variant):
-    assert leaks.search_by_twin_deals(*variant, seeds=range(25)) > 50
+    assert compared(search_by_twin_deals, *variant, seeds=range(25)) > 50
 
 
 def kuhn_with_a_leak(folder, name, honest, leaky):
@@ -33,22 +38,22 @@ def kuhn_with_a_leak(folder, name, honest, leaky):
 
 def test_both_searches_pass_the_honest_game():
     game = envs.register(support.ROOT / "examples/kuhn_poker.py").name
-    assert leaks.search_by_redrawing(game, {}, range(20)) > 0
-    assert leaks.search_by_twin_deals(game, {}, range(20)) > 0
+    assert compared(search_by_redrawing, game, {}, range(20)) > 0
+    assert compared(search_by_twin_deals, game, {}, range(20)) > 0
 
 
 def test_both_searches_find_a_leak_planted_in_observe(tmp_path):
     game = kuhn_with_a_leak(tmp_path, "peeking", "out[BET_MADE] = s.bet", "out[BET_MADE] = s.bet * s.deck[2] / 2")
-    for search in (leaks.search_by_redrawing, leaks.search_by_twin_deals):
-        with pytest.raises(AssertionError, match="the observation leaks"):
-            search(game, {}, range(20))
+    for search in (search_by_redrawing, search_by_twin_deals):
+        with pytest.raises(envs.GameError, match="The observation leaks"):
+            compared(search, game, {}, range(20))
 
 
 def test_twin_deals_find_a_leak_planted_in_apply_that_redrawing_misses(tmp_path):
     game = kuhn_with_a_leak(tmp_path, "telling", "s.checked |= action == CHECK", "s.checked |= s.deck[2] == 0")
-    assert leaks.search_by_redrawing(game, {}, range(20)) > 0
-    with pytest.raises(AssertionError, match="the observation leaks"):
-        leaks.search_by_twin_deals(game, {}, range(20))
+    assert compared(search_by_redrawing, game, {}, range(20)) > 0
+    with pytest.raises(envs.GameError, match="The observation leaks"):
+        compared(search_by_twin_deals, game, {}, range(20))
 
 
 def reachable_from(root):

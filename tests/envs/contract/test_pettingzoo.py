@@ -1,11 +1,12 @@
 import pettingzoo
 import pytest
-from pettingzoo.test import api_test, seed_test
 from pettingzoo.test.state_test import test_state as check_state
 from pettingzoo.test.state_test import test_state_space as check_state_space
 
 import support
 from cardzoo import envs
+from cardzoo.agents.checks.consistency import check_pettingzoo
+from cardzoo.envs.registry import make_variant
 
 # PettingZoo advises against dict observations, although that is how its own card games carry their masks.
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -13,9 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 @pytest.mark.parametrize("variant", support.VARIANTS, ids=support.variant_id)
 def test_api_and_seed(variant):
-    game, options = variant
-    api_test(envs.make(game, **options), num_cycles=300)
-    seed_test(lambda: envs.make(game, **options), num_cycles=100)
+    check_pettingzoo(make_variant(*variant), seed=0)
 
 
 @pytest.mark.parametrize("game", support.ALL_GAMES)
