@@ -1,22 +1,25 @@
 """Showing a tournament's results in the terminal."""
 
+import itertools
+
 from rich.table import Column, Table
 from rich.text import Text
 
 from cardzoo.benchmarks.tournaments import formatting
-from cardzoo.benchmarks.tournaments.results import GameResults, Results
+from cardzoo.benchmarks.tournaments.results import Error, GameResults, Results
 from cardzoo.cli.shared import results
 from cardzoo.envs.util.text import printable
 
 # A file or a pipe has no width of its own, and wrapped rows are hard to search.
 _UNLIMITED_WIDTH = 10_000
+_MOST_TABLES, _MOST_ERRORS = 20, 3
 
 
-def print_results(outcome: Results) -> None:
+def print_results(outcome: Results, can_resume: bool) -> None:
     for game in outcome.games:
         print_game(game, outcome.settings["options"])
     if not outcome.complete:
-        print_line(f"{formatting.CUT_SHORT} Add --resume to go on.", "red")
+        print_line(formatting.CUT_SHORT + " Add --resume to go on." * can_resume, "red")
     print_origin(outcome.seed, outcome.versions, outcome.command)
 
 
@@ -31,19 +34,35 @@ def print_line(text: str, style: str = "") -> None:
 
 
 def print_game(game: GameResults, given: dict[str, object]) -> None:
-    shown = [f"{name}={value}" for name, value in game.options.items() if name in given and name != "players"]
-    heading = [game.id, f"{game.options['players']} players", *shown, f"{game.deals:,} deals for each pair"]
-    print_line(", ".join(heading), "bold")
-    _print_table(formatting.standings(game))
-    _print_table(formatting.pairs(game))
-    for lost in game.forfeits:
-        print_line(formatting.forfeits(lost), "red")
-        for line in lost.detail.splitlines():
+    print_line(formatting.heading(game, given), "bold")
+    for title, listing in formatting.sections(game):
+        if title == "Tables" and len(listing.rows) > _MOST_TABLES:  # They would push the standings off the screen.
+            print_line(f"The scores at each of the {len(listing.rows):,} tables are in --json and --report.")
+            results.print()
+            continue
+        if title not in ("Standings", "Pairs"):
+            print_line(formatting.CAPTIONS[title])
+        print_table(listing)
+    if warning := formatting.warning(game):
+        print_line(warning, "red")
+        results.print()
+    for _, own in itertools.groupby(game.errors, key=lambda error: error.agent):
+        _print_errors(sorted(own, key=lambda error: -error.count))
+
+
+def _print_errors(errors: list[Error]) -> None:
+    for error in errors[:_MOST_ERRORS]:
+        print_line(formatting.forfeits(error), "red")
+        for line in error.detail.splitlines():
             print_line(f"    {line}")
+        results.print()
+    if rest := errors[_MOST_ERRORS:]:
+        games = sum(error.count for error in rest)
+        print_line(f"{rest[0].agent} forfeited {games:,} more through other errors, which --json lists.", "red")
         results.print()
 
 
-def _print_table(listing: formatting.Listing) -> None:
+def print_table(listing: formatting.Listing) -> None:
     columns = [Column(title, overflow="fold") for title in listing.names]
     columns += [Column(title, justify="right", no_wrap=True) for title in listing.figures]
     table = Table(*columns, box=None, pad_edge=False)

@@ -37,7 +37,14 @@ Scheduler = Annotated[str | None, typer.Option("--scheduler", metavar="ADDRESS",
 OutFolder = Annotated[
     Path | None, typer.Option("--out", metavar="DIR", help="Save the settings and every game there as play goes on.")
 ]
-Resume = Annotated[bool, typer.Option("--resume", help="Finish the run in --out, or add deals to it.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Finish the run in --out, or add to it.")]
+NoVerify = Annotated[
+    bool,
+    typer.Option("--no-verify", help="Resume without playing a few stored games again to see if a bot has changed."),
+]
+Stacked = Annotated[
+    Path | None, typer.Option("--stacked", metavar="FILE", help="Play the stacked deals in this JSON file, in turn.")
+]
 
 
 @contextmanager

@@ -67,7 +67,7 @@ def clean_record(record: Any) -> dict[str, Any]:
 
 def check_shape(record: Any) -> dict[str, Any]:
     """The record with its keys in small letters, once it has all that it needs. The moves are not played."""
-    record = _fold_keys(record, "A record")
+    record = fold_keys(record, "A record")
     version = record.get("format", RECORD_FORMAT)
     if not is_integer(version) or version < 1:
         raise ValueError(f"The record's format must be a whole number such as 1, not {version!r:.60}.")
@@ -75,7 +75,7 @@ def check_shape(record: Any) -> dict[str, Any]:
         raise ValueError(f"The record has format {version}, and this cardzoo reads up to {RECORD_FORMAT}. Upgrade it.")
     for key in ("options", "deal"):
         if record.get(key) is not None:
-            record[key] = _fold_keys(record[key], f"The record's {key}")
+            record[key] = fold_keys(record[key], f"The record's {key}")
     if stray := [key for key in record if key not in _Record.__struct_fields__]:
         raise ValueError(f"{unknown('record key', stray[0], _Record.__struct_fields__)} Your own data goes in 'notes'.")
     checked({key: value for key, value in record.items() if value is not None}, _Record, "record")
@@ -85,7 +85,7 @@ def check_shape(record: Any) -> dict[str, Any]:
     return record
 
 
-def _fold_keys(mapping: Any, what: str) -> dict[str, Any]:
+def fold_keys(mapping: Any, what: str) -> dict[str, Any]:
     if not isinstance(mapping, Mapping):
         raise ValueError(f"{what} must be a JSON object, not {mapping!r:.60}.")
     folded = {str(key).strip().lower(): value for key, value in mapping.items()}

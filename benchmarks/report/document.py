@@ -1,24 +1,25 @@
 """The report's HTML. Whatever comes from the folder passes through `escape`."""
 
 import base64
-import os
 from collections.abc import Sequence
 from importlib import resources
-from pathlib import Path
 
 from cardzoo.benchmarks.report.games import forfeits, note, replays
 from cardzoo.benchmarks.tournaments import formatting
 from cardzoo.benchmarks.tournaments.results import GameResults, Results
 from cardzoo.benchmarks.tournaments.store import load_results
 from cardzoo.envs.rendering.pages import escape, page
-from cardzoo.envs.util.files import replacing
+from cardzoo.envs.util.files import AnyPath, replacing, resolve
 
 _MEDIA_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf"}
 
 
-def write_report(folder: str | os.PathLike[str], path: str | os.PathLike[str]) -> None:
-    """Write the report of the tournament in a folder, as far as it has got. No bot is run."""
-    results = load_results(folder)
+def write_report(folder: AnyPath, path: AnyPath, *, results: Results | None = None) -> None:
+    """Write the report of the tournament in a folder, as far as it has got. No bot is run.
+
+    `results` are shown in place of the folder's own, as when they cover fewer of its deals or have other groups.
+    """
+    results = results or load_results(folder)
     if not results.games:
         raise ValueError(f"{folder} has no results yet. Play on with --resume.")
     links = [(f"game-{index}", game.id) for index, game in enumerate(results.games)]
@@ -27,11 +28,11 @@ def write_report(folder: str | os.PathLike[str], path: str | os.PathLike[str]) -
         "<nav>" + " ".join(f'<a href="#{anchor}">{escape(text)}</a>' for anchor, text in links) + "</nav>",
         _introduction(results),
         *(f'<h2 id="game-{index}">{escape(game.id)}</h2>{_game(game)}' for index, game in enumerate(results.games)),
-        f'<h2 id="watch">Replays</h2>{replays(Path(folder).expanduser(), results)}',
+        f'<h2 id="watch">Replays</h2>{replays(resolve(folder), results)}',
         f'<h2 id="reproduce">Reproduce</h2>{_origin(results)}',
     ]
     style = resources.files("cardzoo.benchmarks.report").joinpath("report.css").read_text(encoding="utf-8")
-    with replacing(Path(path).expanduser()) as file:
+    with replacing(path) as file:
         file.write(page("Tournament report", "\n".join(parts), style))
 
 
@@ -48,33 +49,35 @@ def _table(kind: str, listing: formatting.Listing) -> str:
 
 
 def _introduction(results: Results) -> str:
-    text = note(
-        "Each pair played every deal twice, with the seats swapped. A score is a share of the wins. Ratings count "
-        f"from {results.settings['agents'][0]['name']} at 0, and compare only within one game. "
-        "A margin is a's mean lead in points, and var. cut is the part of the variance that swapping seats removed."
+    text = (
+        f"{formatting.LINEUPS[results.settings['lineup']]} A score is a share of the wins. Ratings count "
+        f"from {results.settings['agents'][0]['name']} at 0, and compare only within one game."
     )
-    return text if results.complete else text + note(formatting.CUT_SHORT, "warning")
+    if any(game.pairs for game in results.games):
+        text += " A margin is a's mean lead in points, and var. cut is the part of the variance"
+        text += " that swapping seats removed."
+    if any(game.nash for game in results.games):
+        text += " Nash is the score against the mixture of entrants that none of them beats, so the best have 0.5."
+    return note(text) if results.complete else note(text) + note(formatting.CUT_SHORT, "warning")
 
 
 def _game(game: GameResults) -> str:
     options = ", ".join(f"{name}={value}" for name, value in game.options.items())
-    return "".join(
-        [
-            note(f"{game.deals:,} deals for each pair, with {options}."),
-            f'<div class="charts">{_charts(game)}</div><h3>Standings</h3>',
-            _table("standings", formatting.standings(game)),
-            "<h3>Pairs</h3>",
-            _table("pairs", formatting.pairs(game)),
-            f"<h3>Forfeits</h3>{forfeits(game)}",
-        ]
-    )
+    parts = [note(f"{formatting.extent(game)}, with {options}.")]
+    if warning := formatting.warning(game):
+        parts.append(note(warning, "warning"))
+    parts.append(f'<div class="charts">{_charts(game)}</div>')
+    for title, listing in formatting.sections(game):
+        caption = note(formatting.CAPTIONS[title]) if title in formatting.CAPTIONS else ""
+        parts.append(f"<h3>{title}</h3>{caption}{_table(title.lower().replace(' ', '-'), listing)}")
+    return "".join([*parts, f"<h3>Forfeits</h3>{forfeits(game)}"])
 
 
 def _charts(game: GameResults) -> str:
     from cardzoo.benchmarks.report import charts  # Picking a game from a folder must work without Matplotlib.
 
     figures = []
-    for name, chart in (("ratings", charts.ratings), ("pair scores", charts.pair_scores)):
+    for name, chart in charts.charts_of(game).items():
         addresses = {
             ending: f"data:{_MEDIA_TYPES[ending]};base64,{base64.b64encode(content).decode()}"
             for ending, content in charts.files_of(chart, game).items()
@@ -90,8 +93,13 @@ def _origin(results: Results) -> str:
     if results.command:
         command = f'<pre id="command">{escape(results.command)}</pre>'
     else:
-        command = note("Some entrants can only be given from Python, so no command plays these games again.")
+        command = note(
+            "Some entrants or settings can only be given from Python, so no command plays these games again."
+        )
     versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
-    entrants = [[agent["name"], agent["spec"] or "a Python object"] for agent in results.settings["agents"]]
+    entrants = [
+        [agent["name"], agent["spec"] or "a Python object", agent["version"] or ""]
+        for agent in results.settings["agents"]
+    ]
     origin = note(f"Played with seed {results.seed} on {versions}.")
-    return command + origin + _table("entrants", formatting.Listing(["entrant", "spec"], [], entrants))
+    return command + origin + _table("entrants", formatting.Listing(["entrant", "spec", "version"], [], entrants))

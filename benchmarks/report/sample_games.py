@@ -1,5 +1,6 @@
 """Finding a few games among the many in a tournament's folder."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -34,5 +35,9 @@ def samples(folder: Path, games: list[GameResults]) -> list[Record]:
 
 def _best_pair(game: GameResults) -> set[str]:
     elo = {standing.agent: standing.elo for standing in game.standings}
-    best = max(game.pairs, key=lambda pair: elo[pair.a] + elo[pair.b])
-    return {best.a, best.b}
+    tables = defaultdict(set)
+    for each in game.tables:
+        tables[each.table].add(each.agent)
+    met = [{pair.a, pair.b} for pair in game.pairs] or list(tables.values())
+    met = met or [{each.a, each.b} for each in game.cross_play if each.a != each.b]
+    return max(met, key=lambda names: sum(elo[name] for name in names))

@@ -1,17 +1,20 @@
 """`benchmarks.compare`: is a new agent stronger than an old one?"""
 
 from collections.abc import Mapping, Sized
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from cardzoo.benchmarks.statistics import SequentialTest, Verdict
+from cardzoo.benchmarks.statistics.sequential import MIN_DEALS
 from cardzoo.benchmarks.tournaments import resuming
 from cardzoo.benchmarks.tournaments.dispatch import Compute
 from cardzoo.benchmarks.tournaments.entrants import Agents
 from cardzoo.benchmarks.tournaments.outcomes import Outcomes
-from cardzoo.benchmarks.tournaments.results import RESULTS_FORMAT, Results
-from cardzoo.benchmarks.tournaments.runs import Progress, run
-from cardzoo.benchmarks.tournaments.settings import Games
+from cardzoo.benchmarks.tournaments.results import RESULTS_FORMAT, GameResults, Results
+from cardzoo.benchmarks.tournaments.runs import Interrupted, Progress, Run
+from cardzoo.benchmarks.tournaments.settings import Games, Settings
+from cardzoo.benchmarks.tournaments.stacked import Stacked
 from cardzoo.envs.util.files import AnyPath, resolve
 
 MOST_DEALS = 20_000
@@ -23,6 +26,7 @@ class Comparison:
     """`verdict` is "better", "not_better" or "undecided", and `results` is the tournament of the deals that it took.
 
     `llr` is the log-likelihood ratio at the end, and `llr_low` and `llr_high` are the values that stop the test.
+    `reason` says why it stopped where it did.
     """
 
     verdict: Verdict
@@ -38,6 +42,7 @@ class Comparison:
     beta: float
     command: str | None
     results: Results
+    reason: str = ""
 
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -55,24 +60,41 @@ def compare(
     deals: int = MOST_DEALS,
     seed: int | None = None,
     options: Mapping[str, Any] | None = None,
+    stacked: Stacked | None = None,
     isolate: bool = False,
     move_timeout: float | None = None,
     workers: int = 1,
     scheduler: str | None = None,
     out: AnyPath | None = None,
     resume: bool = False,
+    verify: bool = True,
     progress: Progress | None = None,
 ) -> Comparison:
     """Play two agents, the new one first, until it leads by `elo1` or by at most `elo0`, or `deals` are played.
 
     `alpha` is the chance of a wrong "better", and `beta` that of a wrong "not_better". The other arguments are those
-    of `tournament`.
+    of `tournament`. Games that were mostly truncated, or often forfeited by both, raise a ValueError.
     """
-    test, out = SequentialTest(elo0, elo1, alpha, beta), resolve(out)
-    if (agents is None and not resume) or (isinstance(agents, Sized) and len(agents) < 2):
+    given: dict[str, Any] = {"game": game, "agents": agents, "options": options, "deals": deals, "seed": seed}
+    given |= {"stacked": stacked, "isolate": isolate, "move_timeout": move_timeout}
+    test = SequentialTest(elo0, elo1, alpha, beta)
+    return run_test(test, given, Compute(workers, scheduler), resolve(out), resume, verify, progress)
+
+
+def run_test(
+    test: SequentialTest,
+    given: dict[str, Any],
+    compute: Compute,
+    out: Path | None,
+    resume: bool,
+    verify: bool,
+    progress: Progress | None,
+) -> Comparison:
+    """`given` has the arguments of `make_tournament`."""
+    agents = given["agents"]
+    if (agents is None and not resume) or (isinstance(agents, Sized) and len(agents) != 2):
         raise ValueError(_ONE_PAIR)
-    given = {"options": options, "deals": deals, "seed": seed, "isolate": isolate, "move_timeout": move_timeout}
-    tournament = resuming.prepare(out, resume, offer_command=False, game=game, agents=agents, **given)
+    tournament = resuming.prepare(out, resume, offer_command=False, **given)
     settings = tournament.settings
     if len(settings.games) != 1 or len(settings.agents) != 2:
         raise ValueError(_ONE_PAIR)
@@ -81,10 +103,48 @@ def compare(
         verdict = test.update(outcomes.shares[: max(settings.deals - outcomes.first, 0), :, 0])
         return None if verdict is Verdict.UNDECIDED else test.deals
 
-    results = run(tournament, Compute(workers, scheduler), out, resume, progress, stopping_rule)
-    bounds = {"elo0": float(elo0), "elo1": float(elo1), "alpha": float(alpha), "beta": float(beta)}
+    try:
+        results = Run(tournament, compute, progress, stopping_rule).play(out, resume, verify)
+    except Interrupted as stop:
+        so_far = _comparison(test, settings, stop.so_far)
+        raise Interrupted(replace(so_far, verdict=Verdict.UNDECIDED, reason="It was interrupted.")) from None
+    if flaw := _flaw(results.games[0]):
+        raise ValueError(f"No verdict: {flaw}")
+    return _comparison(test, settings, results)
+
+
+def _comparison(test: SequentialTest, settings: Settings, results: Results) -> Comparison:
+    bounds = {name: float(getattr(test, name)) for name in ("elo0", "elo1", "alpha", "beta")}
     command = settings.command("compare", *(f"--{name}={value}" for name, value in bounds.items()))
     new, old = settings.names
+    figures = test.deals, test.llr, test.lower, test.upper
     return Comparison(
-        test.verdict, new, old, test.deals, test.llr, test.lower, test.upper, **bounds, command=command, results=results
+        test.verdict, new, old, *figures, **bounds, command=command, results=results, reason=_reason(test)
     )
+
+
+def _reason(test: SequentialTest) -> str:
+    if test.verdict is Verdict.UNDECIDED:
+        if test.deals < MIN_DEALS:
+            return f"No verdict is given before {MIN_DEALS} deals."
+        return f"It stopped inside the bounds because the limit of {test.deals:,} deals was reached."
+    if test.lower < test.llr < test.upper:
+        return (
+            f"It stopped inside the bounds because the deals rule out a lead of {test.elo1:g} Elo by themselves. "
+            "The ratio hardly moves when nearly every deal is a tie."
+        )
+    return f"The ratio reached its {'upper' if test.verdict is Verdict.BETTER else 'lower'} bound."
+
+
+def _flaw(game: GameResults) -> str | None:
+    """Why the games say nothing of strength. Truncations are ties, and two bots that fail make ties as well."""
+    (pair,) = game.pairs
+    if 2 * pair.truncated > pair.games:
+        return f"{pair.truncated:,} of {pair.games:,} games were truncated. Raise the option max_steps."
+    if 10 * min(pair.forfeits_a, pair.forfeits_b) > pair.games:
+        commonest = {each.agent: each.error for each in sorted(game.errors, key=lambda each: each.count)}
+        return (
+            f"of {pair.games:,} games, {pair.a} forfeited {pair.forfeits_a:,} and {pair.b} {pair.forfeits_b:,}. "
+            f"Mend them first. {pair.a}: {commonest[pair.a]!r}. {pair.b}: {commonest[pair.b]!r}."
+        )
+    return None

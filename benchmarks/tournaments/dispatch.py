@@ -44,7 +44,7 @@ class Dispatcher:
     def __init__(
         self, tournament: Tournament, compute: Compute, stack: ExitStack, loaded: Loaded | None = None
     ) -> None:
-        settings, variants, entrants = tournament
+        settings, variants, entrants, _ = tournament
         self.loaded: Loaded = copy.deepcopy(loaded or {})
         workers, remote = int(compute.workers), compute.scheduler is not None
         in_processes = (workers > 1 or compute.apart) and tournament.runs_code  # Only our agents release the GIL.

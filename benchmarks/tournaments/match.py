@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cardzoo.agents.arena import Arena, SeatOutcomes
+from cardzoo.agents.arena import Arena
 from cardzoo.agents.external.answers import Contestant
 from cardzoo.benchmarks.tournaments.outcomes import Failure, Outcomes, merged
 from cardzoo.benchmarks.tournaments.schedule import Chunk, Matchup
@@ -39,36 +39,48 @@ def _play_seating(
     deals = np.random.default_rng(order).permutation(chunk.deals)
     # The label keeps the bots' keys apart from those of every other game on the same cards.
     engine = Engine(variant, len(deals), chunk.seed, json.dumps([variant.game.id, *matchup.seats(seating)]))
-    engine.deal(engine.rows, deals)
+    stacked = [chunk.stacked[deal - chunk.deals.start] for deal in deals] if chunk.stacked else []
+    engine.deal(engine.rows, deals, stacked=stacked)
     arena = Arena(engine, bots, matchup.seatings[seating], stop=stop).play()
-    _credit(outcomes, arena, deals, seating)
-    ended = arena.outcomes()
+    failures, ended = _credit(outcomes, arena, deals, seating), arena.outcomes()
     for row, deal in enumerate(deals.tolist() if chunk.keep_records else []):
-        notes = _notes(matchup, seating, ended, row, outcomes.shares[deal - outcomes.first, seating].tolist())
+        notes = _notes(matchup, seating, outcomes.shares[deal - outcomes.first, seating].tolist())
+        notes |= _ending(failures.get(row), ended.truncated[row])
         lines[deal, seating] = json.dumps(engine.record(row) | {"notes": notes}, separators=(",", ":")) + "\n"
     return lines
 
 
-def _credit(outcomes: Outcomes, arena: Arena, deals: Words, seating: int) -> None:
+def _credit(outcomes: Outcomes, arena: Arena, deals: Words, seating: int) -> dict[int, Failure]:
+    """Write down each entrant's figures. Returns the forfeits, by row."""
     ended, lineup, places, entrants = arena.outcomes(), arena.lineup[0], deals - outcomes.first, len(outcomes.moves)
+    sides = np.array(arena.engine.variant.sides)
     outcomes.truncated[places, seating] = ended.truncated
     for entrant in range(entrants):
         own = lineup == entrant
-        margins = ended.scores[:, own].mean(axis=1) - ended.scores[:, ~own].mean(axis=1)
+        rivals = ~np.isin(sides, sides[own])
+        theirs = ended.scores[:, rivals if rivals.any() else ~own]  # Alternate seats can split every team.
         outcomes.shares[places, seating, entrant] = ended.share(own)
-        outcomes.margins[places, seating, entrant] = margins
+        outcomes.margins[places, seating, entrant] = ended.scores[:, own].mean(axis=1) - theirs.mean(axis=1)
         outcomes.moves[entrant] += arena.moves[entrant]
         outcomes.seconds[entrant] += arena.seconds[entrant]
+    failures = {}
     for row, (seat, fault) in ended.faults.items():
         culprit, made = int(lineup[seat]), len(arena.engine.record(row)["moves"])
         outcomes.shares[places[row], seating] = (np.arange(entrants) != culprit) / (entrants - 1)
-        game = int(deals[row]), seating
-        outcomes.failures.append(Failure(culprit, fault.cause, [game], fault.detail, seat, made, fault.move))
+        failures[row] = Failure(
+            culprit, fault.cause, [(int(deals[row]), seating)], fault.detail, seat, made, fault.move
+        )
+    outcomes.failures += failures.values()
+    return failures
 
 
-def _notes(matchup: Matchup, seating: int, ended: SeatOutcomes, row: int, shares: list[float]) -> dict[str, Any]:
-    a, b = matchup.entrants
-    notes = {"a": a, "b": b, "seats": matchup.seats(seating), "score": shares[0]}
-    if row in ended.faults:
-        return notes | {"ending": "forfeit", "cause": ended.faults[row][1].cause}
-    return notes | {"ending": "truncated" if ended.truncated[row] else "finished"}
+def _notes(matchup: Matchup, seating: int, shares: list[float]) -> dict[str, Any]:
+    if len(matchup.entrants) == 2:
+        return {"a": matchup.entrants[0], "b": matchup.entrants[1], "seats": matchup.seats(seating), "score": shares[0]}
+    return {"seats": matchup.seats(seating), "shares": [shares[entrant] for entrant in matchup.seatings[seating]]}
+
+
+def _ending(failure: Failure | None, is_truncated: bool) -> dict[str, Any]:
+    if failure is None:
+        return {"ending": "truncated" if is_truncated else "finished"}
+    return {"ending": "forfeit", "cause": failure.cause, "error": failure.error(), "tried": failure.tried}

@@ -1,6 +1,7 @@
 """How consecutive deals of one matchup came out: all that the results need, without the moves."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -9,6 +10,10 @@ from numpy.typing import NDArray
 
 from cardzoo.agents.external.answers import Cause
 from cardzoo.benchmarks.tournaments.schedule import Matchup
+
+_FRAME = re.compile(r'^  File ".*", (line \d+, in .*)$', re.MULTILINE)
+_PARTICULARS = re.compile(r"0x[0-9a-f]+|-?\d+|(?<!\w)'[^']*'")  # Addresses, numbers and quoted values.
+_LONGEST_ERROR = 200
 
 
 class Failure(msgspec.Struct, frozen=True):
@@ -22,13 +27,24 @@ class Failure(msgspec.Struct, frozen=True):
     move: int | None = None  # How many had been made.
     tried: str | None = None
 
+    def error(self) -> str:
+        """The line of `detail` that says what went wrong. In a traceback it follows the last frame."""
+        lines = _FRAME.split(self.detail)[-1].splitlines()
+        line = next((line for line in lines if line[:1].strip()), self.cause.value)
+        return line.partition(" The legal moves")[0][:_LONGEST_ERROR]
+
+    def kind(self) -> Hashable:
+        """Equal for the same error in the same line of code, whatever card or number it names."""
+        is_lumped = self.seat is None  # Format 1 counted all errors of a cause as one.
+        return self.cause, *_FRAME.findall(self.detail)[-1:], _PARTICULARS.sub("", self.error()), is_lumped
+
 
 def merged(failures: Iterable[Failure], deals: int) -> list[Failure]:
     """One failure for each entrant and error, with its games among the first `deals` deals."""
-    firsts: dict[tuple[int, Cause], Failure] = {}
+    firsts: dict[Hashable, Failure] = {}
     for failure in sorted(failures, key=lambda failure: failure.games[0]):
         if games := [game for game in failure.games if game[0] < deals]:
-            key = failure.entrant, failure.cause
+            key = failure.entrant, failure.kind()
             firsts.setdefault(key, msgspec.structs.replace(failure, games=[])).games.extend(games)
     return list(firsts.values())
 
@@ -72,10 +88,13 @@ class Outcomes:
     def games(self) -> int:
         return self.truncated.size
 
-    def scores(self) -> list[float]:
-        """Each entrant's mean share. The last takes what is left, so that rounding never keeps the sum from 1."""
-        means = [float(self.shares[..., entrant].copy().mean()) for entrant in range(len(self.moves) - 1)]
-        return [*means, max(1 - sum(means), 0.0)]
+    def culprits(self) -> NDArray[np.int8]:
+        """By deal and seating, the entrant that forfeited, or -1."""
+        culprits = np.full(self.truncated.shape, -1, np.int8)
+        for failure in self.failures:
+            deals, seatings = np.transpose(failure.games)
+            culprits[deals - self.first, seatings] = failure.entrant
+        return culprits
 
     def forfeits(self, entrant: int) -> int:
         return sum(len(failure.games) for failure in self.failures if failure.entrant == entrant)

@@ -1,10 +1,11 @@
 """All that decides a tournament's games: as plain data to store, and with the games and entrants ready to play."""
 
+import fnmatch
 import itertools
 import logging
 import os
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from numbers import Real
 from platform import python_version
@@ -14,19 +15,25 @@ import msgspec
 
 from cardzoo import envs
 from cardzoo.agents.spec import parse
+from cardzoo.benchmarks.statistics.groups import check_groups
 from cardzoo.benchmarks.tournaments.entrants import MAX_ENTRANTS, Agents, Entrant, argument_for, name_entrants
+from cardzoo.benchmarks.tournaments.lineups import HEAD_TO_HEAD, LINEUPS, Field, obstacle
+from cardzoo.benchmarks.tournaments.stacked import Stacked, read_stacked
+from cardzoo.envs.core.deals import Deal
 from cardzoo.envs.core.seeds import resolve_seed
 from cardzoo.envs.core.variant import Variant, options_of
 from cardzoo.envs.kit import MAX_PLAYERS, Game, Integer
 from cardzoo.envs.kit.options import is_integer
 from cardzoo.envs.registry import find_game, make_variant, source_of
 from cardzoo.envs.util.names import unknown
+from cardzoo.envs.util.schema import checked
 
 DEFAULT_DEALS = 500
 MAX_DEALS = 100_000_000
 _LONGEST_TIMEOUT = 86_400
 
 Games = str | os.PathLike[str] | Game | Iterable[str | os.PathLike[str] | Game] | None
+Groups = Mapping[str, str | Sequence[str]]
 log = logging.getLogger("cardzoo.tournament")
 
 
@@ -35,6 +42,7 @@ class GameSettings(msgspec.Struct, frozen=True):
     id: str
     source: str  # What to type for it.
     options: dict[str, Any]
+    teams: Annotated[int, msgspec.Meta(ge=2, le=MAX_PLAYERS)] | None = None
 
     def __post_init__(self) -> None:
         Integer("players", 2, "", 2, MAX_PLAYERS).clean(self.options.get("players"))
@@ -42,6 +50,10 @@ class GameSettings(msgspec.Struct, frozen=True):
     @property
     def players(self) -> int:
         return self.options["players"]
+
+    @property
+    def sides(self) -> int:
+        return min(self.teams or self.players, self.players)
 
 
 class AgentSettings(msgspec.Struct, frozen=True):
@@ -77,12 +89,18 @@ class Settings(msgspec.Struct, frozen=True):
     gauntlet: str | None
     isolate: bool
     move_timeout: float | None
+    lineup: str = "pairs"
+    groups: dict[str, list[str]] = {}
+    stacked: str | None = None  # The file of stacked deals, if they came from one.
+    stacked_deals: int = 0
 
     def __post_init__(self) -> None:
         """Whether they were typed or read from a folder."""
         Integer("deals", 1, "", 1, MAX_DEALS).clean(self.deals)
         if self.gauntlet is not None and self.gauntlet not in self.names:
             raise unknown("entrant", self.gauntlet, self.names)
+        check_groups(self.names, self.members())
+        self._check_lineup()
         timeout = self.move_timeout
         if timeout is not None and not (isinstance(timeout, float) and 0 < timeout <= _LONGEST_TIMEOUT):
             raise ValueError(f"The move timeout must be above 0 and at most {_LONGEST_TIMEOUT} s, not {timeout!r}.")
@@ -91,8 +109,36 @@ class Settings(msgspec.Struct, frozen=True):
     def names(self) -> list[str]:
         return [agent.name for agent in self.agents]
 
+    def field(self, game: GameSettings) -> Field:
+        return Field(self.names, game.players, game.sides, self.seed, self.gauntlet)
+
+    def members(self) -> dict[str, list[str]]:
+        """The entrants of each group."""
+        members = {}
+        for group, patterns in self.groups.items():
+            found = [[name for name in self.names if _matches(name, pattern)] for pattern in patterns]
+            if not all(found):
+                raise ValueError(
+                    f"The pattern {patterns[found.index([])]!r} of the group {group!r} matches no entrant's name. "
+                    f"* stands for any text, and the names are: {', '.join(self.names)}."
+                )
+            members[group] = [name for name in self.names if any(name in names for names in found)]
+        return members
+
+    def _check_lineup(self) -> None:
+        if self.lineup not in LINEUPS:
+            raise unknown("line-up", self.lineup, LINEUPS)
+        if self.gauntlet is not None and self.lineup not in HEAD_TO_HEAD:
+            raise ValueError(f"A gauntlet needs the line-up {' or '.join(HEAD_TO_HEAD)}, not {self.lineup}.")
+        for game in self.games:
+            if reason := obstacle(self.lineup, self.field(game)):
+                possible = ", ".join(lineup for lineup in LINEUPS if not obstacle(lineup, self.field(game)))
+                raise ValueError(
+                    f"{game.game} cannot seat the line-up {self.lineup}: {reason}. It can seat: {possible}."
+                )
+
     def command(self, verb: str = "tournament", *more: str) -> str | None:
-        """The command that plays the same games. None if an entrant cannot be typed."""
+        """The command that plays the same games. None if an entrant, a group or the deals cannot be typed."""
         words = ["cardzoo", verb, *(game.source for game in self.games)]
         for agent in self.agents:
             if (argument := agent.argument) is None:
@@ -100,12 +146,22 @@ class Settings(msgspec.Struct, frozen=True):
             words += ["-a", argument]
         for name, value in self.options.items():
             words += ["-o", f"{name}={'x'.join(map(str, value)) if isinstance(value, list) else value}"]
-        for name in ("deals", "seed", "gauntlet", "move_timeout"):
+        if (self.stacked_deals and self.stacked is None) or any("=" in group for group in self.groups):
+            return None
+        if self.lineup != "pairs":
+            words += ["--lineup", self.lineup]
+        for group, patterns in self.groups.items():
+            words += [word for pattern in patterns for word in ("--group", f"{group}={pattern}")]
+        for name in ("stacked", "deals", "seed", "gauntlet", "move_timeout"):
             if (value := getattr(self, name)) is not None:
                 words += [f"--{name.replace('_', '-')}", str(value)]
         if self.isolate and self.move_timeout is None:
             words.append("--isolate")
         return shlex.join([*words, *more])
+
+
+def _matches(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatch.fnmatchcase(name, pattern)
 
 
 class Tournament(NamedTuple):
@@ -114,6 +170,7 @@ class Tournament(NamedTuple):
     settings: Settings
     variants: tuple[Variant, ...]
     entrants: tuple[Entrant, ...]
+    stacked: list[Deal]
 
     @property
     def runs_code(self) -> bool:
@@ -128,24 +185,50 @@ def make_tournament(
     seed: int | None,
     isolate: bool,
     move_timeout: float | None,
+    lineup: str | None = None,
     gauntlet: str | None = None,
+    groups: Groups | None = None,
+    stacked: Stacked | None = None,
     agent_versions: Mapping[str, int] | None = None,
 ) -> Tournament:
     if not isinstance(options, Mapping | None):
         raise ValueError(f"options is a dict, such as {{'players': 3}}, not {options!r:.60}.")
     variants = make_variants(game, options or {})
     entrants = name_entrants([] if agents is None else agents, agent_versions)
+    lineup = "pairs" if lineup is None else str(lineup).strip().lower()
+    if game is None:
+        variants = _seating(lineup, variants, [entrant.name for entrant in entrants])
+    stacked_deals = [] if stacked is None else read_stacked(stacked, variants)
+    deals = (len(stacked_deals) or DEFAULT_DEALS) if deals is None else deals
     settings = Settings(
-        [GameSettings(each.game.name, each.game.id, _source(each.game), each.options) for each in variants],
-        [AgentSettings(name, spec.text, spec.version) for name, spec in entrants],
-        {key: value for each in variants for key, value in each.options.items() if key in (options or {})},
-        int(deals) if is_integer(deals) else DEFAULT_DEALS if deals is None else deals,
-        resolve_seed(seed),
-        gauntlet,
-        bool(isolate) or move_timeout is not None,
-        float(move_timeout) if isinstance(move_timeout, Real) else move_timeout,
+        games=[_described(variant) for variant in variants],
+        agents=[AgentSettings(name, spec.text, spec.version) for name, spec in entrants],
+        options={key: value for each in variants for key, value in each.options.items() if key in (options or {})},
+        deals=int(deals) if is_integer(deals) else deals,
+        seed=resolve_seed(seed),
+        gauntlet=gauntlet,
+        isolate=bool(isolate) or move_timeout is not None,
+        move_timeout=float(move_timeout) if isinstance(move_timeout, Real) else move_timeout,
+        lineup=lineup,
+        groups=clean_groups({} if groups is None else groups),
+        stacked=os.fspath(stacked) if isinstance(stacked, str | os.PathLike) else None,
+        stacked_deals=len(stacked_deals),
     )
-    return Tournament(settings, variants, entrants)
+    return Tournament(settings, variants, entrants, stacked_deals)
+
+
+def clean_groups(groups: Groups) -> dict[str, list[str]]:
+    names = Annotated[str, msgspec.Meta(min_length=1)]
+    given: dict[str, Any] = checked(groups, dict[names, str | list[str]], "argument groups")
+    return {name: [patterns] if isinstance(patterns, str) else patterns for name, patterns in given.items()}
+
+
+def _seating(lineup: str, variants: tuple[Variant, ...], names: list[str]) -> tuple[Variant, ...]:
+    """Those that can seat the line-up. If none can, all stay, for the error to name one."""
+    able = [each for each in variants if not obstacle(lineup, Field(names, each.players, len(set(each.sides))))]
+    if able and (left_out := [each.game.name for each in variants if each not in able]):
+        log.warning("Leaving out %s: not for the line-up %s with these entrants.", " and ".join(left_out), lineup)
+    return tuple(able) or variants
 
 
 def make_variants(game: Games, options: Mapping[str, Any]) -> tuple[Variant, ...]:
@@ -186,10 +269,10 @@ def _games_that_seat(players: Any) -> list[Game]:
     return seating
 
 
-def _source(game: Game) -> str:
-    if not game.built_in:
-        return source_of(game)
-    return game.name if find_game(game.name) is game else game.id
+def _described(variant: Variant) -> GameSettings:
+    game = variant.game
+    source = source_of(game) if not game.built_in else game.name if find_game(game.name) is game else game.id
+    return GameSettings(game.name, game.id, source, variant.options, game.teams)
 
 
 def versions() -> dict[str, str]:

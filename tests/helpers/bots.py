@@ -1,10 +1,20 @@
-"""Python bots for the tests. Each plays as `Steady` does, whose moves depend on its chance and on its memory."""
+"""Python bots for the tests. Most play as `Steady` does, whose moves depend on its chance and on its memory."""
 
 import atexit
 import ctypes
 import os
 import sys
 import time
+
+
+class Lowest:
+    def act(self, turn):
+        return turn.legal_actions[0]
+
+
+class Fails:
+    def act(self, turn):
+        raise RuntimeError("always")
 
 
 class Steady:

@@ -1,5 +1,6 @@
 """What the tests of tournaments share."""
 
+import itertools
 import json
 import shlex
 import subprocess
@@ -10,6 +11,12 @@ from pathlib import Path
 HERE = Path(__file__).parent
 GAME = "crazy_eights"
 TWO = {"players": 2}
+_FEW = {"agents": ["random", "heuristic", "heuristic"], "deals": 4, "seed": 1}
+LINEUP_RUNS = {
+    "solo": _FEW | {"lineup": "solo", "game": GAME, "options": {"players": 3}},
+    "mixed": _FEW | {"lineup": "mixed", "game": GAME, "options": {"players": 3}, "agents": ["random", "heuristic"] * 2},
+    "partners": _FEW | {"lineup": "partners", "game": "belote", "options": {"target": 0}},
+}
 
 
 def bot(name):
@@ -35,6 +42,17 @@ def records(folder):
     keyed = {(each["game"], *each["notes"]["seats"], each["deal_number"]): each for each in stored}
     assert len(keyed) == len(stored)
     return keyed
+
+
+def stop_after(chunks):
+    """A `progress` function that presses Ctrl-C."""
+    calls = itertools.count()
+
+    def progress(done, total):
+        if next(calls) == chunks:
+            raise KeyboardInterrupt
+
+    return progress
 
 
 def start_cardzoo(*arguments, **keywords):

@@ -15,8 +15,8 @@ from cardzoo.envs.util.schema import checked
 
 FOLDER_FORMAT = 2
 HEADER, OUTCOMES, RECORDS = "tournament.json", "outcomes.jsonl", "records.jsonl"
-RESULTS_JSON, RESULTS_CSV, LOCK = "results.json", "results.csv", ".lock"
-FILES = (HEADER, OUTCOMES, RECORDS, RESULTS_JSON, RESULTS_CSV, LOCK)
+STACKED, RESULTS_JSON, RESULTS_CSV, LOCK = "stacked.jsonl", "results.json", "results.csv", ".lock"
+FILES = (HEADER, OUTCOMES, RECORDS, STACKED, RESULTS_JSON, RESULTS_CSV, LOCK)
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Margin = Annotated[float, msgspec.Meta(ge=-1e18, le=1e18)]
@@ -29,7 +29,8 @@ class Versioned(msgspec.Struct, frozen=True):
 class Header(Versioned, frozen=True):
     versions: dict[str, str]
     settings: Settings
-    checksums: dict[str, dict[str, str]]
+    checksums: dict[str, dict[str, str]]  # Of the files that the specs name.
+    loaded: dict[str, dict[str, str]] = msgspec.field(default_factory=dict)  # Of those that each bot really loaded.
 
     def __post_init__(self) -> None:
         if "cardzoo" not in self.versions:

@@ -9,6 +9,8 @@ import pytest
 from cardzoo import benchmarks
 from cardzoo.benchmarks.report import charts, write_report
 from cardzoo.benchmarks.report.sample_games import samples
+from cardzoo.benchmarks.tournaments.store import scan_records
+from helpers.tournaments import LINEUP_RUNS
 
 PLAY = ("tournament", "crazy_eights", "-a", "random", "-a", "heuristic", "--deals", 5, "--seed", 1)
 
@@ -34,7 +36,7 @@ def test_the_games_picked_for_replay(folder):
         (["random", "<b>x</b>"], 0),
         (["<b>x</b>", "random"], 0),
     ]
-    assert picked[2:] == [next(record for record in benchmarks.load_records(folder) if "forfeit" in record)]
+    assert picked[2:] == [next(record for _, record in scan_records(folder) if "forfeit" in record)]
 
 
 def test_a_report_without_a_folder_leaves_only_the_page(cardzoo, tmp_path, monkeypatch):
@@ -92,7 +94,7 @@ def test_damaged_records_cost_only_the_replays(folder, tmp_path, monkeypatch):
 
 
 def test_a_reader_that_leaves_does_not_cost_the_files(cardzoo, monkeypatch):
-    def leave(_):
+    def leave(*_):
         sys.exit(1)  # As Rich does when the pipe is broken.
 
     monkeypatch.setattr("cardzoo.cli.tournament.print_results", leave)
@@ -128,3 +130,22 @@ def test_a_name_that_the_output_cannot_encode_is_spelled_out(cardzoo, monkeypatc
         patch.setattr(sys, "stdout", output := io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
         assert cardzoo(*command)[0] == 0
     assert rb"caf\xe9" in output.buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("lineup", "section", "chart"),
+    [("solo", "Pairs", "pair scores"), ("mixed", "Tables", "ratings"), ("partners", "Cross-play", "cross-play")],
+)
+def test_each_line_up_has_its_tables_charts_and_replays(tmp_path, lineup, section, chart):
+    results = benchmarks.tournament(**LINEUP_RUNS[lineup], groups={"<i>ours": "heuristic*"}, out=tmp_path)
+    write_report(tmp_path, tmp_path / "report.html")
+    text = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert all(part in text for part in (f"<h3>{section}</h3>", f"Chart of the {chart}", "Chart of the groups"))
+    assert "&lt;i&gt;ours" in text and "<i>ours" not in text
+    assert len(samples(tmp_path, results.games)) == 2
+
+
+def test_the_chart_of_solo_has_each_entrants_own_games():
+    (game,) = benchmarks.tournament(**LINEUP_RUNS["solo"]).games
+    (axes,) = charts.pair_scores(game).axes
+    assert sorted(text.get_text() for text in axes.texts) == sorted(f"{pair.score:.3f}" for pair in game.pairs)

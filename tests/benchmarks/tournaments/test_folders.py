@@ -1,3 +1,4 @@
+import errno
 import importlib.metadata
 import json
 import os
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from cardzoo import benchmarks, envs
-from helpers.tournaments import GAME, TWO, bot, figures, records
+from helpers.tournaments import GAME, TWO, bot, figures, records, stop_after
 from support import ROOT, run_cardzoo
 
 SAMPLE = ROOT / "tests/samples/tournament"
@@ -71,12 +72,23 @@ def test_a_full_disk_loses_nothing(tmp_path, unbroken):
     check_resumes(tmp_path, unbroken)
 
 
-def test_resuming_adds_deals_or_settles_for_fewer(tmp_path, unbroken):
+def test_resuming_adds_deals_or_reports_on_fewer_and_never_shrinks_the_folder(tmp_path, unbroken):
     short = benchmarks.tournament(**RUN | {"deals": 5}, out=tmp_path, resume=True)
     check_resumes(tmp_path, unbroken)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert figures(benchmarks.tournament(**RUN | {"deals": 5}, out=tmp_path, resume=True)) == figures(short)
-    assert len(list(benchmarks.load_records(tmp_path))) == 10
-    check_resumes(tmp_path, unbroken)
+    assert benchmarks.compare(**RUN | {"deals": 5}, out=tmp_path, resume=True).deals == 5
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert len(list(benchmarks.load_records(tmp_path))) == 48
+
+
+def test_fewer_deals_keep_those_of_a_game_that_is_further_on(tmp_path):
+    run = RUN | {"game": [GAME, "dominoes"], "out": tmp_path}
+    with pytest.raises(KeyboardInterrupt):
+        benchmarks.tournament(**run, progress=stop_after(3))
+    assert [game.deals for game in benchmarks.tournament(**run | {"deals": 5}, resume=True).games] == [5, 5]
+    stored = benchmarks.load_results(tmp_path)
+    assert ([game.deals for game in stored.games], stored.complete, stored.settings["deals"]) == ([24, 5], False, 24)
 
 
 def test_resuming_takes_the_settings_from_the_folder_but_never_its_code(tmp_path, folder, unbroken):
@@ -98,7 +110,11 @@ def test_resuming_takes_the_settings_from_the_folder_but_never_its_code(tmp_path
         ({"options": {"players": 3}}, "players 2, not 3"),
         ({"game": "pec"}, "the games"),
         ({"agents": RUN["agents"] | {"b": "heuristic"}}, "b as random-v0, not heuristic-v0"),
-        ({"agents": RUN["agents"] | {"c": "heuristic"}}, "the entrants"),
+        ({"agents": {"a": RUN["agents"]["a"], "c": "random"}}, "the entrants"),
+        ({"agents": dict(reversed(RUN["agents"].items()))}, "must stay in that order"),
+        ({"agents": RUN["agents"] | {"c": "heuristic"}, "deals": 5}, "must play all 24 deals"),
+        ({"lineup": "solo"}, "the line-up pairs, not solo"),
+        ({"stacked": [{"dealer": 0}]}, "stacked deals"),
         ({"gauntlet": "b"}, "the gauntlet"),
         ({"move_timeout": 1}, "the move timeout"),
     ],
@@ -121,7 +137,13 @@ def test_a_changed_bot_is_refused(tmp_path):
         benchmarks.tournament(**run, deals=2, resume=True)
 
 
-def test_a_second_run_is_refused(tmp_path):
+@pytest.mark.parametrize("has_flock", [True, False])
+def test_a_second_run_is_refused(tmp_path, monkeypatch, has_flock):
+    def unsupported(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    if not has_flock:
+        monkeypatch.setattr("fcntl.flock", unsupported)
     refusals = []
 
     def intrude(done, total):
@@ -129,8 +151,9 @@ def test_a_second_run_is_refused(tmp_path):
             benchmarks.tournament(**RUN, out=tmp_path, resume=True)
         refusals.append(refusal)
 
-    assert benchmarks.tournament(**RUN, out=tmp_path, progress=intrude).complete
+    assert benchmarks.tournament(**RUN | {"deals": 2}, out=tmp_path, progress=intrude).complete
     assert refusals
+    assert benchmarks.tournament(**RUN | {"deals": 3}, out=tmp_path, resume=True).games[0].deals == 3
 
 
 def test_a_users_own_files_are_not_overwritten(tmp_path):

@@ -102,7 +102,7 @@ def test_dask_with_a_worker_killed_midway(tmp_path, cluster, in_one_process):
     assert len(pids) == 1
     games = figures(results)
     for game in (*games, *in_one_process[0]):  # A traceback names the worker's copy of the file.
-        for lost in game["forfeits"]:
+        for lost in game["forfeits"] + game["errors"]:
             lost["detail"] = lost["detail"].splitlines()[-1]
     assert (games, (tmp_path / "records.jsonl").read_bytes()) == in_one_process
 
