@@ -70,7 +70,7 @@ def _by_partnership(entrants: Sequence[Name], meetings: Iterable[Meeting]) -> di
         forfeited = (meeting.culprits == np.arange(3)[:, None, None]).any(axis=2)
         played[b, a][opponent] = _Deals(shares.mean(axis=1), forfeited[[1, 0, 2]])
         played[a, b][opponent] = _Deals(shares.mean(axis=1), forfeited)
-    fields = {frozenset(played[partners]) for partners in itertools.product(entrants, repeat=2)}
+    fields = {frozenset(played[a, b]) for a in entrants for b in entrants}
     if len(fields) > 1 or not all(fields):
         raise ValueError("every partnership, that of two copies included, must meet the same opponents")
     return played
