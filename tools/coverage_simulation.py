@@ -14,11 +14,13 @@ from scipy.special import log_ndtr, ndtri
 from cardzoo.benchmarks.statistics import SequentialTest, Verdict, ratings
 from cardzoo.benchmarks.statistics.bradley_terry import ELO_PER_LOG_ODDS
 from cardzoo.benchmarks.statistics.cycles import misfits
+from cardzoo.benchmarks.statistics.fitting import Fit
 from cardzoo.benchmarks.statistics.groups import rate_groups
 from cardzoo.benchmarks.statistics.likelihood import score_limits
-from cardzoo.benchmarks.statistics.meetings import Meeting
+from cardzoo.benchmarks.statistics.meetings import Meeting, tally_of
 from cardzoo.benchmarks.statistics.partners import cross_play, partner_values
 from cardzoo.benchmarks.statistics.standings import lineup_ratings
+from cardzoo.benchmarks.tournaments import lineups
 
 
 @dataclass(frozen=True)
@@ -109,40 +111,28 @@ class Lineup:
     sides: int
     entrants: int
 
-    def matchups(self):
-        everyone = range(self.entrants)
-        if self.kind == "solo":
-            return list(itertools.permutations(everyone, 2))
-        if self.kind == "mixed":
-            return list(itertools.combinations(everyone, self.seats))
-        return [(*team, c) for team in itertools.combinations_with_replacement(everyone, 2) for c in everyone]
-
-    def seatings(self):
-        if self.kind == "mixed":
-            return np.array(list(itertools.permutations(range(self.seats))))
-        first = [0] + [1] * (self.seats - 1) if self.kind == "solo" else [0, 2, 1, 2]
-        return np.array([np.roll(first, turn) for turn in range(self.seats)])
-
     def play(self, rng, elos, deals, seat_luck=0.0, entrant_luck=0.0, forfeits=0.0):
-        """The meetings of entrants of these ratings. The last one forfeits the part `forfeits` of its games."""
-        matchups, seatings = np.array(self.matchups()), self.seatings()
-        seated = matchups[:, seatings]  # (matchups, seatings, seats)
-        # Copies of an entrant at one table have luck of their own, so that the sides' noises stay independent.
-        copy = np.tril(seated[..., None] == seated[..., None, :], -1).sum(axis=-1)
-        suits = self._of_sides(rng.standard_normal((deals, self.entrants, self.seats))[:, seated, copy])
-        luck = np.sqrt(entrant_luck * self.seats / self.sides) * suits
-        luck += np.sqrt(seat_luck) * rng.standard_normal((deals, 1, 1, self.sides))
-        luck += np.sqrt(1 - seat_luck - entrant_luck) * rng.standard_normal(luck.shape)
-        winner = (self._of_sides(elos[seated]) / ELO_PER_LOG_ODDS - np.log(-log_ndtr(luck))).argmax(axis=-1)
-        by_seat = (np.arange(self.seats) % self.sides == winner[..., None]) * self.sides / self.seats
-        shares = np.einsum("dmsk,ske->mdse", by_seat, np.eye(matchups.shape[1])[seatings])
-        # The seat that forfeits is drawn among the last entrant's. The shares of those games are never read.
-        draws = rng.random((len(matchups), deals, *seatings.shape)) * (seated == self.entrants - 1)[:, None]
-        forfeited = draws.any(axis=-1) & (rng.random(draws.shape[:-1]) < forfeits)
-        culprits = np.where(forfeited, seatings[np.arange(len(seatings)), draws.argmax(axis=-1)], -1)
-        return [
-            Meeting(tuple(m), seatings, *games) for m, *games in zip(matchups.tolist(), shares, culprits, strict=True)
-        ]
+        """A tournament's own schedule, played at these ratings. The last entrant forfeits that part of its games."""
+        cards = np.sqrt(seat_luck) * rng.standard_normal((deals, 1, self.sides))
+        suits = np.sqrt(entrant_luck * self.seats / self.sides) * rng.standard_normal((deals, len(elos), self.seats))
+        field = lineups.Field(range(self.entrants), self.seats, self.sides, seed=int(rng.integers(2**32)))
+        meetings = []
+        for entrants, seatings in lineups.LINEUPS[self.kind](field):
+            seatings = np.array(seatings)
+            seated = np.array(entrants)[seatings]  # (seatings, seats)
+            # Copies of an entrant at one table have luck of their own, so that the sides' noises stay independent.
+            copy = np.tril(seated[..., None] == seated[..., None, :], -1).sum(axis=-1)
+            luck = cards + self._of_sides(suits[:, seated, copy])
+            luck += np.sqrt(1 - seat_luck - entrant_luck) * rng.standard_normal(luck.shape)
+            winner = (self._of_sides(elos[seated]) / ELO_PER_LOG_ODDS - np.log(-log_ndtr(luck))).argmax(axis=-1)
+            by_seat = (np.arange(self.seats) % self.sides == winner[..., None]) * self.sides / self.seats
+            shares = np.einsum("dsk,ske->dse", by_seat, np.eye(len(entrants))[seatings])
+            # The seat that forfeits is drawn among the last entrant's. The shares of those games are never read.
+            draws = rng.random((deals, *seatings.shape)) * (seated == self.entrants - 1)
+            forfeited = draws.any(axis=-1) & (rng.random(draws.shape[:-1]) < forfeits)
+            culprits = np.where(forfeited, seatings[np.arange(len(seatings)), draws.argmax(axis=-1)], -1)
+            meetings.append(Meeting(entrants, seatings, shares, culprits))
+        return meetings
 
     def _of_sides(self, by_seat):
         return by_seat.reshape(*by_seat.shape[:-1], -1, self.sides).mean(axis=-2)
@@ -151,6 +141,7 @@ class Lineup:
 LINEUPS = {
     "solo, 4 seats": Lineup("solo", 4, 4, 3),
     "mixed, 3 seats": Lineup("mixed", 3, 3, 5),
+    "mixed, drawn": Lineup("mixed", 3, 3, 9),
     "mixed, 2 teams": Lineup("mixed", 4, 2, 4),
     "partners": Lineup("partners", 4, 2, 3),
 }
@@ -193,8 +184,8 @@ SEEDS = {
 }
 
 
-def group_coverage(seeds, spread, runs, deals, trials, rng):
-    """Two methods, `spread` Elo apart, whose runs scatter by as much, play a gauntlet against the anchor.
+def group_coverage(seeds, spread, runs, deals, trials, rng, round_robin=False):
+    """Two methods, `spread` Elo apart, whose runs scatter by as much, play the anchor, or everybody.
 
     Returns the coverage of the mean, the interquartile mean, the lead and the chance of improvement, and that of a
     percentile bootstrap over the runs for the interquartile mean.
@@ -205,14 +196,15 @@ def group_coverage(seeds, spread, runs, deals, trials, rng):
     groups = {"new": range(1, runs + 1), "old": range(runs + 1, 2 * runs + 1)}
     means = {"new": 50 + spread, "old": 50}
     middle = stats.trim_mean(population, 0.25)
+    pairs = [(a, b) for b, a in itertools.combinations(range(2 * runs + 1), 2) if round_robin or b == 0]
     covered = []
     for _ in range(trials):
-        elos = np.concatenate([mean + rng.choice(population, runs) for mean in means.values()])
-        shares = Game(seat_luck=0.5).play(rng, {(run, 0): score_of(elo) for run, elo in enumerate(elos, 1)}, deals)
+        elos = np.concatenate([[0], *(mean + rng.choice(population, runs) for mean in means.values())])
+        shares = Game(seat_luck=0.5).play(rng, {(a, b): score_of(elos[a] - elos[b]) for a, b in pairs}, deals)
         meetings = [Meeting.of_pair(*pair, games) for pair, games in shares.items()]
         rated, leads = rate_groups(range(2 * runs + 1), meetings, 2, groups)
-        seen = elo_of(np.array([games.mean() for games in shares.values()]))
-        resampled = stats.trim_mean(rng.choice(seen[:runs], (1000, runs)), 0.25, axis=1)
+        seen = Fit(tally_of(range(2 * runs + 1), meetings, 2)).elos[groups["new"]]
+        resampled = stats.trim_mean(rng.choice(seen, (1000, runs)), 0.25, axis=1)
         low, high = np.quantile(resampled, [0.025, 0.975])
         covered.append(
             [
@@ -304,6 +296,7 @@ def print_groups(trials, rng):
     rows = [("normal", 20, 5), *((seeds, 100, 5) for seeds in SEEDS)]
     for row in [*rows, ("normal", 100, 3), ("one run in five fails", 100, 15)]:
         print_row(*row, *percents(group_coverage(*row, 200, trials, rng)))
+    print_row("normal, round robin", 100, 5, *percents(group_coverage("normal", 100, 5, 200, trials, rng, True)))
 
 
 def print_misfits(trials, rng):
