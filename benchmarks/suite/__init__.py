@@ -1,0 +1,1 @@
+"""The frozen suite behind `cardzoo benchmark`. docs/benchmark.md is the guide."""
