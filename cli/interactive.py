@@ -1,6 +1,5 @@
 """A person's game against bots: the conversation of `cardzoo play`."""
 
-import sys
 import textwrap
 from collections.abc import Sequence
 
@@ -9,11 +8,11 @@ import numpy as np
 from cardzoo.agents import Bot
 from cardzoo.agents.arena import OUTSIDE, Arena
 from cardzoo.agents.arena import ask as ask_bot
-from cardzoo.cli.watching import ask, say
+from cardzoo.cli.watching import ask, rules_of, say
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.kit import Words
 from cardzoo.envs.rendering.positions import current_position
-from cardzoo.envs.rendering.scenes import last_move, scene_of
+from cardzoo.envs.rendering.scenes import last_move, scenes_at
 from cardzoo.envs.rendering.terminal import as_text, pack_lines
 from cardzoo.envs.util.names import find_name
 
@@ -52,11 +51,14 @@ class InteractiveGame:
             raise ValueError(f"{name} could not move. {type(error).__name__}: {error}") from error
 
     def _announce(self) -> None:
-        say("(forced) " * self._was_forced + last_move(current_position(self.engine), self.seat, self.names))
+        position = current_position(self.engine)
+        say("(forced) " * self._was_forced + last_move(position, self.seat, self.names))
+        for end in scenes_at(position, self.seat, self.names)[:-1]:
+            say(f"\n{as_text(end, with_last_move=False)}\n\nA new hand is dealt.")
         self._was_forced = False
 
     def _show_table(self) -> None:
-        scene = scene_of(current_position(self.engine), self.seat, self.names)
+        scene = scenes_at(current_position(self.engine), self.seat, self.names)[-1]
         say(f"\n{as_text(scene, with_last_move=False)}")
 
     def _choose(self, legal: list[str]) -> str | None:
@@ -91,8 +93,7 @@ class InteractiveGame:
 
     def _rules(self) -> str:
         variant = self.engine.variant
-        module = sys.modules.get(f"{variant.game.module}.rules", variant.game.rules)
-        paragraphs = (module.__doc__ or "This game's module has no docstring with its rules.").strip().split("\n\n")
+        paragraphs = rules_of(variant.game)
         paragraphs.append("Options: " + ", ".join(f"{name}={value}" for name, value in variant.options.items()))
         # An indented paragraph is a table.
         return "\n\n".join(each if each.startswith(" ") else textwrap.fill(each, 80) for each in paragraphs)

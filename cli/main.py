@@ -13,7 +13,8 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 # Each is a function in the module of its name. Only the one that is asked for is imported.
-COMMANDS = ("games", "tournament", "compare", "train", "exploit", "play", "replay", "speed", "check")
+COMMANDS: tuple[str, ...] = ("games", "tournament", "compare", "benchmark", "train", "exploit")
+COMMANDS += ("play", "replay", "serve", "check", "speed")
 BAD_INPUT, INTERRUPTED, READER_LEFT = 2, 130, 141
 
 

@@ -11,7 +11,7 @@ from cardzoo import envs
 from cardzoo.cli import shared
 from cardzoo.cli.watching import ask, say, typed_viewer
 from cardzoo.envs.kit import Integer
-from cardzoo.envs.rendering.scenes import ALL, scene_of
+from cardzoo.envs.rendering.scenes import ALL, scenes_of
 from cardzoo.envs.rendering.terminal import as_text
 from cardzoo.envs.replays import Replay, entrants_of
 from cardzoo.envs.util.text import printable
@@ -80,8 +80,8 @@ def replay(
     if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
         _step_through(shown, seat, first, last)
     else:
-        for position in shown.positions(first, last):
-            print(f"\n{as_text(scene_of(position, seat, shown.names))}")
+        for scene in scenes_of(shown.positions(first, last), seat, shown.names):
+            print(f"\n{as_text(scene)}")
 
 
 def _records(source: Path) -> Iterator[dict[str, Any]]:
@@ -131,7 +131,8 @@ def _step_through(shown: Replay, seat: int | None, first: int, last: int) -> Non
     number, is_new = first, True
     while True:
         if is_new:
-            say(f"\n{as_text(scene_of(next(shown.positions(number)), seat, shown.names))}")
+            for scene in scenes_of(shown.positions(number, number), seat, shown.names):
+                say(f"\n{as_text(scene)}")
         typed = ask(f"[{number}/{last}] ")
         command, _, argument = (typed or "").lower().partition(" ")
         if typed is None or command in ("q", "quit", "exit") or (not command and number == last):

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from cardzoo.cli.shared import results
 from cardzoo.envs.core.variant import Variant
+from cardzoo.envs.kit import Game
 from cardzoo.envs.rendering.modes import viewer_seat
 from cardzoo.envs.util.text import printable
 
@@ -48,6 +49,15 @@ def check_writable(path: Path, flag: str) -> None:
         tempfile.TemporaryFile(dir=next(parent for parent in path.resolve().parents if parent.exists())).close()
     except OSError as error:
         raise OSError(f"Cannot write {path}: {error.strerror}. Give {flag} another place.") from None
+
+
+def rules_of(game: Game) -> list[str]:
+    """The paragraphs of the docstring that has the game's rules. An indented one is a table, and keeps its lines."""
+    module = sys.modules.get(f"{game.module}.rules", game.rules)
+    text = (module.__doc__ or "This game's module has no docstring with its rules.").strip()
+    paragraphs = [each if each.startswith(" ") else " ".join(each.split()) for each in text.split("\n\n")]
+    own = paragraphs[1:] if paragraphs[0].startswith("The rules of") and paragraphs[1:] else paragraphs
+    return [*own, *(rules_of(game.parent) if game.parent else [])]
 
 
 def typed_viewer(variant: Variant, typed: str) -> int | None:

@@ -4,16 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cardzoo.envs.core.engine import engine_of
+from cardzoo.envs.core.engine import Engine, engine_of
+from cardzoo.envs.kit.state import FORFEITED
 from cardzoo.envs.records import replay
 from cardzoo.envs.rendering.pages import Replays, page
-from cardzoo.envs.rendering.positions import Position, moves_made, positions
-from cardzoo.envs.rendering.scenes import scene_of
+from cardzoo.envs.rendering.positions import Forfeit, Position, moves_made, positions
+from cardzoo.envs.rendering.scenes import scenes_of
 from cardzoo.envs.util.files import replacing
 from cardzoo.envs.util.text import printable
 
 MOST_MOVES_SAVED = 5000
-_LONGEST_NAME = 32
+MOST_MOVES_SHOWN = 20_000  # Of a game in a report or in the app.
+_LONGEST_NAME, _LONGEST_ERROR = 32, 500
 
 
 def seat_names(entrants: Sequence[str]) -> list[str]:
@@ -31,6 +33,25 @@ def entrants_of(record: Mapping[str, Any]) -> list[str]:
     return seats if isinstance(seats, list) and all(isinstance(name, str) for name in seats) else []
 
 
+def forfeit_of(engine: Engine, notes: Any) -> Forfeit:
+    """Its cause, and its winners as the standings count them: an entrant that forfeits wins in none of its seats."""
+    if engine.field("status")[0] != FORFEITED or not isinstance(notes, Mapping):
+        return Forfeit()
+    culprit, players = engine.field("player")[0], engine.variant.players
+    parts = {"Cause: {}.": "cause", "Tried: {}.": "tried", "{}": "error"}
+    reason = " ".join(part.format(str(notes[key])[:_LONGEST_ERROR]) for part, key in parts.items() if notes.get(key))
+    entrants, shares = entrants_of({"notes": notes}), notes.get("shares")
+    if isinstance(shares, list) and len(shares) == players:
+        return Forfeit(reason, [seat for seat, share in enumerate(shares) if share and seat != culprit])
+    if len(entrants) != players:
+        return Forfeit(reason)
+    # Between two entrants the other takes it all. Outside a tournament, the game says who wins.
+    winners = -1 if "a" in notes else engine.field("winners")[0]
+    return Forfeit(
+        reason, [seat for seat in range(players) if winners >> seat & 1 and entrants[seat] != entrants[culprit]]
+    )
+
+
 class Replay:
     def __init__(self, record: Mapping[str, Any]) -> None:
         self.engine = engine_of(replay(record))
@@ -40,9 +61,10 @@ class Replay:
         self.names = seat_names(entrants) if is_named else players
         who = f": {' v '.join(seat_names(list(dict.fromkeys(entrants))))}" if is_named else ""
         self.title = f"{self.engine.variant.game.title}{who}, deal {record['deal_number']}"
+        self._notes = record.get("notes")
 
     def positions(self, first: int = 0, last: int | None = None) -> Iterator[Position]:
-        return positions(self.engine, first, last)
+        return positions(self.engine, first, last, forfeit_of(self.engine, self._notes))
 
     def save(self, path: Path, seat: int | None, first: int, last: int, seconds: float) -> None:
         """A .gif through one seat's eyes, with `seconds` to a move, or an .html page that opens with those eyes."""
@@ -57,7 +79,7 @@ class Replay:
             if kind == ".gif":
                 from cardzoo.envs.rendering.animation import write_gif  # Only this needs Pillow.
 
-                write_gif(file, (scene_of(each, seat, self.names) for each in self.positions(first, last)), seconds)
+                write_gif(file, scenes_of(self.positions(first, last), seat, self.names), seconds)
             else:
                 replays = Replays()
                 replays.add(self.title, self.positions(first, last), self.names, seat)

@@ -4,7 +4,7 @@ import base64
 from collections.abc import Sequence
 from importlib import resources
 
-from cardzoo.benchmarks.report.games import forfeits, note, replays
+from cardzoo.benchmarks.report.games import SingleGames, note
 from cardzoo.benchmarks.tournaments import formatting
 from cardzoo.benchmarks.tournaments.results import GameResults, Results
 from cardzoo.benchmarks.tournaments.store import load_results
@@ -22,13 +22,17 @@ def write_report(folder: AnyPath, path: AnyPath, *, results: Results | None = No
     results = results or load_results(folder)
     if not results.games:
         raise ValueError(f"{folder} has no results yet. Play on with --resume.")
+    single = SingleGames(resolve(folder), results.games)
     links = [(f"game-{index}", game.id) for index, game in enumerate(results.games)]
     links += [("watch", "Replays"), ("reproduce", "Reproduce")]
     parts = [
         "<nav>" + " ".join(f'<a href="#{anchor}">{escape(text)}</a>' for anchor, text in links) + "</nav>",
         _introduction(results),
-        *(f'<h2 id="game-{index}">{escape(game.id)}</h2>{_game(game)}' for index, game in enumerate(results.games)),
-        f'<h2 id="watch">Replays</h2>{replays(resolve(folder), results)}',
+        *(
+            f'<h2 id="game-{index}">{escape(game.id)}</h2>{_game(game, single)}'
+            for index, game in enumerate(results.games)
+        ),
+        f'<h2 id="watch">Replays</h2>{single.replays()}',
         f'<h2 id="reproduce">Reproduce</h2>{_origin(results)}',
     ]
     style = resources.files("cardzoo.benchmarks.report").joinpath("report.css").read_text(encoding="utf-8")
@@ -61,7 +65,7 @@ def _introduction(results: Results) -> str:
     return note(text) if results.complete else note(text) + note(formatting.CUT_SHORT, "warning")
 
 
-def _game(game: GameResults) -> str:
+def _game(game: GameResults, single: SingleGames) -> str:
     options = ", ".join(f"{name}={value}" for name, value in game.options.items())
     parts = [note(f"{formatting.extent(game)}, with {options}.")]
     if warning := formatting.warning(game):
@@ -70,7 +74,7 @@ def _game(game: GameResults) -> str:
     for title, listing in formatting.sections(game):
         caption = note(formatting.CAPTIONS[title]) if title in formatting.CAPTIONS else ""
         parts.append(f"<h3>{title}</h3>{caption}{_table(title.lower().replace(' ', '-'), listing)}")
-    return "".join([*parts, f"<h3>Forfeits</h3>{forfeits(game)}"])
+    return "".join([*parts, f"<h3>Forfeits</h3>{single.forfeits(game)}"])
 
 
 def _charts(game: GameResults) -> str:

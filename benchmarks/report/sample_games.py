@@ -4,36 +4,45 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from cardzoo.benchmarks.tournaments.results import GameResults
+from cardzoo.benchmarks.tournaments.game_results import Error, GameResults
 from cardzoo.benchmarks.tournaments.store import scan_records
 from cardzoo.envs.replays import entrants_of
+
+MOST_ERRORS = 100  # Of one game.
 
 Record = dict[str, Any]
 
 
-def is_forfeit(record: Record) -> bool:
-    return record.get("forfeit") is not None
+def listed_errors(game: GameResults) -> list[Error]:
+    """The commonest, in their own order."""
+    commonest = sorted(range(len(game.errors)), key=lambda index: -game.errors[index].count)[:MOST_ERRORS]
+    return [game.errors[index] for index in sorted(commonest)]
+
+
+def place_of(record: Record) -> tuple[str, int, tuple[str, ...], bool]:
+    """What tells a tournament's games apart: the game, the deal and the seats, and whether it was forfeited."""
+    return str(record["game"]), record["deal_number"], tuple(entrants_of(record)), record.get("forfeit") is not None
 
 
 def samples(folder: Path, games: list[GameResults]) -> list[Record]:
-    """For each game, the first deal of its best pair in both seatings, and its first forfeit."""
-    pairs = {game.id: _best_pair(game) for game in games}
-    seatings = dict.fromkeys(pairs, 2)
-    forfeits = {game.id for game in games if game.forfeits}
+    """For each game, the first deal of its best entrants in two seatings, and the first game of each error."""
+    best = {game.id: _best_entrants(game) for game in games}
+    seatings = dict.fromkeys(best, 2)
+    forfeits = {(game.id, each.deal, tuple(each.seats), True) for game in games for each in listed_errors(game)}
     picked = []
     for _, record in scan_records(folder) if games else ():
-        game = str(record["game"])
-        of_best = bool(seatings.get(game)) and set(entrants_of(record)) == pairs[game]
-        if of_best or (game in forfeits and is_forfeit(record)):
+        game, _, seats, _ = place = place_of(record)
+        of_best = bool(seatings.get(game)) and set(seats) >= best[game]
+        if of_best or place in forfeits:
             picked.append(record)
             seatings[game] -= of_best
-            forfeits -= {game} if is_forfeit(record) else set()
+            forfeits.discard(place)
             if not forfeits and not any(seatings.values()):
                 break
-    return picked
+    return sorted(picked, key=lambda record: list(best).index(record["game"]))
 
 
-def _best_pair(game: GameResults) -> set[str]:
+def _best_entrants(game: GameResults) -> set[str]:
     elo = {standing.agent: standing.elo for standing in game.standings}
     tables = defaultdict(set)
     for each in game.tables:

@@ -54,6 +54,29 @@ class Table(NamedTuple):
     board: Board | None = None
 
 
+class Award(NamedTuple):
+    """Points that a rule gave to a seat's side, or took from it."""
+
+    seat: int
+    points: int
+    rule: str  # As in "for the last trick".
+
+
+class Spot(NamedTuple):
+    """A group of cards, or one card in it, that a person can click."""
+
+    seat: int | None  # None for the centre.
+    group: str  # Its label, without the count.
+    card: str | None = None
+
+
+class Control(NamedTuple):
+    """How a person makes a move: by a button with this label, or by clicks on the table."""
+
+    label: str
+    clicks: tuple[Spot | Marker, ...] = ()
+
+
 def row(label: str, cards: Iterable[str | None], art: str = "plain", *, marked: int | None = None) -> Group:
     """Cards spread out so that each can be read."""
     return Group(label, tuple(cards), art, "row", marked)

@@ -17,11 +17,11 @@ else:
     GifImagePlugin, Image = (import_extra(f"PIL.{name}", "render") for name in ("GifImagePlugin", "Image"))
 
 _UNCHANGED = 255  # The transparent colour, through which the frame before shows.
-_FINAL_PAUSE = 3.0
+_PAUSE = 3.0
 
 
 def write_gif(file: IO[bytes], scenes: Iterable[Scene], seconds: float) -> None:
-    """Each scene shows for `seconds`, and the end of the game for a while longer."""
+    """Each scene shows for `seconds`, and the end of a hand or of the game for a while longer."""
     previous = None
     for scene in scenes:
         frame = paint(scene).quantize(palette=_palette(), dither=Image.Dither.NONE)
@@ -33,7 +33,7 @@ def write_gif(file: IO[bytes], scenes: Iterable[Scene], seconds: float) -> None:
             changed = pixels != previous
             box = Image.fromarray(changed).getbbox() or (0, 0, 1, 1)
             frame, corner = Image.fromarray(np.where(changed, pixels, np.uint8(_UNCHANGED))).crop(box), box[:2]
-        duration = round(1000 * (seconds + _FINAL_PAUSE * bool(scene.result)))
+        duration = round(1000 * (seconds + _PAUSE * (bool(scene.result) or scene.ends_hand)))
         file.writelines(GifImagePlugin.getdata(frame, corner, duration=duration, transparency=_UNCHANGED, disposal=1))
         previous = pixels
     file.write(b";")

@@ -1,4 +1,4 @@
-"""The table and the words of a game that brings none of its own, guessed from its view."""
+"""The table, the words and the controls of a game that brings none of its own, guessed from its view."""
 
 import re
 from collections.abc import Sequence
@@ -6,14 +6,23 @@ from typing import Any
 
 from cardzoo.envs.core.history import Move
 from cardzoo.envs.kit import Game
-from cardzoo.envs.kit.scene import Group, Hands, Seat, Table, View, hand, row
+from cardzoo.envs.kit.scene import Award, Control, Group, Hands, Seat, Spot, Table, View, hand, row
 
 _SHOWN_ELSEWHERE = ("game", "options", "seat", "to_move", "dealer", "scores", "winners", "hand", "hand_sizes")
 
 
+def cover_cards(game: Game) -> Group:
+    """A few cards that stand for the game in a menu."""
+    return row("", game.cards[-3:], _art_of(game))
+
+
+def _art_of(game: Game) -> str:
+    return "playing" if all(re.fullmatch(r"([2-9AJQK]|10)[CDHS]", card) for card in game.cards) else "plain"
+
+
 def scene(game: Game, view: View, hands: Hands) -> Table:
     """Cards are laid out and all else is written down, with each seat wherever there is an entry for each."""
-    art = "playing" if all(re.fullmatch(r"([2-9AJQK]|10)[CDHS]", card) for card in game.cards) else "plain"
+    art = _art_of(game)
     groups: dict[int | None, list[Group]] = {None: []}
     notes: dict[int | None, list[str]] = {None: []}
     for seat, cards in enumerate(hands):
@@ -52,3 +61,19 @@ def _in_words(value: Any) -> str:
 
 def tell(move: Move, before: View, after: View, names: Sequence[str]) -> str:
     return f"{names[move.seat]}: {move.action}." + (f" Shown: {' '.join(move.shown)}." if move.shown else "")
+
+
+def explain_scores(move: Move, before: View, after: View) -> list[Award]:
+    """By which rules the move changed the scores. Where it ended a hand, `after` is from before the next deal."""
+    return []
+
+
+def move_control(action: str, view: View, names: Sequence[str]) -> Control:
+    """A move that names a card in the hand is made by clicking that card."""
+    cards = [word for word in action.split() if word in view.get("hand", [])]
+    return Control(action[:1].upper() + action[1:], tuple(Spot(view["seat"], "hand", card) for card in cards[:1]))
+
+
+def why_not(spot: Spot, view: View, legal: Sequence[str]) -> str | None:
+    """Why a click on the spot makes no move, where there is more to say than which moves are legal."""
+    return None

@@ -36,7 +36,7 @@ _HEADER, _FOOTER, _MARGIN, _GAP = 42, 50, 16, 8
 _FELT = Area(_MARGIN, _HEADER + _GAP, WIDTH - 2 * _MARGIN, HEIGHT - _HEADER - _FOOTER - 2 * _GAP)
 _WIDE_PANEL, _NARROW_PANEL, _LOW_PANEL = 136, 166, 92  # Heights. A panel is low to make room for a board.
 _SIDE_PANEL, _NAMEPLATE = 270, 200  # Widths.
-_NOTE_SIZE, _NOTE_HEIGHT, _MOST_NOTE_LINES = 16, 22, 6
+_NOTE_SIZE, _NOTE_HEIGHT, _MOST_NOTE_LINES = 16, 22, 8
 _LARGEST_WHOLE_BOARD, _LEAST_BOARD_SHOWN = (44, 24), (28, 12)
 
 BACKDROP: Block = (Box(0, 0, WIDTH, HEIGHT, NIGHT), Box(_GAP, _HEADER, WIDTH - 2 * _GAP, _FELT.height + 16, FELT, 18))
@@ -50,7 +50,8 @@ def lay_out(scene: Scene) -> list[Block]:
     blocks = [_header(scene.title, scene.subtitle), _footer(scene.last_move, scene.result)]
     for player, seat, place in zip(scene.players, table.seats, places, strict=True):
         blocks += [_panel(player, tuple(seat.notes), panels[place]), _holdings(tuple(seat.groups), panels[place])]
-    lines = _note_lines(table.notes, middle.width)
+    explanations = [*map(str, scene.scoring), *filter(None, [scene.reason])]
+    lines = _note_lines(explanations or table.notes, middle.width)
     middle = middle._replace(height=middle.height - _NOTE_HEIGHT * len(lines))
     is_bare = not table.centre and not table.board  # The notes then take the middle.
     blocks.append(tuple(_notes(lines, middle._replace(height=middle.height // 2) if is_bare else middle)))
@@ -146,7 +147,7 @@ def _note_lines(notes: Sequence[str], room: int) -> list[str]:
         if lines and text_width(joined := f"{lines[-1]}      {note}", _NOTE_SIZE) <= room:
             lines[-1] = joined
         else:
-            lines.append(note)
+            lines += textwrap.wrap(note, room * 10 // text_width("n" * 10, _NOTE_SIZE))
     return lines if len(lines) <= _MOST_NOTE_LINES else [*lines[: _MOST_NOTE_LINES - 1], "..."]
 
 

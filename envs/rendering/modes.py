@@ -8,7 +8,7 @@ from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit.options import is_integer
 from cardzoo.envs.rendering.positions import current_position
-from cardzoo.envs.rendering.scenes import ALL, scene_of
+from cardzoo.envs.rendering.scenes import ALL, scene_of, scenes_at
 from cardzoo.envs.rendering.terminal import as_text
 from cardzoo.envs.util.names import unknown
 
@@ -28,20 +28,22 @@ class Renderer:
 
     def render(self, engine: Engine, mode: str, viewer: str | int | None, frames_per_second: float) -> Any:
         position, names = current_position(engine), engine.variant.player_names
+        seat: int | None
         if viewer is None:  # The eyes change with the turn, and the seats stay where they are.
-            scene = scene_of(position, position.read("player"), names, nearest=0)
+            seat, nearest = position.read("player"), 0
         else:
-            scene = scene_of(position, viewer_seat(engine.variant, viewer), names)
+            seat, nearest = viewer_seat(engine.variant, viewer), None
         if mode == "ansi":
-            return as_text(scene)
+            return as_text(scene_of(position, seat, names, nearest))
         if mode == "rgb_array":
             from cardzoo.envs.rendering.raster import paint
 
-            return np.array(paint(scene))
+            return np.array(paint(scene_of(position, seat, names, nearest)))
         from cardzoo.envs.rendering.window import Window
 
-        self.window = self.window or Window(scene.title)
-        self.window.show(scene, frames_per_second)
+        self.window = self.window or Window(engine.game.title)
+        for scene in scenes_at(position, seat, names, nearest):
+            self.window.show(scene, frames_per_second)
         return None
 
     def close(self) -> None:

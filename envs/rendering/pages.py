@@ -4,66 +4,51 @@ import base64
 import hashlib
 import html
 import json
+import re
 from collections.abc import Iterable, Sequence
 from importlib import resources
 from typing import Any
 
-from cardzoo.envs.rendering.art import art_named, drawing
-from cardzoo.envs.rendering.layout import BACKDROP, HEIGHT, WIDTH, Block, lay_out
+from cardzoo.envs.rendering.packing import ScenePack
 from cardzoo.envs.rendering.positions import Position
-from cardzoo.envs.rendering.scenes import scene_of
-from cardzoo.envs.rendering.shapes import Shape, Stamp
+from cardzoo.envs.rendering.scenes import scenes_at
 from cardzoo.envs.util.text import printable
+
+# Each after those that it imports.
+_MODULES = ("dom", "address", "sprites", "scenes", "board", "table", "moves", "player", "saved")
+_STYLES = ("theme", "table", "player")
 
 
 class Replays:
-    """The games of one page, laid out for every viewer. Each shape, block and sentence is stored once."""
+    """The games of one page, through every viewer's eyes."""
 
     def __init__(self) -> None:
-        self._shapes: dict[Shape, int] = {}
-        self._blocks: dict[Block, int] = {}
-        self._sentences: dict[str, int] = {}
+        self._pack = ScenePack()
         self._games: list[dict[str, Any]] = []
 
     def add(self, title: str, positions: Iterable[Position], names: Sequence[str], seat: int | None = None) -> None:
         """`seat` is whose eyes the game opens with."""
-        seats = [None, *range(len(names))]
-        viewers: list[dict[str, Any]] = [
-            {"name": "all hands open" if each is None else printable(names[each]), "frames": [], "moves": []}
-            for each in seats
-        ]
-        numbers = []
+        viewers = {"all": None} | {str(each): each for each in range(len(names))}
+        scenes: dict[str, list[int]] = {eyes: [] for eyes in viewers}
         for position in positions:
-            numbers.append(position.number)
-            for each, viewer in zip(seats, viewers, strict=True):
-                scene = scene_of(position, each, names)
-                words = f"{scene.last_move or 'The cards are dealt.'} {scene.result}".strip()
-                viewer["frames"].append([self._blocks.setdefault(block, len(self._blocks)) for block in lay_out(scene)])
-                viewer["moves"].append(self._sentences.setdefault(words, len(self._sentences)))
-        self._games.append(
-            {"title": printable(title), "first": numbers[0], "viewers": viewers, "viewer": seats.index(seat)}
-        )
+            for eyes, viewer in viewers.items():
+                scenes[eyes] += map(self._pack.add, scenes_at(position, viewer, names))
+        self._games.append({"title": printable(title), "eyes": "all" if seat is None else str(seat), "scenes": scenes})
 
     def to_html(self) -> str:
         """The player, for the body of a `page`."""
-        backdrop, blocks = self._numbers(BACKDROP), [self._numbers(block) for block in self._blocks]
-        stamps = dict.fromkeys((shape.art, shape.name) for shape in self._shapes if isinstance(shape, Stamp))
-        sprites = [[*stamp, art_named(stamp[0]).height, self._numbers(drawing(*stamp))] for stamp in stamps]
-        data = {
-            "size": [WIDTH, HEIGHT],
-            "shapes": [[type(shape).__name__, *shape] for shape in self._shapes],
-            "sprites": sprites,
-            "backdrop": backdrop,
-            "blocks": blocks,
-            "sentences": list(self._sentences),
-            "games": self._games,
-        }
+        data = {"pack": self._pack.to_json(), "games": self._games}
         # Without a "<", nothing in the data can end its element.
         text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-        return f'{_asset("player.html")}<script type="application/json" id="replays">{text}</script>'
+        return (
+            '<div id="player"><noscript>The replay needs JavaScript.</noscript></div>'
+            f'<script type="application/json" id="replays">{text}</script>'
+        )
 
-    def _numbers(self, shapes: Iterable[Shape]) -> list[int]:
-        return [self._shapes.setdefault(shape, len(self._shapes)) for shape in shapes]
+
+def link_to(game: int, move: int) -> str:
+    """The address, within its page, of a position in the game that was added as that number."""
+    return f"#?game={game}&eyes=all&move={move}"
 
 
 def escape(text: object) -> str:
@@ -72,7 +57,8 @@ def escape(text: object) -> str:
 
 def page(title: str, body: str, style: str = "") -> bytes:
     """A whole page around some HTML. Its policy lets the browser run the player's script, and fetch nothing."""
-    script = _asset("player.js")
+    # A page that is opened from disk cannot import, so the modules are joined into one.
+    script = re.sub(r"(?m)^import .*\n|^export ", "", "".join(_asset(f"{name}.js") for name in _MODULES))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
     return f"""<!DOCTYPE html>
@@ -83,16 +69,18 @@ def page(title: str, body: str, style: str = "") -> bytes:
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
 <title>{escape(title)}</title>
-<style>{_asset("page.css")}{style}</style>
+<style>{"".join(_asset(f"{name}.css") for name in _STYLES)}{style}</style>
 </head>
 <body>
+<main>
 <h1>{escape(title)}</h1>
 {body}
-<script>{script}</script>
+</main>
+<script type="module">{script}</script>
 </body>
 </html>
 """.encode()
 
 
 def _asset(name: str) -> str:
-    return resources.files("cardzoo.envs.rendering").joinpath(name).read_text(encoding="utf-8")
+    return resources.files("cardzoo.envs.rendering").joinpath("player", name).read_text(encoding="utf-8")

@@ -6,14 +6,15 @@ A seat's scene is built from that seat's views and its own history alone, so it 
 import functools
 import importlib
 import importlib.util
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from cardzoo.envs.core.history import Move
 from cardzoo.envs.kit import Game
-from cardzoo.envs.kit.scene import Table
+from cardzoo.envs.kit.scene import Award, Table, View
 from cardzoo.envs.kit.state import FORFEITED, PLAYING, TRUNCATED
 from cardzoo.envs.rendering import generic
-from cardzoo.envs.rendering.positions import Position
+from cardzoo.envs.rendering.positions import Position, hand_end
 from cardzoo.envs.util.text import printable
 
 ALL = "all"  # The viewer who sees every hand.
@@ -22,7 +23,18 @@ ALL = "all"  # The viewer who sees every hand.
 class Nameplate(NamedTuple):
     name: str
     score: int
-    status: str  # "to move", "winner" or nothing.
+    status: str  # "to move", "winner", "forfeited" or nothing.
+
+
+class ScoreChange(NamedTuple):
+    """What the latest move did to one side's score. The awards add up to the points."""
+
+    who: str
+    points: int
+    awards: tuple[Award, ...]
+
+    def __str__(self) -> str:
+        return f"{self.who} {self.points:+d}: {', '.join(f'{each.points:+d} {each.rule}' for each in self.awards)}."
 
 
 class Scene(NamedTuple):
@@ -33,6 +45,30 @@ class Scene(NamedTuple):
     nearest: int  # The seat at the bottom of the picture.
     last_move: str
     result: str
+    number: int = 0  # The moves made so far.
+    mover: int | None = None  # Who made the latest.
+    scoring: tuple[ScoreChange, ...] = ()
+    reason: str = ""  # For a forfeit.
+    ends_hand: bool = False  # The match goes on, and the next scene has the new deal.
+
+
+def scenes_of(positions: Iterable[Position], seat: int | None, names: Sequence[str]) -> Iterator[Scene]:
+    """A scene for each position, and one more for each hand's end."""
+    for position in positions:
+        yield from scenes_at(position, seat, names)
+
+
+def scenes_at(position: Position, seat: int | None, names: Sequence[str], nearest: int | None = None) -> list[Scene]:
+    """What a watcher is shown for one move: its scene or, where it ends a hand, that end and then the new deal."""
+    scene = scene_of(position, seat, names, nearest)
+    if (end := hand_end(position)) is None:
+        return [scene]
+    last = scene_of(end, seat, names, nearest)
+    players = tuple(player._replace(status="") for player in last.players)
+    return [
+        last._replace(subtitle=f"{last.subtitle}, end of the hand", players=players, result="", ends_hand=True),
+        scene._replace(last_move="A new hand is dealt.", mover=None, scoring=()),
+    ]
 
 
 def scene_of(position: Position, seat: int | None, names: Sequence[str], nearest: int | None = None) -> Scene:
@@ -41,26 +77,68 @@ def scene_of(position: Position, seat: int | None, names: Sequence[str], nearest
     view = position.view(seat or 0)
     hands = [position.view(other).get("hand", []) if seat in (None, other) else None for other in seats]
     names = [printable(name) for name in names]
-    statuses = ["to move" if other == view["to_move"] else "winner" * (other in view["winners"]) for other in seats]
     eyes = "all hands open" if seat is None else f"seen by {names[seat]}"
     return Scene(
         title=game.title,
         subtitle=f"move {position.number}, {eyes}",
-        table=_part(game, "scene")(view, hands),
-        players=tuple(map(Nameplate, names, view["scores"], statuses)),
+        table=game_part(game, "scene")(view, hands),
+        players=tuple(map(Nameplate, names, view["scores"], (_status(position, other) for other in seats))),
         nearest=(seat or 0) if nearest is None else nearest,
         last_move=last_move(position, seat, names),
         result=result(position, names),
+        number=position.number,
+        mover=position.moves[0].seat if position.moves else None,
+        scoring=_scoring(position, seat, names),
+        reason=printable(position.forfeit.reason),
     )
+
+
+def _latest(position: Position, seat: int | None) -> tuple[Move, View, View]:
+    """The latest move between its two views: the seat's or, with None, those of whoever made it."""
+    assert position.before is not None
+    variant, seat = position.variant, position.moves[0].seat if seat is None else seat
+    after = position.view(seat) if position.after is None else variant.view(position.after[0], seat)
+    return position.moves[seat], variant.view(position.before[0], seat), after
 
 
 def last_move(position: Position, seat: int | None, names: Sequence[str]) -> str:
     """The latest move in words, with what it showed to the seat or, with None, to whoever made it."""
     if position.before is None:
         return ""
-    seat = position.moves[0].seat if seat is None else seat
-    move, before = position.moves[seat], position.variant.view(position.before[0], seat)
-    return printable(_part(position.variant.game, "tell")(move, before, position.view(seat), names))
+    return printable(game_part(position.variant.game, "tell")(*_latest(position, seat), names))
+
+
+def _scoring(position: Position, seat: int | None, names: Sequence[str]) -> tuple[ScoreChange, ...]:
+    variant = position.variant
+    if position.before is None:
+        return ()
+    gains = (variant.field(position.state, "scores") - variant.field(position.before, "scores"))[0].tolist()
+    if not any(gains):
+        return ()
+    move, before, after = _latest(hand_end(position) or position, seat)
+    awards = [award for award in game_part(variant.game, "explain_scores")(move, before, after) if award.points]
+    changes = []
+    for side in sorted(set(variant.sides)):
+        own = [award._replace(rule=printable(award.rule)) for award in awards if variant.sides[award.seat] == side]
+        if unexplained := gains[side] - sum(award.points for award in own):
+            own.append(Award(side, unexplained, f"after {printable(move.action)}"))
+        if own:
+            who = _listed([name for name, each in zip(names, variant.sides, strict=True) if each == side])
+            changes.append(ScoreChange(who, gains[side], tuple(own)))
+    return tuple(changes)
+
+
+def _winners(position: Position) -> list[int]:
+    if position.forfeit.winners is not None:
+        return position.forfeit.winners
+    return [seat for seat in range(position.variant.players) if position.read("winners") >> seat & 1]
+
+
+def _status(position: Position, seat: int) -> str:
+    status = position.read("status")
+    if seat == position.read("player") and status in (PLAYING, FORFEITED):
+        return "to move" if status == PLAYING else "forfeited"
+    return "winner" if status != PLAYING and seat in _winners(position) else ""
 
 
 def result(position: Position, names: Sequence[str]) -> str:
@@ -69,17 +147,22 @@ def result(position: Position, names: Sequence[str]) -> str:
         return ""
     if status == TRUNCATED:
         return f"Stopped at max_steps={position.read('max_steps')}, with no winner."
-    winners = [name for seat, name in enumerate(names) if position.read("winners") >> seat & 1]
-    listed = " and ".join([", ".join(winners[:-1]), winners[-1]]) if len(winners) > 1 else "".join(winners)
-    outcome = f"{listed} won." if 0 < len(winners) < len(names) else "The game is tied."
-    return printable(f"{names[position.read('player')]} forfeited. {outcome}" if status == FORFEITED else outcome)
+    winners = [names[seat] for seat in _winners(position)]
+    won = f"{_listed(winners)} won." if 0 < len(winners) < len(names) else ""
+    if status == FORFEITED:
+        return printable(f"{names[position.read('player')]} forfeited. {won}".strip())
+    return printable(won) or "The game is tied."
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else "".join(names)
 
 
 @functools.cache
-def _part(game: Game, name: str) -> Callable[..., Any]:
-    """`scene` or `tell`: from the scene.py of the game's package, from the game's own module, or a stand-in."""
+def game_part(game: Game, name: str) -> Callable[..., Any]:
+    """One of the functions of generic.py: the game's own, from its package's scene.py or its module, or that one."""
     module = (game.parent or game).rules  # A small game looks like the one whose kernels it runs.
     if hasattr(module, "__path__") and importlib.util.find_spec(f"{module.__name__}.scene"):
         module = importlib.import_module(f"{module.__name__}.scene")
-    stand_ins: dict[str, Callable[..., Any]] = {"scene": functools.partial(generic.scene, game), "tell": generic.tell}
-    return getattr(module, name, stand_ins[name])
+    stand_in = getattr(generic, name)
+    return getattr(module, name, functools.partial(stand_in, game) if name in ("scene", "cover_cards") else stand_in)

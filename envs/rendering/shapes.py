@@ -1,4 +1,4 @@
-"""The few shapes of which every picture is made. raster.py paints them as pixels, and player.js as SVG."""
+"""The few shapes of which every picture is made. raster.py paints them as pixels, and player/sprites.js as SVG."""
 
 import unicodedata
 from typing import Literal, NamedTuple

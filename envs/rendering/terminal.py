@@ -26,7 +26,9 @@ def as_text(scene: Scene, *, with_last_move: bool = True) -> str:
         lines += [f"  {line}".rstrip() for line in _board(table.board)]
     lines += pack_lines([_group(group, names) for group in table.centre], "  ")
     lines += pack_lines(table.notes, "  ")
-    lines += filter(None, [scene.last_move * with_last_move, scene.result])
+    lines += filter(None, [scene.last_move * with_last_move])
+    lines += pack_lines([str(change) for change in scene.scoring], "  ")
+    lines += filter(None, [scene.reason, scene.result])
     return "\n".join(map(printable, lines))
 
 

@@ -49,6 +49,17 @@ HAND_71_AND_BELOTE_TO_91 = [
     "7H 10C 9C 8D",  # 10 to seat 0
     "8C 7D QD 10D",  # 13 and the last 10 to seat 0
 ]
+# After six tricks seat 0 knows that it has the last trump, and that an opponent has a club. Leading 7C would win.
+HAND_THROWN_AWAY_79_TO_83 = [
+    "QH AH 9H JH",  # 48 to seat 3
+    "10S KS 9S AS",  # 25 to seat 3
+    "AD JD QD 9D",  # 16 to seat 0
+    "AC JC QS QC",  # 19 to seat 0
+    "10H 8H KH KC",  # 18 to seat 0
+    "10D 10C JS KD",  # 26 to seat 0
+    "7H 8C 7S 7D",  # 0 to seat 0
+    "7C 9C 8S 8D",  # The last 10 to seat 1
+]
 FIVE_TRICKS_TO_SEAT_0 = ["JH 7S 7H 7D", "9H 8S 8H 8D", "AH 9S QH 9D", "10H 10S 10C 10D", "KH JS JC JD"]
 HAND_SWEPT_BY_SEAT_0 = [*FIVE_TRICKS_TO_SEAT_0, "AC QS 7C QD", "KC KS 8C KD", "QC AS 9C AD"]
 HAND_SWEPT_BY_A_TEAM = [*FIVE_TRICKS_TO_SEAT_0, "7C QS AC QD", "8C KS KC KD", "9C AS QC AD"]

@@ -3,9 +3,29 @@
 from collections.abc import Sequence
 
 from cardzoo.envs.core.history import Move
-from cardzoo.envs.kit.scene import SUIT_NAMES, Hands, Seat, Table, View, hand, row, stack, suit, trick
+from cardzoo.envs.games.belote.tricks import BELOTE, HAND_POINTS, LAST_TRICK, LONE_SWEEP, SWEEP
+from cardzoo.envs.kit.scene import (
+    SUIT_NAMES,
+    Award,
+    Control,
+    Group,
+    Hands,
+    Seat,
+    Spot,
+    Table,
+    View,
+    hand,
+    row,
+    stack,
+    suit,
+    trick,
+)
 
 _TEAMS = ("A", "B")
+
+
+def cover_cards() -> Group:
+    return row("", ["AH", "9H", "JH"], "playing")
 
 
 def scene(view: View, hands: Hands) -> Table:
@@ -54,3 +74,49 @@ def tell(move: Move, before: View, after: View, names: Sequence[str]) -> str:
         gains = [after["scores"][team] - before["scores"][team] for team in range(2)]
         words += f" The hand scored: {_by_team(gains)}."
     return words
+
+
+def explain_scores(move: Move, before: View, after: View) -> list[Award]:
+    is_french, last = after["options"]["rules"] == "french", after["last_winner"] % 2
+    awards = [Award(team, after["points"][team] - LAST_TRICK * (team == last), "for cards won") for team in range(2)]
+    awards.append(Award(last, LAST_TRICK, "for the last trick"))
+    if not any(after["tricks"][1 - last :: 2]):
+        if is_french or max(after["tricks"]) < sum(after["tricks"]):
+            awards.append(Award(last, SWEEP - HAND_POINTS * is_french, "for winning every trick"))
+        else:
+            awards.append(Award(last, LONE_SWEEP, "for one player winning every trick"))
+    takers, defenders = after["taker"] % 2, 1 - after["taker"] % 2
+    at_stake = sum(award.points for award in awards if award.seat == takers)
+    if after["belote"] is not None:
+        awards.append(Award(after["belote"] % 2, BELOTE, "for Belote, the king and queen of trump"))
+    lead = sum(award.points if award.seat == takers else -award.points for award in awards)
+    if lead < 0:
+        awards.append(Award(takers, -at_stake, "for taking and then falling behind"))
+        awards.append(Award(defenders, at_stake, "from the takers, who fell behind"))
+    if lead:
+        awards.append(Award(takers if lead > 0 else defenders, before["held"], "held over from a level hand"))
+    elif is_french:
+        awards.append(Award(takers, -at_stake, "held over, as the teams are level"))
+    return awards
+
+
+def move_control(action: str, view: View, names: Sequence[str]) -> Control:
+    if action == "pass":
+        return Control("Pass")
+    if view["phase"] == "play":
+        return Control(f"Play {action}", (Spot(view["seat"], "hand", action),))
+    is_turned = action[-1] == view["turned"][-1]
+    return Control(f"Take {SUIT_NAMES[action[-1]]} as trump", (Spot(None, "turned up"),) * is_turned)
+
+
+def why_not(spot: Spot, view: View, legal: Sequence[str]) -> str | None:
+    if view["phase"] == "bidding":
+        return "No card is played until somebody has taken a suit as trump. Take one, or pass."
+    if spot.card is None or not view["trick"]:
+        return None
+    led, trump, suit_tried = view["trick"][0]["card"][-1], view["trump"], spot.card[-1]
+    if suit_tried != led and legal[0][-1] == led:
+        return f"You must follow suit, and {SUIT_NAMES[led]} were led."
+    if suit_tried != trump:
+        return f"You have no {SUIT_NAMES[led]} and an opponent is winning the trick, so you must play a trump."
+    return "You can beat the best trump in the trick, so you must. Trumps rank J, 9, A, 10, K, Q, 8, 7."

@@ -4,16 +4,35 @@ from collections.abc import Sequence
 from typing import Any
 
 from cardzoo.envs.core.history import Move
-from cardzoo.envs.kit.scene import Board, Hands, Marker, Seat, Table, Tile, View, hand, stack
+from cardzoo.envs.kit.scene import (
+    Award,
+    Board,
+    Control,
+    Group,
+    Hands,
+    Marker,
+    Seat,
+    Spot,
+    Table,
+    Tile,
+    View,
+    hand,
+    row,
+    stack,
+)
 
 _STEPS = {"east": (1, 0), "north": (0, 1), "west": (-1, 0), "south": (0, -1)}
+_ARROWS = {(1, 0): "→", (0, 1): "↑", (-1, 0): "←", (0, -1): "↓"}
+
+
+def cover_cards() -> Group:
+    return row("", ["6-6", "6-4", "4-1"], "tile")
 
 
 def scene(view: View, hands: Hands) -> Table:
     steering = view["steering"]
-    if view["laid_down"] and max(view["scores"]) >= view["options"].get(
-        "target", 0
-    ):  # The last round has been counted.
+    is_counted = 0 in view["hand_sizes"] or view["passes"] == 2
+    if is_counted:
         hands = view["laid_down"]
     seats = [
         Seat([hand(tiles, size, "tile", known=[steering["tile"]] if steering and seat == view["to_move"] else [])])
@@ -24,7 +43,7 @@ def scene(view: View, hands: Hands) -> Table:
     markers: list[Marker] = []
     for letter, end in view["ends"].items():
         markers.append(Marker(letter, *_free_place_by(end, tiles, markers, size), blocked=end["blocked"]))
-    notes = [_describe_end(letter, end, view) for letter, end in view["ends"].items()]
+    notes = [] if is_counted else [_describe_end(letter, end, view) for letter, end in view["ends"].items()]
     return Table(seats, [stack("stock", view["stock"], "tile")], notes, Board(size and tuple(size), tiles, markers))
 
 
@@ -73,3 +92,40 @@ def tell(move: Move, before: View, after: View, names: Sequence[str]) -> str:
         return words
     left = " against ".join(" ".join(tiles) for tiles in after["laid_down"] if tiles)
     return f"{words} Left: {left}. The next opens with {after['chain'][0]['tile']}."
+
+
+def explain_scores(move: Move, before: View, after: View) -> list[Award]:
+    pips = [sum(int(number) for tile in tiles for number in tile.split("-")) for tiles in after["laid_down"]]
+    if move.action != "pass":
+        left = " ".join(after["laid_down"][1 - move.seat])
+        return [Award(move.seat, pips[1 - move.seat], f"for going out, the pips left in the other hand ({left})")]
+    rule = f"for the lighter hand once both had passed, {min(pips)} pips against {max(pips)}"
+    return [Award(pips.index(min(pips)), max(pips) - min(pips), rule)]
+
+
+def move_control(action: str, view: View, names: Sequence[str]) -> Control:
+    if action == "draw":
+        return Control("Draw a tile", (Spot(None, "stock"),))
+    if action == "pass":
+        return Control("Pass")
+    if view["steering"]:
+        end = view["ends"][view["steering"]["end"]]
+        dx, dy = _STEPS[end["heading"]]
+        dx, dy = {"straight": (dx, dy), "left": (-dy, dx), "right": (dy, -dx)}[action]
+        arrow, words = _ARROWS[dx, dy], "Straight on" if action == "straight" else f"Turn {action}"
+        return Control(f"{arrow} {words}", (Marker(arrow, end["x"] + 1.5 * dx, end["y"] + 1.5 * dy),))
+    tile, letter = action.split()
+    board = scene(view, [None, None]).board
+    markers = [marker for marker in (board.markers if board else ()) if marker.letter == letter]
+    return Control(f"Lay {tile} at end {letter}", (Spot(view["seat"], "hand", tile), *markers))
+
+
+def why_not(spot: Spot, view: View, legal: Sequence[str]) -> str | None:
+    if view["steering"]:
+        return f"Choose which way {view['steering']['tile']} goes."
+    if spot.card is None:
+        return "Nothing more may be drawn, so you pass." if "pass" in legal else "You draw only when no tile fits."
+    numbers = [str(end["number"]) for end in view["ends"].values()]
+    if set(numbers) & set(spot.card.split("-")):
+        return f"{spot.card} matches an end, but there is no room for it there."
+    return f"{spot.card} matches neither end. They take a {' or a '.join(dict.fromkeys(numbers))}."

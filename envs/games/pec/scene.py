@@ -4,9 +4,13 @@ from collections.abc import Sequence
 
 from cardzoo.envs.core.history import Move
 from cardzoo.envs.games.pec.cards import RUN
-from cardzoo.envs.kit.scene import Group, Hands, Seat, Table, View, row, stack
+from cardzoo.envs.kit.scene import Award, Control, Group, Hands, Seat, Spot, Table, View, row, stack
 
 _MOST_FACES_DRAWN = 16
+
+
+def cover_cards() -> Group:
+    return row("", ["2", "4", "6"], "face")
 
 
 def scene(view: View, hands: Hands) -> Table:
@@ -56,3 +60,36 @@ def tell(move: Move, before: View, after: View, names: Sequence[str]) -> str:
         faces = f"{names[gains.index(max(gains))]} won {max(gains)} face{'s' * (max(gains) > 1)}"
         words += f" The hand is over: {faces if any(gains) else 'no face was complete'}."
     return words
+
+
+def explain_scores(move: Move, before: View, after: View) -> list[Award]:
+    return [
+        Award(after["winners"][0], after["faces"], "for going out first, a face for each run of 1 to 6 in the centre")
+    ]
+
+
+def move_control(action: str, view: View, names: Sequence[str]) -> Control:
+    seat = view["seat"]
+    if action == "flip":
+        return Control("Flip a card", (Spot(seat, "stock"),))
+    if action == "keep":
+        return Control(f"Keep the {view['in_play']}", (Spot(seat, "pile"),))
+    if action == "centre":
+        return Control(f"Put the {view['in_play']} in the centre", (Spot(None, "centre"),))
+    other = (seat + int(action[-1])) % len(names)
+    return Control(f"Give the {view['in_play']} to {names[other]}", (Spot(other, "pile"),))
+
+
+def why_not(spot: Spot, view: View, legal: Sequence[str]) -> str | None:
+    card, needed = view["in_play"], view["centre"] % RUN + 1
+    if spot == Spot(None, "centre") and card:
+        return f"The centre takes a {needed}, and your card in play is a {card}."
+    if spot.group == "pile" and spot.seat != view["seat"] and card:
+        if not view["centre"]:
+            return "No card can be given away until the centre has begun with a 1."
+        if int(card) == needed:
+            return f"The centre takes your {card}, and it comes first."
+        return f"A {card} can be given only to a pile that shows a {(int(card) - 2) % RUN + 1}."
+    if view["flipped"] and spot.group in ("stock", "flipped"):
+        return f"Click where the {card} should go: the centre or an opponent's pile if it fits, or else your own pile."
+    return None

@@ -4,10 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from cardzoo.envs.core.history import Move
-from cardzoo.envs.kit.scene import Group, Hands, Seat, Table, View, hand, row, stack
+from cardzoo.envs.kit.scene import Award, Control, Group, Hands, Seat, Spot, Table, View, hand, row, stack
 
 _MOST_SINGLY = 9  # In a larger hand, equal cards are shown as one with their number.
 _PILE_SHOWN = 5  # Enough to see whether the next card completes a set.
+
+
+def cover_cards() -> Group:
+    return row("", ["3", "7", "clear+1"], "number")
 
 
 def scene(view: View, hands: Hands) -> Table:
@@ -54,3 +58,39 @@ def tell(move: Move, before: View, after: View, names: Sequence[str]) -> str:
         words = f"{who} played {cards}" if verb == "play" else f"{who} picked up the pile ({len(before['pile'])})"
         words += f" and drew {', '.join(move.shown)}" if move.shown else ""
     return f"{words}.{' The pile was cleared.' * (len(after['removed']) > len(before['removed']))}"
+
+
+def explain_scores(move: Move, before: View, after: View) -> list[Award]:
+    left = zip(after["hand_sizes"], after["up"], after["down"], strict=True)
+    return [
+        Award(seat, -held - len(up) - down, "for cards left, one each") for seat, (held, up, down) in enumerate(left)
+    ]
+
+
+def move_control(action: str, view: View, names: Sequence[str]) -> Control:
+    seat, (verb, _, cards) = view["seat"], action.partition(" ")
+    if verb == "pick":
+        return Control("Pick up the pile", (Spot(None, "pile"),))
+    if verb == "flip":
+        return Control("Flip a face-down card", (Spot(seat, "down"),))
+    if verb == "draw":
+        return Control("Draw up to three cards", (Spot(None, "stock"),))
+    kind, _, copies = cards.partition("x")
+    drawn = _hand(view["hand"], len(view["hand"]), []).cards
+    name = next((card for card in drawn if card and card.partition("x")[0] == kind), kind)
+    label = f"Lay {kind} face up" if verb == "up" else f"Play {' '.join([kind] * int(copies or 1))}"
+    return Control(label, (Spot(seat, "hand" if view["hand"] else "up", name),))
+
+
+def why_not(spot: Spot, view: View, legal: Sequence[str]) -> str | None:
+    if view["laying"]:
+        return "First choose three cards from your hand to lay face up. They are played late in the game."
+    if spot.seat == view["seat"] and spot.group != "hand" and (view["hand"] or view["stock"]):
+        return "The cards on the table wait until your hand and the stock are gone."
+    if spot == Spot(view["seat"], "down"):
+        return "The face-down cards come last, after the face-up ones."
+    if spot.card is not None:
+        return f"The pile shows {view['top']}. Play that or higher, or a Clear."
+    if spot == Spot(None, "pile"):
+        return "You pick up the pile only when you have no card to play."
+    return None

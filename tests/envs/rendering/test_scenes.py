@@ -8,7 +8,7 @@ from cardzoo.envs.rendering import Seat, Table, hand, row, stack
 from cardzoo.envs.rendering.art import art_named, drawing
 from cardzoo.envs.rendering.layout import HEIGHT, WIDTH, lay_out
 from cardzoo.envs.rendering.positions import current_position, positions
-from cardzoo.envs.rendering.scenes import Nameplate, Scene, _part, last_move, scene_of
+from cardzoo.envs.rendering.scenes import Nameplate, Scene, game_part, last_move, scene_of
 from cardzoo.envs.rendering.shapes import RED, Box, Label, Stamp
 from cardzoo.envs.rendering.terminal import as_text
 from cardzoo.envs.util.modules import load_module
@@ -150,9 +150,9 @@ def own_game():
     env = envs.make(load_module(str(support.ROOT / "examples" / "kuhn_poker.py")).GAME, render_mode="ansi")
     env.reset(seed=0, options={"deal": {"dealer": 1, "hands": [["K"], ["J"]]}})
     env.step("bet")
-    _part.cache_clear()
+    game_part.cache_clear()
     yield env
-    _part.cache_clear()
+    game_part.cache_clear()
 
 
 def test_a_game_without_a_scene_gets_one_from_its_view(own_game):

@@ -1,0 +1,1 @@
+"""The browser app of `cardzoo serve`. docs/app.md describes it, and static/ has its pages."""

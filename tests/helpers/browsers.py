@@ -1,0 +1,75 @@
+"""Real browsers, kept off the network, and what tests ask of the pages in them."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+LAPTOP = {"viewport": {"width": 1366, "height": 768}}
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True}
+
+_CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+_FIREFOX_SETTINGS = {
+    "network.dns.disabled": True,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+}
+
+
+@contextmanager
+def launched(name="chromium"):
+    """The system's own browser, since Playwright's downloads are not to be had everywhere."""
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which(name) or shutil.which(f"{name}-esr")
+    if not path:
+        assert name != "chromium" or not os.environ.get("CI"), "CI must install chromium."
+        pytest.skip(f"There is no {name} on the path.")
+    with sync_playwright() as playwright:
+        if name == "chromium":
+            browser = playwright.chromium.launch(executable_path=path, args=_CHROMIUM_FLAGS)
+        else:
+            settings = {"channel": "moz-firefox", "firefox_user_prefs": _FIREFOX_SETTINGS}
+            browser = playwright.firefox.launch(executable_path=path, **settings)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def tab(browser, origin, **screen):
+    """A page that must fetch only from `origin`, raise nothing, and make no element out of a bot's text."""
+    page, requests, complaints = browser.new_page(**(screen or LAPTOP), reduced_motion="reduce"), [], []
+    page.set_default_timeout(120_000)  # A game may have to compile first.
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    try:
+        yield page
+        assert [url for url in requests if not url.startswith((origin, "data:"))] == []
+        assert [text for text in complaints if not text.startswith("Failed to load resource")] == []
+        assert page.locator("b, i").count() == 0
+    finally:
+        page.close()
+
+
+def faces(page, within=".felt"):
+    """The names of the cards that lie face up."""
+    return sorted(page.locator(f"{within} [data-card]").evaluate_all("all => all.map(each => each.dataset.card)"))
+
+
+def assert_fits(page):
+    """Nothing sticks out at the side, and every word can be read."""
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    sizes = page.locator("main :not(svg *)").evaluate_all(
+        """all => all.filter(each => [...each.childNodes].some(node => node.nodeType === Node.TEXT_NODE))
+                     .map(each => parseFloat(getComputedStyle(each).fontSize))"""
+    )
+    assert min(sizes) >= 11
