@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from cardzoo.agents.base import BuiltInAgent, HeuristicAgent, RandomAgent
 from cardzoo.agents.policies import choose
 from cardzoo.envs.core.actions import NO_ACTION
-from cardzoo.envs.core.drivers import DEAL, LENGTH, Bytes, note_legal_moves
-from cardzoo.envs.core.transitions import advance, copy_scores, reward_since
+from cardzoo.envs.core.drivers import DEAL, LENGTH, Bytes, log_and_advance, note_legal_moves
+from cardzoo.envs.core.transitions import copy_scores, reward_since
 from cardzoo.envs.kit import MAX_PLAYERS, State, Words, inline_kernel, scratch, split
 from cardzoo.envs.kit.chance import random_move
 from cardzoo.envs.kit.intrinsics.primitives import state_at
@@ -84,9 +84,7 @@ def play_on(
             if action == NO_ACTION:
                 awaited[row] = lineup[row, s.player]
                 break
-            moves[row, ledger[LENGTH, row]] = action
-            ledger[LENGTH, row] += 1
-            advance(rules, s, action)
+            log_and_advance(rules, s, ledger, moves, row, action)
             action = NO_ACTION
         note_legal_moves(rules, s, ledger, row)
         for seat in range(s.players):

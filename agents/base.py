@@ -1,6 +1,7 @@
 """What a bot is, and the simplest agents that ship."""
 
 from abc import ABC, abstractmethod
+from functools import cache
 from types import ModuleType
 from typing import Any, Protocol
 
@@ -11,10 +12,12 @@ from cardzoo.agents.policies import Doubles
 from cardzoo.envs import Turn, Turns
 from cardzoo.envs.core.faults import check_moves
 from cardzoo.envs.core.seeds import split_all
-from cardzoo.envs.core.turns import Decisions, decisions_of
+from cardzoo.envs.core.turns import Decisions, decisions_of, world_of
 from cardzoo.envs.kit import Game, Words
+from cardzoo.envs.kit.jit import without_dispatch
 
 NOISE_SEEDS = 10_000
+_WORD = np.dtype(np.int64)
 
 
 class Bot(Protocol):
@@ -52,6 +55,14 @@ class RandomAgent(BuiltInAgent):
 
     def policy_for(self, game: Game) -> ModuleType | None:
         return None
+
+    def act(self, turn: Turn) -> int:
+        game, world, key = world_of(turn)
+        if (choose := _unchecked_loop(type(self), game)) is None:
+            return super().act(turn)
+        action = np.empty(1, _WORD)
+        choose(world, np.array((key,), _WORD), action)
+        return action.item()
 
     def act_batch(self, turns: Turns) -> Words:
         due = decisions_of(turns)
@@ -93,6 +104,15 @@ class HeuristicAgent(RandomAgent):
         else:
             shares[np.arange(len(turns)), self.act_batch(turns)] = masks.any(axis=1)
         return shares
+
+
+@cache
+def _unchecked_loop(kind: type[RandomAgent], game: Game) -> Any:
+    """None for a user's game, whose moves need checking, and for a subclass, which may have its own `act_batch`."""
+    if kind not in (RandomAgent, HeuristicAgent) or not game.built_in:
+        return None
+    worlds = np.zeros((1, 1), _WORD)
+    return without_dispatch(policies.choose_rows(game, policy=kind().policy_for(game)), worlds, worlds[0], worlds[0])
 
 
 def fixed_keys(due: Decisions, row: int, count: int) -> Words:

@@ -73,7 +73,7 @@ def _table(title: str, figures: list[Figure]) -> Table:
         table.add_column(column)
     for figure in figures:
         spread = "" if figure.low == figure.high else f"{_number(figure.low)}-{_number(figure.high)}"
-        bound = f">= {figure.at_least:g}" if figure.at_most is None and figure.at_least else f"<= {figure.at_most}"
+        bound = f">= {figure.at_least:.4g}" if figure.at_most is None and figure.at_least else f"<= {figure.at_most}"
         verdict = "" if figure.met is None else f"{bound} {'met' if figure.met else 'MISSED'}"
         table.add_row(figure.name, _number(figure.value), figure.unit, spread, f"{verdict} {figure.note}".strip())
     return table

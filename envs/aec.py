@@ -13,7 +13,7 @@ from pettingzoo import AECEnv
 from cardzoo.envs.core import drivers
 from cardzoo.envs.core.actions import IllegalActionError, action_number
 from cardzoo.envs.core.deals import clean_deal
-from cardzoo.envs.core.drivers import DEAL, ILLEGAL, LEGAL
+from cardzoo.envs.core.drivers import DEAL, ILLEGAL
 from cardzoo.envs.core.engine import MAX_DEAL_NUMBER, Engine
 from cardzoo.envs.core.faults import GameError
 from cardzoo.envs.core.history import Move
@@ -57,12 +57,14 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         self._variant = variant
         self._seats = {name: seat for seat, name in enumerate(variant.player_names)}
         self._observation_size, self._action_count = game.observation.size, len(game.actions)
-        self._step_rewards = np.zeros(variant.players)
+        self._scores = [0] * variant.players  # As far as they have been paid for. The list is never changed.
         self._spaces: dict[str, Any] = {}  # Built on demand, since they cost more than all the rest.
         self._engine: Engine | None = None
         self._playing = self._just_paid = False
         self._step_one: Any = None
         self._observe_one: Any = None
+        self._read_one: Any = None
+        self._list_legal_one: Any = None
         self._renderer: Any = None
 
     def observation_space(self, agent: str) -> spaces.Space[dict[str, Any]]:
@@ -122,16 +124,21 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
             self.render()
 
     def _bind(self) -> None:
-        self._step_one, self._observe_one = _hot_loops(self._variant.game)
+        self._step_one, self._observe_one, self._read_one, self._list_legal_one = _hot_loops(self._variant.game)
 
-    def _read_state(self, engine: Engine) -> None:
-        status = engine.field("status").item()
-        self._playing = status == PLAYING
-        self.agent_selection = self.agents[engine.field("player").item()]
+    def _read_state(self, engine: Engine) -> list[float]:
+        """Bring the books up to date, and return each seat's reward since the last time."""
+        scores, rewards = np.array(self._scores), _empty(len(self._scores))
+        status, player = self._read_one(engine.states, scores, rewards)
+        self._playing, self.agent_selection, self._scores = (
+            bool(status == PLAYING),
+            self.agents[player],
+            scores.tolist(),
+        )
         self.terminations = dict.fromkeys(self.agents, status not in (PLAYING, TRUNCATED))
-        self.truncations = dict.fromkeys(self.agents, status == TRUNCATED)
-        scores = engine.field("scores")[0].tolist()
-        self.infos = {agent: {"score": scores[seat]} for agent, seat in self._seats.items()}
+        self.truncations = dict.fromkeys(self.agents, bool(status == TRUNCATED))
+        self.infos = {agent: {"score": self._scores[seat]} for agent, seat in self._seats.items()}
+        return rewards.tolist()
 
     def step(self, action: Any) -> None:
         """Play an action, by number or by name, for the selected agent. Once the game is over, that is None."""
@@ -146,7 +153,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         else:
             engine.make_room()
         try:
-            outcome = self._step_one(engine.states, engine.ledger, engine.moves, number, self._step_rewards)
+            outcome = self._step_one(engine.states, engine.ledger, engine.moves, number)
         except GameError as error:
             raise engine.locate(error) from None
         if outcome >= 0:
@@ -155,19 +162,19 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
             self._cumulative_rewards[self.agent_selection] = 0.0
             self.agent_selection = self.agents[outcome]
         elif outcome != ILLEGAL:
-            self._pay(engine, self._step_rewards.tolist())
+            self._pay(engine)
         elif self.on_illegal == "forfeit":
-            self._pay(engine, engine.forfeit(0))
+            engine.forfeit(0)
+            self._pay(engine)
         else:
             raise engine.refusal(0, action)
         if self.render_mode == "human":
             self.render()
 
-    def _pay(self, engine: Engine, rewards: list[float]) -> None:
+    def _pay(self, engine: Engine) -> None:
         self._cumulative_rewards[self.agent_selection] = 0.0
-        self.rewards, self._just_paid = dict(zip(self.agents, rewards, strict=True)), True
+        self.rewards, self._just_paid = dict(zip(self.agents, self._read_state(engine), strict=True)), True
         self._accumulate_rewards()
-        self._read_state(engine)
 
     def _retire(self, action: Any) -> None:
         if not self.agents:
@@ -183,10 +190,11 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
             self.agent_selection = self.agents[0]
 
     def observe(self, agent: str | int) -> dict[str, Any]:
-        engine = self._started
+        engine = self._engine or self._started  # Here and below, the `or` spares a call.
+        seat = self._seats[agent] if agent is self.agent_selection else self._seat(agent)
         observation, mask = _empty(self._observation_size, _FLOAT), _empty(self._action_count, _BYTE)
         try:
-            self._observe_one(engine.states, self._seat(agent), observation, mask)
+            self._observe_one(engine.states, seat, observation, mask)
         except GameError as error:
             raise engine.locate(error) from None
         return {"observation": observation, "action_mask": mask}
@@ -235,23 +243,19 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         """A key for all that the player has seen, from the first deal on."""
         engine, seat = self._started, self._seat(player)
         seen = engine.seat_logs(engine.rows, np.array([seat]))
-        return information_state(seat, seen.roots.item(), seen.logs[0])
+        return information_state(seat, seen.roots.item(), seen.logs)
 
     def legal_actions(self) -> list[int]:
         """The numbers of the legal moves, in order. There are none once the game is over."""
-        words = self._started.ledger[LEGAL:, 0].tobytes()
-        moves, rest = [], int.from_bytes(words, "little")
-        while rest:
-            moves.append((rest & -rest).bit_length() - 1)
-            rest &= rest - 1
-        return moves
+        ledger = (self._engine or self._started).ledger
+        return self._list_legal_one(ledger)
 
     def turn(self) -> Turn:
         """All that the bot to move may know."""
-        engine = self._started
+        engine = self._engine or self._started
         if not self._playing:
             raise RuntimeError("The game is over, so it is nobody's turn. Step with None, or call reset().")
-        return engine.turns(engine.rows)[0]
+        return engine.only_turn()
 
     def record(self) -> dict[str, Any]:
         """The game so far as JSON-ready data, for `envs.replay`."""
@@ -267,25 +271,26 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
 
     def clone(self) -> "CardEnv":
         """An independent copy, with the same future deals."""
-        twin: CardEnv = CardEnv.__new__(type(self))
+        twin: CardEnv = object.__new__(type(self))
         twin.__dict__ = self.__dict__.copy()
-        twin.metadata, twin.possible_agents, twin.agents = self.metadata.copy(), self.possible_agents[:], self.agents[:]
-        twin._step_rewards, twin._spaces, twin._renderer = self._step_rewards.copy(), {}, None
+        twin.metadata, twin.possible_agents = self.metadata.copy(), self.possible_agents.copy()
+        twin.agents, twin._spaces, twin._renderer = self.agents.copy(), {}, None
         if self._engine is not None:
             twin._engine = self._engine.copy()
             twin.rewards, twin._cumulative_rewards = self.rewards.copy(), self._cumulative_rewards.copy()
             twin.terminations, twin.truncations = self.terminations.copy(), self.truncations.copy()
-            twin.infos = {agent: info.copy() for agent, info in self.infos.items()}
+            twin.infos = infos = self.infos.copy()
+            for agent in infos:
+                infos[agent] = infos[agent].copy()
         return twin
 
     __copy__ = clone
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_step_one": None, "_observe_one": None, "_renderer": None}
+        return self.__dict__ | dict.fromkeys(("_step_one", "_observe_one", "_read_one", "_list_legal_one", "_renderer"))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._step_rewards = self._step_rewards.copy()  # It may have arrived read-only.
         self._bind()
 
     viewer: str | int | None = None  # Whose eyes `render` sees through, unless it is given a viewer.
@@ -331,11 +336,13 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
 
 
 @cache
-def _hot_loops(game: Game) -> tuple[Any, Any]:
-    words, moves, rewards = np.zeros((1, 1), np.int64), np.zeros((1, 1), np.uint8), np.zeros(1)
+def _hot_loops(game: Game) -> tuple[Any, ...]:
+    words, moves = np.zeros((1, 1), np.int64), np.zeros((1, 1), np.uint8)
     return (
-        without_dispatch(drivers.step_one(game), words, words, moves, 0, rewards),
+        without_dispatch(drivers.step_one(game), words, words, moves, 0),
         without_dispatch(drivers.observe_one(game), words, 0, _empty(1, _FLOAT), _empty(1, _BYTE)),
+        without_dispatch(drivers.read_one(game), words, words[0], _empty(1)),
+        without_dispatch(drivers.list_legal_one(game), words),
     )
 
 

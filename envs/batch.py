@@ -18,18 +18,20 @@ from cardzoo.envs.core.drivers import DEAL, Flags, Mask
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.faults import GameError
 from cardzoo.envs.core.seeds import resolve_seed
-from cardzoo.envs.core.threads import pool_loop, pool_size, run_in_pool
+from cardzoo.envs.core.threads import PIECE, pool_loop, pool_size, run_in_pool
 from cardzoo.envs.core.tokens import Tokens, clean_length
 from cardzoo.envs.core.turns import WORLD_MAKERS, Decisions, Turns
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.core.worlds import many_worlds
 from cardzoo.envs.kit import Flag, Floats, Game, Integer, Words
 from cardzoo.envs.kit.jit import without_dispatch
+from cardzoo.envs.kit.spec import MOST_STAGED
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
 
 NUM_ENVS = Integer("num_envs", 1, "Games in the batch.", 1, 1_000_000)
 THREADS = Integer("threads", 1, "Threads that share the work.", 1, 256)
 _AUTORESET = Flag("autoreset", True, "Whether a finished game restarts at once.")
+_CACHED_BYTES = 2**23  # More observations than this would leave the caches before the caller reads them.
 _step_loops: dict[Game, Any] = {}
 
 
@@ -73,6 +75,9 @@ class Batch:
         # A thread that only reads waits its turn. Two that step are a mistake, since each has chosen for old positions.
         self._lock, self._is_changing = threading.RLock(), False
         self._observations = Recycler((self.num_envs, variant.game.observation.size), np.float32)
+        floats = variant.game.observation.size
+        is_large = 4 * floats * self.num_envs > _CACHED_BYTES and floats <= MOST_STAGED
+        self._streamed_rows = self.num_envs // PIECE * PIECE if is_large else 0
         self._masks = Recycler((self.num_envs, len(self.action_names)), np.int8)
 
     def reset(self, rows: Any = None, *, seed: int | None = None, deals: Any = None) -> BatchStep:
@@ -145,6 +150,7 @@ class Batch:
             self._variant.blank,
             engine.keys,
             self._autoreset,
+            self._streamed_rows,
             numbers,
             *results,
         )

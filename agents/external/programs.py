@@ -75,8 +75,8 @@ class Program(RemoteBot):
 
     def _describe(self, turn: Turn, session: Session) -> bytes:
         due = decisions_of(turn)
-        news = read_moves(due.variant, turn.seat, due.logs[0, max(session.log_sent, due.inherited[0]) :])
-        session.log_sent = int(due.log_sizes[0])
+        news = read_moves(due.variant, turn.seat, due.seen.logs[max(session.log_sent, due.seen.inherited[0]) :])
+        session.log_sent = len(due.seen.logs)
         encoding = ("observation", "action_mask") if self._wants_observation else ()
         return _line(
             type="turn",

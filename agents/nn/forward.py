@@ -33,7 +33,7 @@ def apply_layer(numbers: Floats, inputs: Floats, outputs: Floats, active: Words)
     """
     width, found = len(outputs), 0
     for index in range(len(inputs)):
-        active[found] = index
+        active[np.uint64(found)] = index
         found += inputs[index] != 0
     biases = numbers[len(inputs) * width :]
     for out in range(width):

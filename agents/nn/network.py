@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from cardzoo.agents.nn.archive import Arrays, read_archive, reading, write_archive
 from cardzoo.agents.nn.forward import play_dense
 from cardzoo.envs.kit import Floats, Game, Words
+from cardzoo.envs.kit.intrinsics.streaming import LINE
 
 Layer = tuple[NDArray[np.floating[Any]], NDArray[np.floating[Any]]]  # Weights (inputs, outputs) and biases.
 
@@ -86,8 +87,13 @@ class Network:
 
     @cached_property
     def _packed(self) -> tuple[Floats, Words, Floats]:
-        numbers = np.concatenate([part.ravel() for layer in self.layers for part in layer], dtype=np.float32)
-        sizes = np.array([len(self.layers[0][0]), *(len(biases) for _, biases in self.layers)])
+        """Layers are widened with idle units, so that each input's weights fill whole cache lines."""
+        sizes = np.array([len(self.layers[0][0]), *(-(-len(biases) // LINE) * LINE for _, biases in self.layers)])
+        numbers, start = _aligned(int((sizes[:-1] + 1) @ sizes[1:])), 0
+        for (weights, biases), inputs, width in zip(self.layers, sizes, sizes[1:], strict=False):
+            layer = numbers[start : start + (inputs + 1) * width].reshape(-1, width)
+            layer[: len(weights), : len(biases)], layer[-1, : len(biases)] = weights, biases
+            start += layer.size
         scaling = np.zeros((3, 0)) if self.normalisation is None else self.normalisation
         return numbers, sizes, np.array(scaling, np.float32, order="C")
 
@@ -96,10 +102,16 @@ class Network:
     ) -> Words:
         """The move of the seat on turn in each row, and its `logits` if wanted. The game must pass `check_game`."""
         widest, actions = int(self._packed[1].max()), np.empty(len(rows), np.int64)
-        spare = (np.empty(widest, np.float32), np.empty(widest, np.float32), np.empty(widest, np.int64))
+        spare = (_aligned(widest), _aligned(widest), np.empty(widest, np.int64))
         logits = np.empty((0, 0), np.float32) if logits is None else logits
         play_dense(game)(states, rows, keys, *self._packed, self.activation == "tanh", greedy, *spare, actions, logits)
         return actions
+
+
+def _aligned(size: int) -> Floats:
+    """Zeros that start at a cache line."""
+    room = np.zeros(size + LINE, np.float32)
+    return room[-room.__array_interface__["data"][0] // 4 % LINE :][:size]
 
 
 def layer_arrays(layers: Sequence[Layer], prefix: str = "") -> Arrays:

@@ -44,6 +44,23 @@ def open_spiel_loop() -> Workload:
     return work
 
 
+def open_spiel_clones() -> Workload:
+    """Copies of positions all through a game, from the end of the deal on."""
+    state, choice, positions = _crazy_eights().new_initial_state(), random.Random(0).choice, []
+    while not state.is_terminal():
+        if not state.is_chance_node():
+            positions.append(state.clone())
+        state.apply_action(choice(state.legal_actions()))
+    positions, clone = positions[:: max(1, len(positions) // 20)] * 50, type(state).clone
+
+    def work() -> int:
+        for position in positions:
+            clone(position)
+        return len(positions)
+
+    return work
+
+
 def open_spiel_playouts() -> Workload:
     """Decisions in games played wholly in C++."""
     pyspiel, game, seeds = import_extra("pyspiel", "peers"), _crazy_eights(), itertools.count()
@@ -76,5 +93,30 @@ def colver_card_play(playouts_per_deal: int) -> Workload:
         env.set_phase_playing()
         env.rollout(playouts_per_deal)
         return playouts_per_deal
+
+    return work
+
+
+def pgx_batch(name: str, size: int) -> Workload:
+    """Decisions in a batch on the processor. Sampling, stepping and restarting are one compiled call."""
+    jax, pgx = import_extra("jax", "peers"), import_extra("pgx", "peers")
+    env = pgx.make(name)
+    step_or_restart = jax.vmap(import_extra("pgx.experimental", "peers").auto_reset(env.step, env.init))
+
+    def step(state: Any, key: Any) -> tuple[Any, Any]:
+        key, for_moves, for_deals = jax.random.split(key, 3)
+        actions = jax.random.categorical(for_moves, jax.numpy.log(state.legal_action_mask))
+        return step_or_restart(state, actions, jax.random.split(for_deals, size)), key
+
+    with jax.default_device(jax.devices("cpu")[0]):
+        key = jax.random.key(0)
+        compiled, carried = jax.jit(step), (jax.jit(jax.vmap(env.init))(jax.random.split(key, size)), key)
+
+    def work() -> int:
+        nonlocal carried
+        for _ in range(10):
+            carried = compiled(*carried)
+        jax.block_until_ready(carried)
+        return 10 * size
 
     return work

@@ -15,6 +15,8 @@ Section = Callable[[list[str], Stopwatch], Iterator[Figure]]
 
 RATE = "decisions/s"
 _THREADED_BATCH_SIZE = 4096
+_LARGE_BATCH_SIZE = 65_536
+_PGX_GAMES = ("leduc_holdem", "sparrow_mahjong")
 _THREADED_CALLS = 50
 _PLAYOUTS_PER_DEAL = 2000
 _SIZES = (1, 10, 100, 1_000, 10_000, 100_000)
@@ -44,14 +46,33 @@ def interfaces(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
     beside_texas: dict[str, tuple[Workload, Any]] = {}
     for game in games:
         aec, batch, playouts = workloads.aec_loop(envs.make(game)), workloads.batch(game), workloads.playouts(game)
-        clones = workloads.in_mid_game(game, envs.CardEnv.clone)
-        rates = watch.race({"AEC": aec, "batch": batch, "playouts": playouts, "clone": clones})
+        rates = watch.race({"AEC": aec, "batch": batch, "playouts": playouts, "clone": workloads.clones(game)})
         yield from (figure(f"{game}, {way}", RATE, rates[way]) for way in ("AEC", "batch", "playouts"))
         yield figure(f"{game}, clone()", "AEC turns", ratios(rates["AEC"], rates["clone"]), at_most=5)
         beside_texas[f"{game}, AEC"] = aec, 30
         if game == "crazy_eights":
             beside_texas |= {f"{game}, batch": (batch, 900), f"{game}, playouts": (playouts, 5000)}
     yield from _race_peer(watch, "PettingZoo's texas_holdem, AEC", peers.texas_holdem, RATE, beside_texas)
+
+
+def loops(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
+    """The loops of research beside bare random play, on one core"""
+    for game in games:
+        aec, asking = workloads.aec_loop(envs.make(game)), workloads.bot_loop(game, "heuristic-v0")
+        rates = watch.race({"AEC": aec, "asking": asking})
+        shares = ratios(rates["asking"], rates["AEC"])
+        yield figure(f"{game}, heuristic.act(env.turn())", "of the AEC loop", shares, at_least=1 / 2)
+        is_belote = game == "belote"
+        batches = {
+            "heuristic-v0": (workloads.batch(game, choose=workloads.chosen_by("heuristic-v0")), is_belote and 1 / 4),
+            "ppo-v0": (workloads.batch(game, choose=workloads.chosen_by("ppo-v0")), is_belote and 1 / 18),
+            "tokens(64)": (workloads.batch(game, choose=workloads.after_tokens(64)), 1 / 3),
+            f"{_LARGE_BATCH_SIZE:,} games": (workloads.batch(game, _LARGE_BATCH_SIZE), 1 / 2),
+        }
+        for name, (batch, target) in batches.items():
+            rates = watch.race({"bare": workloads.batch(game), name: batch})
+            shares = ratios(rates[name], rates["bare"])
+            yield figure(f"{game}, batch with {name}", "of the bare batch", shares, at_least=target or None)
 
 
 def search(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
@@ -107,10 +128,13 @@ def fastest_peers(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
     ours: dict[str, tuple[Workload, Any]] = {}
     for game in games:
         if game == "crazy_eights":
+            ours[f"{game}, the same loop"] = workloads.plain_loop(game), 1
             ours[f"{game}, AEC"] = workloads.aec_loop(envs.make(game)), 0.6
-        ours[f"{game}, batch"] = workloads.batch(game), 30 if game == "crazy_eights" else 15
+        ours[f"{game}, batch"] = workloads.batch(game), 30 if game == "crazy_eights" else 20
     yield from _race_peer(watch, "OpenSpiel's crazy_eights, Python loop", peers.open_spiel_loop, RATE, ours)
     if "crazy_eights" in games:
+        ours = {"crazy_eights, clone()": (workloads.clones("crazy_eights"), 1 / 4)}
+        yield from _race_peer(watch, "OpenSpiel's crazy_eights, clone()", peers.open_spiel_clones, "copies/s", ours)
         ours = {"crazy_eights, playouts": (workloads.playouts("crazy_eights"), 25)}
         yield from _race_peer(watch, "OpenSpiel's crazy_eights, C++ playouts", peers.open_spiel_playouts, RATE, ours)
     if "belote" in games:
@@ -118,6 +142,13 @@ def fastest_peers(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
         yield from _race_peer(
             watch, "colver's card play, Rust", lambda: peers.colver_card_play(_PLAYOUTS_PER_DEAL), "hands/s", ours
         )
+
+
+def pgx(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
+    """Beside Pgx on the processor, by the processor time of all its threads"""
+    ours: dict[str, tuple[Workload, Any]] = {f"{game}, batch": (workloads.batch(game), None) for game in games}
+    for name in _PGX_GAMES:
+        yield from _race_peer(watch, f"Pgx's {name}", partial(peers.pgx_batch, name, workloads.BATCH_SIZE), RATE, ours)
 
 
 def threads(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
@@ -175,6 +206,14 @@ def training(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
     yield figure("ours", "times the usual", [ours.steps_per_second / usual.steps_per_second], at_least=30)
 
 
-USUAL: dict[str, Section] = {section.__name__: section for section in (interfaces, search, pictures, tournaments)}
-WITH_PEERS: dict[str, Section] = {"peers": fastest_peers, "threads": threads, "scale": scale, "startup": startup}
+USUAL: dict[str, Section] = {
+    section.__name__: section for section in (interfaces, loops, search, pictures, tournaments)
+}
+WITH_PEERS: dict[str, Section] = {
+    "peers": fastest_peers,
+    "pgx": pgx,
+    "threads": threads,
+    "scale": scale,
+    "startup": startup,
+}
 WITH_TRAINING: dict[str, Section] = {"training": training}

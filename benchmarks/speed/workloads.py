@@ -16,6 +16,8 @@ from cardzoo.benchmarks.speed.timing import Workload
 from cardzoo.envs.core.engine import engine_of
 from cardzoo.envs.registry import make_variant
 
+Chooser = Callable[[envs.Batch], Any]
+
 BATCH_SIZE = 1024
 _DEALS_AT_A_TIME = 500
 _STEPS_TO_MIX = 100  # Fresh games all stand in the same phase, which would flatter the branch predictor.
@@ -43,8 +45,58 @@ def aec_loop(env: Any) -> Workload:
     return work
 
 
-def batch(game: str, size: int = BATCH_SIZE, threads: int = 1) -> Workload:
-    """Sampling, checking, stepping and restarting, with observations and masks."""
+def plain_loop(game: str) -> Workload:
+    """The loop that one writes over OpenSpiel: the legal moves, an observation and a step."""
+    env, uniform = envs.make(game), random.Random(0).random
+    env.reset(seed=0)
+
+    def work() -> int:
+        decisions = 0
+        for _ in range(10):
+            env.reset()
+            while legal := env.legal_actions():
+                env.observe(env.agent_selection)
+                env.step(legal[int(uniform() * len(legal))])
+                decisions += 1
+        return decisions
+
+    return work
+
+
+def bot_loop(game: str, spec: str) -> Workload:
+    """One game at a time, with `bot.act(env.turn())` for each move. Stepping and dealing count too."""
+    env, bot = envs.make(game), agents.make(spec)
+    env.reset(seed=0)
+
+    def work() -> int:
+        decisions = 0
+        for _ in range(10):
+            env.reset()
+            while not (env.terminations[env.agent_selection] or env.truncations[env.agent_selection]):
+                env.step(bot.act(env.turn()))
+                decisions += 1
+        return decisions
+
+    return work
+
+
+def chosen_by(spec: str) -> Chooser:
+    bot: Any = agents.make(spec)
+    return lambda games: bot.act_batch(games.turns())
+
+
+def after_tokens(length: int) -> Chooser:
+    """Random moves, once the tokens have been asked for."""
+
+    def choose(games: envs.Batch) -> Any:
+        games.tokens(length)
+        return games.sample()
+
+    return choose
+
+
+def batch(game: str, size: int = BATCH_SIZE, threads: int = 1, choose: Chooser = envs.Batch.sample) -> Workload:
+    """Choosing, checking, stepping and restarting, with observations and masks."""
     games = envs.make_batch(game, size, seed=0, threads=threads)
     latest = None  # Held during the next step, as a user's loop would, so that two sets of arrays are in use.
 
@@ -54,7 +106,7 @@ def batch(game: str, size: int = BATCH_SIZE, threads: int = 1) -> Workload:
         if latest is None:
             latest, steps = games.reset(), _STEPS_TO_MIX
         for _ in range(steps):
-            latest = games.step(games.sample())
+            latest = games.step(choose(games))
         return steps * size
 
     return work
@@ -113,7 +165,7 @@ def belote_card_play(playouts_per_deal: int) -> Workload:
     return work
 
 
-def in_mid_game(game: str, call: Callable[[envs.CardEnv], object], **keywords: Any) -> Workload:
+def in_mid_game(game: str, call: Callable[[envs.CardEnv], object], rounds: int = 1, **keywords: Any) -> Workload:
     """Calls of a function on positions all through a game."""
     env, bot = envs.make(game, **keywords), agents.make("heuristic")
     positions: list[envs.CardEnv] = []
@@ -125,11 +177,15 @@ def in_mid_game(game: str, call: Callable[[envs.CardEnv], object], **keywords: A
                 positions.append(env.clone())
                 env.step(bot.act(env.turn()))
             positions[:] = positions[:: max(1, len(positions) // 20)]
-        for position in positions:
+        for position in positions * rounds:
             call(position)
-        return len(positions)
+        return len(positions) * rounds
 
     return work
+
+
+def clones(game: str) -> Workload:
+    return in_mid_game(game, envs.CardEnv.clone, rounds=50)
 
 
 def self_play(game: str, spec: str) -> Workload:

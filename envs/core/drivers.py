@@ -10,11 +10,21 @@ from numpy.typing import NDArray
 
 from cardzoo.envs.core.faults import check_position
 from cardzoo.envs.core.threads import CALLER, PIECE, REFUSED, claim, finish_job, open_job
-from cardzoo.envs.core.transitions import advance, checked_observe, copy_scores, redraw, reward_since, shuffle_for_deal
+from cardzoo.envs.core.transitions import (
+    advance,
+    checked_observe,
+    conceal,
+    copy_scores,
+    redraw,
+    reward_since,
+    shuffle_for_deal,
+)
 from cardzoo.envs.kit import MAX_PLAYERS, Floats, State, Words, inline_kernel, scratch, split, write_bits
 from cardzoo.envs.kit.chance import below
 from cardzoo.envs.kit.intrinsics.atomics import atomic_read
+from cardzoo.envs.kit.intrinsics.lists import as_list
 from cardzoo.envs.kit.intrinsics.primitives import copy_state, nth, prefetch, state_at
+from cardzoo.envs.kit.intrinsics.streaming import LINE, spare_floats, stream_lines
 from cardzoo.envs.kit.jit import brief_driver, driver
 from cardzoo.envs.kit.sets import count_moves, is_among, nth_move
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
@@ -25,8 +35,9 @@ Flags = NDArray[np.bool_]
 
 # `driver` binds these for each game.
 rules: Any = None
+concealing: Any = None
 STATE: Any = None
-ACTION_COUNT = OBSERVATION_SIZE = STATE_BYTES = 0
+ACTION_COUNT = OBSERVATION_SIZE = STAGED_SIZE = STATE_BYTES = 0
 
 # The ledger's lines: the deal's number, how many games the row has begun, how many moves it has logged, the stream
 # behind `sample_rows`, and four words of legal moves. Sampling and checking so read little memory, and in order.
@@ -76,34 +87,44 @@ def _open_ledger(ledger: Words, row: int, keys: Words) -> None:
 
 
 @inline_kernel
+def log_and_advance(rules: Any, s: State, ledger: Words, moves: Bytes, row: int, action: int) -> None:
+    moves[row, np.uint64(ledger[LENGTH, row])] = action
+    ledger[LENGTH, row] += 1
+    advance(rules, s, action)
+
+
+@inline_kernel
 def _move(rules: Any, s: State, ledger: Words, moves: Bytes, row: int, action: int, rewards: Any) -> None:
     """Make and log a legal move, and write any rewards over the zeros in `rewards`."""
     before = scratch(MAX_PLAYERS)
     if s.pays_points:
         copy_scores(s, before)
-    moves[row, np.uint64(ledger[LENGTH, row])] = action
-    ledger[LENGTH, row] += 1
-    advance(rules, s, action)
+    log_and_advance(rules, s, ledger, moves, row, action)
     if s.status != PLAYING or s.pays_points:
         for seat in range(s.players):
             rewards[seat] = reward_since(s, seat, before)
 
 
 @inline_kernel
-def _fetch_ahead(
-    states: Words, ledger: Words, moves: Bytes, observation: Floats, row: Any, state_bytes: int, observation_size: int
-) -> None:
+def _fetch_ahead(states: Words, ledger: Words, moves: Bytes, row: Any, state_bytes: int) -> None:
     """Ask for a later row's memory. In a batch that outgrows the caches, waiting for it would take most of the time.
 
-    The two sizes are constants, so that the loops are unrolled.
+    `state_bytes` is a constant, so that the loop is unrolled.
     """
-    if len(states) > _ROWS_THAT_FIT:
-        later: Any = min(np.int64(row) + _ROWS_AHEAD, len(states) - 1)
-        prefetch(moves, later, ledger[LENGTH, later])
-        for byte in range(0, state_bytes, CACHE_LINE):
-            prefetch(states, later, byte)
-        for byte in range(0, 4 * observation_size, CACHE_LINE):
-            prefetch(observation, later, byte)
+    later: Any = min(np.int64(row) + _ROWS_AHEAD, len(states) - 1)
+    prefetch(moves, later, ledger[LENGTH, later])
+    for byte in range(0, state_bytes, CACHE_LINE):
+        prefetch(states, later, byte)
+
+
+@inline_kernel
+def _pass_on(staged: Floats, observation: Floats, row: Any, size: int) -> None:
+    """Stream the cache lines that a staged row has completed, and keep the rest for the next row to complete."""
+    start = np.int64(row) * size
+    lines = (start % LINE + size) // LINE
+    stream_lines(observation, start // LINE, staged, lines)
+    for place in range(LINE):
+        staged[place] = staged[np.uint64(lines * LINE + place)]
 
 
 @driver
@@ -126,19 +147,34 @@ def begin_rows(states: Words, ledger: Words, rows: Words, keys: Words, shuffle: 
 
 
 @brief_driver
-def step_one(states: Words, ledger: Words, moves: Bytes, action: int, rewards: NDArray[np.float64]) -> int:
+def step_one(states: Words, ledger: Words, moves: Bytes, action: int) -> int:
     if not is_among(_legal_moves(ledger, 0, ACTION_COUNT), action):
         return ILLEGAL
     s = state_at(states, 0, STATE)
-    rewards[:] = 0
     before = scratch(MAX_PLAYERS)
     copy_scores(s, before)
-    _move(rules, s, ledger, moves, 0, action, rewards)
+    log_and_advance(rules, s, ledger, moves, 0, action)
     note_legal_moves(rules, s, ledger, 0)
     news = s.status
     for seat in range(MAX_PLAYERS):
         news |= before[seat] ^ s.scores[seat]
     return NEWS if news else s.player
+
+
+@brief_driver
+def read_one(states: Words, scores: Words, rewards: NDArray[np.float64]) -> tuple[int, int]:
+    """Write what each seat has earned since `scores`, and bring those up to date. Returns the status and the player."""
+    s = state_at(states, 0, STATE)
+    for seat in range(s.players):
+        rewards[seat] = reward_since(s, seat, scores)
+    for seat in range(s.players):
+        scores[seat] = s.scores[seat]
+    return s.status, s.player
+
+
+@brief_driver
+def list_legal_one(ledger: Words) -> list[int]:
+    return as_list(_legal_moves(ledger, 0, ACTION_COUNT))
 
 
 @brief_driver
@@ -193,6 +229,7 @@ def step_and_observe(
     blank: Words,
     keys: Words,
     autoreset: bool,
+    streamed_rows: int,
     actions: Words,
     observation: Floats,
     mask: Mask,
@@ -202,7 +239,10 @@ def step_and_observe(
     terminated: Flags,
     truncated: Flags,
 ) -> int:
-    """A batch's whole step, as one thread of a pool makes it. It is refused if any action is illegal."""
+    """A batch's whole step, as one thread of a pool makes it. It is refused if any action is illegal.
+
+    The observations of the first `streamed_rows`, which are whole pieces, are written past the caches.
+    """
     if thread == CALLER:
         refused = 0
         for index in range(len(actions)):
@@ -211,12 +251,13 @@ def step_and_observe(
             return REFUSED
         open_job(wake_flag, counters, len(states))
     flag_at_start, finished = atomic_read(wake_flag, 0), 0
-    first = claim(counters, thread)
+    first, staged = claim(counters, thread), spare_floats(STAGED_SIZE)
     while first >= 0:
         last = min(first + PIECE, len(states))
         rewards[first:last] = 0
         for row in range(np.uint64(first), np.uint64(last)):  # Unsigned indices need no check for wrapping round.
-            _fetch_ahead(states, ledger, moves, observation, row, STATE_BYTES, OBSERVATION_SIZE)
+            if len(states) > _ROWS_THAT_FIT:
+                _fetch_ahead(states, ledger, moves, row, STATE_BYTES)
             s = state_at(states, row, STATE)
             if s.status == PLAYING:
                 _move(rules, s, ledger, moves, row, actions[row], rewards[row])
@@ -235,8 +276,13 @@ def step_and_observe(
             note_legal_moves(rules, s, ledger, row)
             write_bits(mask[row], 0, _legal_moves(ledger, row, ACTION_COUNT), ACTION_COUNT)
             player[row] = s.player
-            write_bits(observation[row], 0, 0, OBSERVATION_SIZE)
-            checked_observe(rules, s, s.player, observation[row])
+            out, start = observation[row], np.int64(row) * OBSERVATION_SIZE % LINE
+            if first < streamed_rows:
+                out = staged[start : start + OBSERVATION_SIZE]
+            write_bits(out, 0, 0, OBSERVATION_SIZE)
+            checked_observe(rules, s, s.player, out)
+            if first < streamed_rows:
+                _pass_on(staged, observation, row, OBSERVATION_SIZE)
         first, finished = claim(counters, thread), finished + 1
     return finish_job(wake_flag, counters, thread, finished, flag_at_start)
 
@@ -268,3 +314,12 @@ def reveal_rows(states: Words, hidden: Floats) -> None:
 def redraw_rows(states: Words, seats: Words, seeds: Words) -> None:
     for row in range(len(states)):
         redraw(rules, state_at(states, row, STATE), seats[row], seeds[row])
+
+
+@driver
+def conceal_rows(states: Words, rows: Words, worlds: Words) -> None:
+    """Copy each row's state, with nothing left in it that the seat to move cannot know."""
+    for index in range(len(rows)):
+        world = state_at(worlds, index, STATE)
+        copy_state(world, state_at(states, rows[index], STATE))
+        conceal(rules, concealing, world, world.player)

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,14 @@ from cardzoo.envs.core.faults import GameError, locate
 from cardzoo.envs.core.history import WHOLE, HistoryReplayer, Move, SeatLogs, read_moves
 from cardzoo.envs.core.origins import Origins, Past
 from cardzoo.envs.core.seeds import derive_keys
-from cardzoo.envs.core.tokens import Tokens, last_tokens
+from cardzoo.envs.core.tokens import Tokens
 from cardzoo.envs.core.transitions import reward_since
-from cardzoo.envs.core.turns import Decisions, Turns
+from cardzoo.envs.core.turns import Decisions, Turn, Turns
 from cardzoo.envs.core.variant import Variant
-from cardzoo.envs.kit import MAX_PLAYERS, Floats, Words
+from cardzoo.envs.kit import Floats, Game, Words
 from cardzoo.envs.kit.intrinsics.primitives import state_at
-from cardzoo.envs.kit.state import FORFEITED, PLAYING
+from cardzoo.envs.kit.jit import without_dispatch
+from cardzoo.envs.kit.state import FORFEITED, PLAYER_WORD, PLAYING
 
 RECORD_FORMAT = 1
 MAX_DEAL_NUMBER = 2**53
@@ -28,6 +30,7 @@ MAX_DEAL_NUMBER = 2**53
 # An odd number of cache lines, so that the rows' logs do not compete for the same few places in the cache.
 _FIRST_LOG_WIDTH = 192
 _LEAST_ROOM = 32
+_WORD = np.dtype(np.int64)
 
 
 class Engine:
@@ -57,7 +60,7 @@ class Engine:
         """Start a new game in each of the rows. `stacked` may hold, for each, a deal that `clean_deal` has passed."""
         self.states[rows] = self.variant.blank
         self.ledger[DEAL, rows] = deal_numbers
-        if not any(deal is not None for deal in stacked):
+        if stacked.count(None) == len(stacked):
             self._begin(rows, shuffle=True, deal=True)
             return
         self._begin(rows, shuffle=True, deal=False)
@@ -183,23 +186,21 @@ class Engine:
 
     def history(self, row: int, seat: int) -> tuple[Move, ...]:
         seen = self.seat_logs(np.array([row]), np.array([seat]))
-        return read_moves(self.variant, seat, seen.logs[0, seen.inherited[0] :])
+        return read_moves(self.variant, seat, seen.logs[seen.inherited[0] :])
 
     def seat_logs(self, rows: Words, seats: Words) -> SeatLogs:
         return self._replayer_that_keeps(WHOLE).seat_logs(self, rows, seats)
 
     def tokens(self, rows: Words, seats: Words, length: int) -> Tokens:
         """The last tokens of one seat in each row. Only the moves since the last call are replayed."""
-        replayer = self._replayer_that_keeps(length)
-        replayer.catch_up(self, rows)
-        return last_tokens(self.game, replayer.logs, replayer.sizes, rows, seats, length)
+        return self._replayer_that_keeps(length).tokens(self, rows, seats, length)
 
     def past(self) -> Past:
         """All that every seat has seen, for an engine that is to go on from these positions."""
         shape = len(self.rows), self.variant.players
         rows, seats = np.indices(shape).reshape(2, -1)
         seen = self.seat_logs(rows, seats)
-        return Past(seen.logs.reshape(*shape, -1), seen.sizes.reshape(shape), seen.roots.reshape(shape), self.rows)
+        return Past(seen.padded().reshape(*shape, -1), seen.sizes.reshape(shape), seen.roots.reshape(shape), self.rows)
 
     def _replayer_that_keeps(self, tokens: int) -> HistoryReplayer:
         if self._replayer is None or self._replayer.keep < tokens:
@@ -208,13 +209,33 @@ class Engine:
 
     def turns(self, rows: Words, *, with_history: bool = True) -> Turns:
         """The decision that is due in each row. Leaving out the history saves time for bots known not to read it."""
-        worlds = self.states[rows]
+        worlds = self._concealed(np.ascontiguousarray(rows))
         seats = self.variant.field(worlds, "player").copy()
-        drivers.redraw_rows(self.game)(worlds, seats, np.zeros_like(seats))
         seen = self.seat_logs(rows, seats) if with_history else SeatLogs.empty(len(rows))
-        bots = self._bots = self._bots or _Bots(len(self.rows), self.variant.players)
-        bots.seat_newcomers(rows, self.ledger, ("bots", self.seed, self._label))
-        return Turns(Decisions(self.variant, worlds, bots.keys[rows, seats], seats, *seen, bots.memories[rows, seats]))
+        bots, generations = self._seated_bots(), self.ledger[GENERATION]
+        for row in rows[bots.generations.take(rows) != generations.take(rows)].tolist():
+            bots.seat(row, self.ledger)
+        places = rows * self.variant.players + seats
+        return Turns(Decisions(self.variant, worlds, bots.keys.take(places), seats, seen, bots.memories.take(places)))
+
+    def only_turn(self) -> Turn:
+        """`turns(rows)[0]` for an engine of one row, in a fifth of the time."""
+        world, bots = self._concealed(self.rows), self._seated_bots()
+        seat = world.item(PLAYER_WORD)
+        log, inherited, root = self._replayer_that_keeps(WHOLE).first_row_log(self, seat)
+        if bots.generations.item(0) != self.ledger.item(GENERATION, 0):
+            bots.seat(0, self.ledger)
+        return Turn(self.variant, world, bots.keys.item(seat), seat, log, inherited, root, bots.memories.item(seat))
+
+    def _concealed(self, rows: Words) -> Words:
+        worlds = np.empty((len(rows), self.states.shape[1]), _WORD)
+        _conceal_loop(self.game)(self.states, rows, worlds)
+        return worlds
+
+    def _seated_bots(self) -> "_Bots":
+        if self._bots is None:
+            self._bots = _Bots(len(self.rows), self.variant.players, ("bots", self.seed, self._label))
+        return self._bots
 
     def stacked_deal(self, row: int) -> Deal | None:
         return self.origins.deals[row] if self.origins is not None and self._has_origin(row) else None
@@ -239,9 +260,12 @@ class Engine:
         return [self.game.actions[move] for move in self.moves[row, : self.ledger[LENGTH, row]].tolist()]
 
     def copy(self) -> "Engine":
-        twin = Engine.__new__(Engine)
-        twin.__dict__ = {**self.__dict__, "_replayer": None, "_bots": self._bots and self._bots.copy()}
+        twin, bots = object.__new__(Engine), self._bots
+        twin.__dict__ = self.__dict__.copy()
         twin.states, twin.ledger, twin.moves = self.states.copy(), self.ledger.copy(), self.moves.copy()
+        twin._replayer = None
+        if bots is not None:  # Their keys can be derived again.
+            twin._bots = bots.copy() if any(bots.memories.flat) else None
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
@@ -261,22 +285,31 @@ def engine_of(env: Any) -> Engine:
     return env._started  # noqa: SLF001
 
 
+@cache
+def _conceal_loop(game: Game) -> Any:
+    table = np.zeros((1, 1), np.int64)
+    return without_dispatch(drivers.conceal_rows(game), table, table[0], table)
+
+
 class _Bots:
     """For each seat of each row, the key to its bot's chance and the bot's memory. Both last for one game."""
 
-    def __init__(self, size: int, players: int) -> None:
+    def __init__(self, size: int, players: int, labels: tuple[int | str, ...]) -> None:
         self.generations = np.zeros(size, np.int64)
-        self.keys = np.zeros((size, MAX_PLAYERS), np.int64)
+        self.keys = np.zeros((size, players), np.int64)
         self.memories = np.empty((size, players), object)
+        self._labels = labels
 
-    def seat_newcomers(self, rows: Words, ledger: Words, labels: tuple[int | str, ...]) -> None:
-        for row in rows[self.generations[rows] != ledger[GENERATION, rows]].tolist():
-            self.generations[row] = ledger[GENERATION, row]
-            self.keys[row] = derive_keys(MAX_PLAYERS, *labels, int(ledger[DEAL, row]))
-            self.memories[row] = [{} for _ in range(self.memories.shape[1])]
+    def seat(self, row: int, ledger: Words) -> None:
+        """Begin the game that is now in a row."""
+        players, memories = self.keys.shape[1], self.memories
+        self.generations[row] = ledger.item(GENERATION, row)
+        self.keys[row] = derive_keys(players, *self._labels, ledger.item(DEAL, row))
+        for seat in range(players):
+            memories[row, seat] = {}
 
     def copy(self) -> "_Bots":
-        twin = _Bots.__new__(_Bots)
+        twin = copy.copy(self)
         twin.generations, twin.keys, twin.memories = self.generations.copy(), self.keys.copy(), self.memories.copy()
         twin.memories.flat[:] = [copy.deepcopy(memory) if memory else {} for memory in self.memories.ravel().tolist()]
         return twin

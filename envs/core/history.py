@@ -1,5 +1,6 @@
 """What each seat has seen happen. It is worked out by replaying the moves, so games that never ask pay nothing."""
 
+from functools import cache
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -7,12 +8,22 @@ import numpy as np
 from cardzoo.envs.core.drivers import DEAL, DEAL_KEY, GENERATION, LENGTH, Bytes
 from cardzoo.envs.core.faults import GameError, locate
 from cardzoo.envs.core.origins import Origins, widened
-from cardzoo.envs.core.tokens import FIRST_WIDTH, LONGEST_ENTRY, MOST_SHOWN, Logs, log_deal, log_move
+from cardzoo.envs.core.tokens import (
+    FIRST_WIDTH,
+    LONGEST_ENTRY,
+    MOST_SHOWN,
+    Logs,
+    Tokens,
+    joined_logs,
+    last_tokens,
+    log_deal,
+    log_move,
+)
 from cardzoo.envs.core.transitions import advance, shuffle_for_deal
 from cardzoo.envs.core.variant import Variant
-from cardzoo.envs.kit import Floats, Words, kernel, scratch
+from cardzoo.envs.kit import Floats, Game, Words, kernel, scratch
 from cardzoo.envs.kit.intrinsics.primitives import copy_state, spare_state, state_at
-from cardzoo.envs.kit.jit import driver
+from cardzoo.envs.kit.jit import driver, without_dispatch
 from cardzoo.envs.kit.spec import token_starts
 
 # `driver` binds these for each game.
@@ -24,6 +35,7 @@ TOKENS: Any = None
 WHOLE = 2**40  # More tokens, or moves, than any game has.
 # For each row, which of its games is being followed, and how many moves of that have been replayed.
 _FOLLOWED, _REPLAYED = range(2)
+_FIRST_ROW, _contiguous = np.zeros(1, np.int64), np.ascontiguousarray
 
 
 class Move(NamedTuple):
@@ -61,14 +73,38 @@ class Games(Protocol):
 class SeatLogs(NamedTuple):
     """One seat's log in each of some games."""
 
-    logs: Logs  # Padded with zeros.
-    sizes: Words
+    logs: Logs  # Flat, each straight after the one before.
+    ends: Words
     inherited: Words  # How much of a log came from the game that its world was sampled from.
     roots: Words  # See `Opening`.
 
     @classmethod
     def empty(cls, size: int) -> "SeatLogs":
-        return cls(np.zeros((size, 0), np.int16), *np.zeros((3, size), np.int64))
+        return cls(np.zeros(0, np.int16), *np.zeros((3, size), np.int64))
+
+    @classmethod
+    def of_one(cls, log: Logs, inherited: int, root: int) -> "SeatLogs":
+        numbers = np.array([len(log), inherited, root])
+        return cls(log, numbers[:1], numbers[1:2], numbers[2:])
+
+    @property
+    def sizes(self) -> Words:
+        sizes = self.ends.copy()
+        sizes[1:] -= self.ends[:-1]
+        return sizes
+
+    def padded(self) -> Logs:
+        """A row for each log, with zeros after it."""
+        sizes = self.sizes
+        is_token = np.arange(sizes.max(initial=0)) < sizes[:, None]
+        logs = np.zeros(is_token.shape, np.int16)
+        logs[is_token] = self.logs
+        return logs
+
+    def take(self, game: Game, rows: Words) -> "SeatLogs":
+        sizes = self.sizes[rows]
+        logs = joined_logs(game, self.logs, self.ends[rows], sizes) if len(self.logs) else self.logs
+        return SeatLogs(logs, sizes.cumsum(), self.inherited[rows], self.roots[rows])
 
 
 class HistoryReplayer:
@@ -84,15 +120,16 @@ class HistoryReplayer:
         self._progress = np.zeros((size, 2), np.int64)
         self._openings: Words | None = None  # The sizes and the roots that rows with origins began with.
         self._observation = np.empty(variant.game.observation.size, np.float32)
+        self._replay = _replay_loop(variant.game)
 
     def catch_up(self, games: Games, rows: Words, moves: int = WHOLE) -> None:
         """Replay the rows' games as far as they have come, or up to a number of moves."""
         if games.origins is not None:
             self._open_at_origins(games.origins, games.ledger[GENERATION, rows], rows)
-        replay, source = _replay_rows(self._variant.game), (games.ledger, games.moves, games.keys, self._variant.blank)
+        source = games.ledger, games.moves, games.keys, self._variant.blank, _contiguous(rows), moves
         try:
-            while not replay(
-                *source, rows, moves, self.keep, self._progress, self.states, self._observation, self.logs, self.sizes
+            while not self._replay(
+                *source, self.keep, self._progress, self.states, self._observation, self.logs, self.sizes
             ):
                 self._widen()
         except GameError as error:
@@ -101,15 +138,36 @@ class HistoryReplayer:
 
     def seat_logs(self, games: Games, rows: Words, seats: Words) -> SeatLogs:
         self.catch_up(games, rows)
-        sizes = self.sizes[rows, seats]
         if games.origins is None or self._openings is None:
-            inherited, roots = np.zeros((2, len(rows)), np.int64)
+            inherited, roots = np.zeros(len(rows), np.int64), np.zeros(len(rows), np.int64)
         else:
             has_origin = games.origins.generations[rows] == games.ledger[GENERATION, rows]
             inherited, roots = self._openings[:, rows, seats] * has_origin
             if games.origins.past is not None and games.origins.past.is_history:
                 inherited[:] = 0
-        return SeatLogs(self.logs[rows, seats, : sizes.max(initial=0)], sizes, inherited, roots)
+        ends, sizes = self._find(rows, seats)
+        return SeatLogs(
+            joined_logs(self._variant.game, self.logs.ravel(), ends, sizes), sizes.cumsum(), inherited, roots
+        )
+
+    def first_row_log(self, games: Games, seat: int) -> tuple[Logs, int, int]:
+        """What `SeatLogs.of_one` takes. This is many times as quick as `seat_logs` for one row."""
+        self.catch_up(games, _FIRST_ROW)
+        log, origins = self.logs[0, seat, : self.sizes.item(0, seat)].copy(), games.origins
+        if origins is None or self._openings is None or origins.generations.item(0) != games.ledger.item(GENERATION, 0):
+            return log, 0, 0
+        is_history = origins.past is not None and origins.past.is_history
+        return log, 0 if is_history else self._openings.item(0, 0, seat), self._openings.item(1, 0, seat)
+
+    def tokens(self, games: Games, rows: Words, seats: Words, length: int) -> Tokens:
+        self.catch_up(games, rows)
+        return last_tokens(self._variant.game, self.logs.ravel(), *self._find(rows, seats), length)
+
+    def _find(self, rows: Words, seats: Words) -> tuple[Words, Words]:
+        """Where some logs end in the flattened array, and their sizes."""
+        places = rows * self._variant.players + seats
+        sizes = self.sizes.take(places)
+        return places * self.logs.shape[2] + sizes, sizes
 
     def latest_moves(self, row: int) -> tuple[Move, ...]:
         """The last move that was replayed in a row, as each seat saw it."""
@@ -132,11 +190,19 @@ class HistoryReplayer:
         if self._openings is None:
             self._openings = np.zeros((2, *self.sizes.shape), np.int64)
         self.states[rows], self.sizes[rows], self._openings[:, rows] = origins.states[rows], sizes, (sizes, roots)
-        self.logs[rows, :, : logs.shape[2]], self.logs[rows, :, logs.shape[2] :] = logs, 0
+        self.logs[rows, :, : logs.shape[2]] = logs
         self._progress[rows, _FOLLOWED], self._progress[rows, _REPLAYED] = origins.generations[rows], 0
 
     def _widen(self) -> None:
         self.logs = widened(self.logs, self.logs.shape[2] // 64 * 128 + 96)
+
+
+@cache
+def _replay_loop(game: Game) -> Any:
+    table, words = np.zeros((1, 1), np.int64), np.zeros(1, np.int64)
+    moves, observation, logs = np.zeros((1, 1), np.uint8), np.zeros(1, np.float32), np.zeros((1, 1, 1), np.int16)
+    examples = table, moves, words, table, words, 0, 0, table, table, observation, logs, table
+    return without_dispatch(_replay_rows(game), *examples)
 
 
 @kernel
@@ -171,9 +237,7 @@ def _replay_rows(
             shuffle_for_deal(s, keys[DEAL_KEY], ledger[DEAL, row])
             rules.reset(s)
             for seat in range(s.players):
-                log = logs[row, seat]
-                log[: sizes[row, seat]] = 0  # Whole logs are handed to bots, padding and all.
-                sizes[row, seat] = log_deal(rules, dealing, TOKENS, s, seat, cards, observation, log)
+                sizes[row, seat] = log_deal(rules, dealing, TOKENS, s, seat, cards, observation, logs[row, seat])
                 if sizes[row, seat] > full:
                     return False
             progress[row, _FOLLOWED], progress[row, _REPLAYED] = ledger[GENERATION, row], 0

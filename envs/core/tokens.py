@@ -142,17 +142,29 @@ def first_logs(variant: Variant, states: Words) -> tuple[Logs, Words]:
         width = longest
 
 
+@inline_kernel
+def _copy_end(logs: Logs, end: int, size: int, out: Any, start: int) -> None:
+    source, target = np.uint64(end - size), np.uint64(start)  # Unsigned, these become vector code.
+    for place in range(np.uint64(size)):
+        out[target + place] = logs[source + place]
+
+
 @driver
-def _copy_ends(logs: Logs, sizes: Words, rows: Words, seats: Words, tokens: Tokens) -> None:
+def _pad_ends(logs: Logs, ends: Words, sizes: Words, tokens: Tokens) -> None:
     length = tokens.shape[1]
-    for index in range(len(rows)):
-        log, size, out = logs[rows[index], seats[index]], sizes[rows[index], seats[index]], tokens[index]
-        kept = min(size, length)
-        padding, dropped = np.uint64(length - kept), np.uint64(size - kept)  # Unsigned, these become vector code.
-        for place in range(padding):
+    for index in range(len(ends)):
+        kept, out = min(sizes[index], length), tokens[index]
+        for place in range(np.uint64(length - kept)):
             out[place] = 0
-        for place in range(np.uint64(kept)):
-            out[padding + place] = log[dropped + place]
+        _copy_end(logs, ends[index], kept, out, length - kept)
+
+
+@driver
+def _join_logs(logs: Logs, ends: Words, sizes: Words, joined: Logs) -> None:
+    start = 0
+    for index in range(len(ends)):
+        _copy_end(logs, ends[index], sizes[index], joined, start)
+        start += sizes[index]
 
 
 def clean_length(length: Any, rows: int) -> int:
@@ -162,8 +174,15 @@ def clean_length(length: Any, rows: int) -> int:
     return length
 
 
-def last_tokens(game: Game, logs: Logs, sizes: Words, rows: Words, seats: Words, length: int) -> Tokens:
-    """The ends of some of the logs, which are rows by seats, padded on the left."""
-    tokens = np.empty((len(rows), length), np.int32)
-    _copy_ends(game)(logs, sizes, rows, seats, tokens)
+def last_tokens(game: Game, logs: Logs, ends: Words, sizes: Words, length: int) -> Tokens:
+    """The last tokens of some logs, padded on the left. `logs` is flat, and `ends` and `sizes` say where each lies."""
+    tokens = np.empty((len(ends), length), np.int32)
+    _pad_ends(game)(logs, ends, sizes, tokens)
     return tokens
+
+
+def joined_logs(game: Game, logs: Logs, ends: Words, sizes: Words) -> Logs:
+    """Likewise whole, each straight after the one before."""
+    joined = np.empty(sizes.sum(), np.int16)
+    _join_logs(game)(logs, ends, sizes, joined)
+    return joined

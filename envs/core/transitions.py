@@ -48,6 +48,16 @@ def redraw(rules: Any, s: State, seat: int, seed: int) -> None:
 
 
 @inline_kernel
+def conceal(rules: Any, concealing: Any, s: State, seat: int) -> None:
+    """Redraw from a constant. `concealing` is the game's module if that has a quicker way to one world, or None."""
+    if concealing is None:
+        redraw(rules, s, seat, 0)
+    else:
+        s.seed = split(0, 0)
+        concealing.conceal(s, seat)
+
+
+@inline_kernel
 def win_share(s: State, seat: int) -> float:
     """The part of the win that went to the seat's side; 0 while nobody has won."""
     return s.players / (s.sides * count(s.winners)) if has(s.winners, seat) else 0.0

@@ -19,7 +19,7 @@ from cardzoo.envs.core.history import Move, SeatLogs, read_moves
 from cardzoo.envs.core.language.prose import rules_text, turn_text
 from cardzoo.envs.core.tokens import Logs, Tokens, clean_length, last_tokens
 from cardzoo.envs.core.variant import Variant
-from cardzoo.envs.kit import Floats, Words, split
+from cardzoo.envs.kit import Floats, Game, Words, split
 
 # The environments build turns, and a turn builds environments. So they put their constructors here.
 WORLD_MAKERS: dict[str, Callable[..., Any]] = {}
@@ -33,25 +33,17 @@ class Decisions:
     worlds: Words
     keys: Words  # Each seeds one seat's chance in one game.
     seats: Words
-    # The next four are `SeatLogs`.
-    logs: Logs
-    log_sizes: Words
-    inherited: Words
-    roots: Words
+    seen: SeatLogs
     memories: Sequence[dict[Any, Any]] | NDArray[np.object_]
 
     @property
     def columns(self) -> tuple[Any, ...]:
-        """The arrays, in the order that the constructor takes them."""
-        return self.worlds, self.keys, self.seats, self.logs, self.log_sizes, self.inherited, self.roots
-
-    @property
-    def seen(self) -> SeatLogs:
-        return SeatLogs(self.logs, self.log_sizes, self.inherited, self.roots)
+        """All between the variant and the memories, in the order that the constructor takes it."""
+        return self.worlds, self.keys, self.seats, self.seen
 
     def take(self, rows: Words) -> "Decisions":
-        arguments: Any = (*(column[rows] for column in self.columns), [self.memories[row] for row in rows])
-        return Decisions(self.variant, *arguments)
+        seen, memories = self.seen.take(self.variant.game, rows), [self.memories[row] for row in rows]
+        return Decisions(self.variant, self.worlds[rows], self.keys[rows], self.seats[rows], seen, memories)
 
 
 def information_state(seat: int, root: int, log: Logs) -> tuple[int, ...]:
@@ -59,7 +51,7 @@ def information_state(seat: int, root: int, log: Logs) -> tuple[int, ...]:
 
 
 def _known(logs: Logs) -> Logs:
-    if all(logs.shape[:-1]) and not logs.shape[-1]:  # Every log opens with the dealer, at least.
+    if not len(logs):  # Every log opens with the dealer, at least.
         raise RuntimeError("These turns were made without their history. An agent that reads it sets `reads_history`.")
     return logs
 
@@ -156,9 +148,12 @@ class Turn:
 
     @property
     def _decisions(self) -> Decisions:
-        numbers = np.array([[self._key], [self.seat], [len(self._log)], [self._inherited], [self._root]])
-        key, seat, size, inherited, root = numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]
-        return Decisions(self._variant, self._world, key, seat, self._log[None], size, inherited, root, [self.memory])
+        key, seat, seen = (
+            np.array([self._key]),
+            np.array([self.seat]),
+            SeatLogs.of_one(self._log, self._inherited, self._root),
+        )
+        return Decisions(self._variant, self._world, key, seat, seen, [self.memory])
 
     def __repr__(self) -> str:
         return f"<Turn of player_{self.seat} in {self.game}>"
@@ -202,11 +197,9 @@ class Turns(Sequence[Turn]):
 
     def tokens(self, length: int) -> Tokens:
         """The last `length` events that each seat has seen, padded with zeros on the left."""
-        each, rows, length = self._decisions, np.arange(len(self)), clean_length(length, len(self))
-        logs, sizes = np.ascontiguousarray(_known(each.logs)), np.ascontiguousarray(each.log_sizes)
-        shape = len(self), 1
-        logs, sizes = logs.reshape(*shape, logs.shape[1]), sizes.reshape(shape)
-        return last_tokens(each.variant.game, logs, sizes, rows, np.zeros_like(rows), length)
+        seen, length = self._decisions.seen, clean_length(length, len(self))
+        logs = _known(seen.logs) if len(self) else seen.logs
+        return last_tokens(self._decisions.variant.game, logs, seen.ends, seen.sizes, length)
 
     def sample_worlds(self, count: int, seed: int | None = None) -> Any:
         """A `Batch`, ready to step, of `count` games that fit what the first turn's seat knows, then the second's...
@@ -228,11 +221,12 @@ class Turns(Sequence[Turn]):
         each = self._decisions
         if not isinstance(index, int | np.integer):
             return Turns(each.take(np.arange(len(self))[index]))
-        index = int(index)
+        index, seen = int(index), each.seen
         # Copies, since a slice of an array would lead back to the other games' seats.
-        world, log = each.worlds[index, None].copy(), each.logs[index, : each.log_sizes[index]].copy()
+        world, end = each.worlds[index, None].copy(), seen.ends.item(index)
+        log = seen.logs[seen.ends.item(index - 1) if index % len(self) else 0 : end].copy()
         key, seat, memory = each.keys.item(index), each.seats.item(index), each.memories[index]
-        return Turn(each.variant, world, key, seat, log, each.inherited.item(index), each.roots.item(index), memory)
+        return Turn(each.variant, world, key, seat, log, seen.inherited.item(index), seen.roots.item(index), memory)
 
     def __repr__(self) -> str:
         return f"<{len(self)} turns in {self.game}>"
@@ -241,3 +235,8 @@ class Turns(Sequence[Turn]):
 def decisions_of(turns: Turn | Turns) -> Decisions:
     """The way in for cardzoo's own code. A public attribute would have to be kept for ever."""
     return turns._decisions  # noqa: SLF001
+
+
+def world_of(turn: Turn) -> tuple[Game, Words, int]:
+    """The game, the world and the key: all that a compiled agent needs, and far quicker than `decisions_of`."""
+    return turn._variant.game, turn._world, turn._key  # noqa: SLF001

@@ -34,8 +34,9 @@ def _worlds(variant: Variant, states: Words, seats: Words, seen: SeatLogs, keys:
     sources = np.repeat(given, keys.shape[1])
     positions = states[sources]
     drivers.redraw_rows(variant.game)(positions, seats[sources], keys.ravel())
-    logs, (sizes, roots) = np.zeros((*shape, seen.logs.shape[1]), np.int16), np.zeros((2, *shape), np.int64)
-    logs[given, seats], sizes[given, seats], roots[given, seats] = seen.logs, seen.sizes, seen.roots
+    padded = seen.padded()
+    logs, (sizes, roots) = np.zeros((*shape, padded.shape[1]), np.int16), np.zeros((2, *shape), np.int64)
+    logs[given, seats], sizes[given, seats], roots[given, seats] = padded, seen.sizes, seen.roots
     # Hashed, so that sampling with the real game's seed does not bring back its deals.
     engine = Engine(variant, len(sources), derive_seed("after world", seed))
     engine.begin_at(positions, Past(logs, sizes, roots, sources))

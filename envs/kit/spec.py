@@ -11,6 +11,8 @@ import numpy as np
 
 from cardzoo.envs.kit.options import Option
 
+MOST_STAGED = 2**14  # The largest observation that a driver puts on its stack.
+
 
 class Segment(NamedTuple):
     name: str
@@ -150,9 +152,11 @@ def driver_constants(game: Game) -> dict[str, Any]:
     return {
         "rules": rules,
         "dealing": rules if hasattr(rules, "shown_at_deal") else None,
+        "concealing": rules if game.built_in and hasattr(rules, "conceal") else None,
         "STATE": game.state,
         "STATE_BYTES": game.state.itemsize,
         "ACTION_COUNT": len(game.actions),
         "OBSERVATION_SIZE": game.observation.size,
+        "STAGED_SIZE": min(game.observation.size, MOST_STAGED) + 32,  # With a cache line on either side.
         "TOKENS": token_starts(game),
     }

@@ -28,6 +28,7 @@ _COMMON_FIELDS: dict[str, Any] = {
     "shuffles": np.int64,
     "deck_size": np.int64,
 }
+PLAYER_WORD = list(_COMMON_FIELDS).index("player")
 
 
 def state_record(deck: int, **fields: Any) -> np.dtype[Any]:

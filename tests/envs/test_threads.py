@@ -43,8 +43,11 @@ def final_state(threads):
 
 
 @pytest.mark.parametrize("game", support.GAMES)
-def test_results_do_not_depend_on_threads(game):
-    alone, *pooled = (started(threads, game, reward="points", max_steps=90) for threads in (1, 2, 5))
+def test_results_do_not_depend_on_threads_or_on_streaming(game, monkeypatch):
+    alone, *pooled = (started(threads, game, reward="points", max_steps=90) for threads in (1, 2))
+    monkeypatch.setattr("cardzoo.envs.batch._CACHED_BYTES", 0)
+    pooled.append(started(5, game, reward="points", max_steps=90))
+    assert (alone._streamed_rows, pooled[1]._streamed_rows) == (0, 1472)
     for number in range(200):
         expected = alone.step(alone.sample())
         for batch in pooled:

@@ -1,7 +1,7 @@
 """Belote: two teams bid for the trump suit, then play eight tricks for the points in the cards."""
 
 from cardzoo.envs.games.belote.encoding import HIDDEN, OBSERVATION, observe, reveal
-from cardzoo.envs.games.belote.knowledge import resample, shown, shown_at_deal, view
+from cardzoo.envs.games.belote.knowledge import conceal, resample, shown, shown_at_deal, view
 from cardzoo.envs.games.belote.rules import ACTIONS, OPTIONS, STATE, apply, legal, reset, setup
 from cardzoo.envs.games.belote.tricks import CARDS
 from cardzoo.envs.kit import Game
@@ -24,6 +24,7 @@ GAME = Game(
 __all__ = [
     "GAME",
     "apply",
+    "conceal",
     "legal",
     "observe",
     "resample",

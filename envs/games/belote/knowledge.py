@@ -16,7 +16,19 @@ from cardzoo.envs.games.belote.tricks import (
     whole_suits,
 )
 from cardzoo.envs.games.bits import append_cards, first, only_if, set_of
-from cardzoo.envs.kit import State, Words, bit, count, deal_hidden, inline_kernel, kernel, names_in, scratch, shuffle
+from cardzoo.envs.kit import (
+    State,
+    Words,
+    bit,
+    count,
+    deal_hidden,
+    inline_kernel,
+    kernel,
+    names_in,
+    nth,
+    scratch,
+    shuffle,
+)
 
 
 @inline_kernel
@@ -136,9 +148,43 @@ def resample(s: State, seat: int, seed: int) -> None:
         other = seat_on(seat, steps)
         s.hands[other] = set_of(cards, place, count(s.hands[other]))
         place += count(s.hands[other])
-    for depth in range(32):  # The cards already dealt are wiped: they would tell who holds what.
-        s.deck[depth] = 0
+    _wipe_deck(s)
     if bidding(s):
-        s.deck[TURNED_AT] = s.turned  # Still undealt.
         for depth in range(TURNED_AT + 1, 32):
             s.deck[depth] = cards[place + depth - TURNED_AT - 1]
+
+
+@inline_kernel
+def _wipe_deck(s: State) -> None:
+    """The cards already dealt would tell who holds what. The turned card stays for as long as it is undealt."""
+    for depth in range(32):
+        s.deck[depth] = 0
+    s.deck[TURNED_AT] = only_if(bidding(s), s.turned)
+
+
+@inline_kernel
+def conceal(s: State, seat: int) -> None:
+    """Like `resample`, but always to the same world: each seat takes what it must, and then the lowest that it may."""
+    unseen = unseen_by(s, seat)
+    left, partner, right = seat_on(seat, 1), seat_on(seat, 2), seat_on(seat, 3)
+    for_left, for_partner, for_right = unseen & ~s.lacks[left], unseen & ~s.lacks[partner], unseen & ~s.lacks[right]
+    # The first seat takes what neither of the others may hold, and what only one may but has no room for.
+    must = unseen & ~for_partner & ~for_right
+    for cards, other in ((for_partner & ~for_right, partner), (for_right & ~for_partner, right)):
+        must |= _lowest_few(cards & for_left, max(count(cards) - count(s.hands[other]), 0))
+    unseen &= ~_give_hand(s, left, must, for_left)
+    unseen &= ~_give_hand(s, partner, unseen & ~for_right, unseen & for_partner)
+    unseen &= ~_give_hand(s, right, 0, unseen)
+    _wipe_deck(s)
+    append_cards(s.deck, TURNED_AT + 1, unseen)  # In the bidding, the stock is left over.
+
+
+@inline_kernel
+def _give_hand(s: State, seat: int, must: int, may: int) -> int:
+    s.hands[seat] = must | _lowest_few(may & ~must, count(s.hands[seat]) - count(must))
+    return s.hands[seat]
+
+
+@inline_kernel
+def _lowest_few(cards: int, size: int) -> int:
+    return cards & first(nth(cards | ~DECK, size))

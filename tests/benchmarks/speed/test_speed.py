@@ -13,7 +13,7 @@ QUICK = ("--repeats", 2, "--seconds", 0.001)
 
 
 def test_the_command_reports_each_section():
-    names = ["interfaces", "search", "pictures", "tournaments", "peers", "threads"]
+    names = ["interfaces", "loops", "search", "pictures", "tournaments", "peers", "threads"]
     flags = [word for name in names for word in ("--only", name)]
     result = support.run_cardzoo("speed", "crazy_eights", "belote", *flags, *QUICK, "--json")
     assert result.returncode == 0, result.stderr
@@ -22,7 +22,13 @@ def test_the_command_reports_each_section():
     assert all(
         figure["low"] <= figure["value"] <= figure["high"] for figures in measured.values() for figure in figures
     )
-    assert [figure["at_least"] for figure in measured["peers"]] == [None, 0.6, 30, 15, None, 25, None, 1]
+    assert [figure["at_least"] for figure in measured["peers"]] == [None, 1, 0.6, 30, 20, None, 0.25, None, 25, None, 1]
+
+
+@pytest.mark.slow
+def test_pgx_is_timed():
+    result = support.run_cardzoo("speed", "crazy_eights", "--only", "pgx", *QUICK, "--json")
+    assert [figure["value"] > 0 for figure in json.loads(result.stdout)["sections"]["pgx"]] == [True] * 4
 
 
 def test_a_missing_peer_is_skipped(monkeypatch):

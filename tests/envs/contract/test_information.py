@@ -145,6 +145,72 @@ def test_an_information_state_carries_over_for_its_seat_and_starts_anew_for_the_
     assert len(set(others)) == len(others)
 
 
+def handed_out(batch, bots):
+    """Every form in which a batch tells the seats to move what they know."""
+    turns = batch.turns()
+    worlds = turns.sample_worlds(2, seed=1)
+    arrays = [turns.observation, turns.tokens(40), worlds.state(), worlds.tokens(40), turns.sample_worlds(2).state()]
+    arrays += [batch.tokens(40), *(bot.probabilities(turns) for bot in bots)]
+    return pickle.dumps(batch.turns()), [turn.information_state for turn in turns], [each.tobytes() for each in arrays]
+
+
+@every_game
+def test_other_hidden_cards_change_no_form_of_what_a_seat_knows(variant):
+    """The twin's deal differs in two cards, so this trusts no sampler. It ends once the seat is shown one of them."""
+    bots, compared = [agents.make(spec) for spec in ("random", "heuristic", "ppo")], 0
+    for seed in range(6):
+        rng, env = random.Random(seed), started(*variant, seed)
+        seat, deal = rng.randrange(len(env.sides)), support.dealt(env, 0)
+        deals = deal, leaks.swap_two_cards(deal, seat if env.view(seat)["hand"] else None, rng)[0]
+        twins = [envs.make_batch(variant[0], 1, seed=seed, autoreset=False, **variant[1]) for _ in deals]
+        steps = [twin.reset(deals=[each]) for twin, each in zip(twins, deals, strict=True)]
+        alone = [started(*variant, seed, **each) for each in deals]
+        same_start = alone[0].view(seat) == alone[1].view(seat)
+        for _ in range(12 if same_start else 0):
+            shared = sorted(set(alone[0].legal_actions()) & set(alone[1].legal_actions()))
+            if not shared or alone[0].history(seat) != alone[1].history(seat):
+                break
+            if steps[0].player[0] == seat:
+                assert handed_out(twins[0], bots) == handed_out(twins[1], bots)
+                assert alone[0].legal_actions() == alone[1].legal_actions()
+                compared += 1
+            move = rng.choice(shared)
+            steps = [twin.step([move]) for twin in twins]
+            for each in alone:
+                each.step(move)
+    assert compared > 4
+
+
+@pytest.mark.parametrize("rules", ["classic", "french"])
+def test_the_world_in_a_belote_turn_fits_all_that_is_known_and_nothing_else(rules):
+    batch = stepped("belote", {"rules": rules}, 500, 0)
+    field = batch._variant.field
+    for _ in range(80):
+        turns = batch.turns()
+        real, worlds = batch._started.states, turns._decisions.worlds
+        hands, true_hands = field(worlds, "hands"), field(real, "hands")
+        assert np.array_equal(np.bitwise_count(hands), np.bitwise_count(true_hands))
+        assert np.array_equal(hands[range(500), turns.seat], true_hands[range(500), turns.seat])
+        assert not (hands & field(real, "lacks")).any()
+        stock = (1 << field(worlds, "deck")[:, 20:].astype(np.int64)).sum(axis=1) * (field(real, "taker") < 0)
+        assert (hands.sum(axis=1) + field(real, "played").sum(axis=1) + stock == 2**32 - 1).all()
+        assert np.array_equal(turns.sample_worlds(1).turns()._decisions.worlds, worlds)
+        batch.step(batch.sample())
+
+
+@every_game
+def test_a_turn_is_the_same_from_one_game_from_a_batch_and_from_a_slice(variant):
+    batch = stepped(*variant, 4, 7)
+    turns = batch.turns()
+    for row in range(4):
+        alone = envs.replay(batch.record(row)).turn()
+        others = turns[row], turns[row - 4], turns[[3, row]][1], alone.as_batch()[0]
+        assert {pickle.dumps(turn) for turn in others} == {pickle.dumps(alone)}
+        for spec in ("random", "heuristic"):
+            assert agents.make(spec).act(alone) == agents.make(spec).act_batch(turns)[row]
+    assert turns[[]].tokens(3).shape == (0, 3)
+
+
 def test_unseeded_worlds_follow_from_the_turn_however_it_is_batched():
     batch = stepped("crazy_eights", {}, 4, 6)
     turns = batch.turns()
