@@ -1,8 +1,8 @@
-"""A dense network, and its policy file."""
+"""A network of dense layers, and its policy file."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardzoo.agents.nn.archive import Arrays, read_archive, reading, write_archive
-from cardzoo.agents.nn.forward import play_dense
+from cardzoo.agents.nn.features import describe, features_fingerprint, features_of
+from cardzoo.agents.nn.forward import play_dense, play_logits
+from cardzoo.agents.nn.move_scores import score_moves
 from cardzoo.envs.kit import Floats, Game, Words
 from cardzoo.envs.kit.intrinsics.streaming import LINE
 
@@ -45,15 +47,23 @@ class PolicyHeader(msgspec.Struct, kw_only=True):
 
 class _Header(PolicyHeader, kw_only=True):
     activation: str
+    features: str | None = None
 
     def __post_init__(self) -> None:
         if self.activation not in ("relu", "tanh"):
             raise ValueError("its activation must be relu or tanh")
 
 
+_IN_HEADER = ("game", "encoding", "activation", "greedy", "training", "features")
+
+
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Dense layers from an observation to one logit for each action."""
+    """Dense layers from an observation to one logit for each action.
+
+    With `features`, the layers read the position's instead, and give a context. That is added to the first of the
+    `move_layers`, which lead from a move's features to its logit.
+    """
 
     game: str  # With its version.
     encoding: str
@@ -63,49 +73,85 @@ class Network:
     training: Mapping[str, Any] = field(default_factory=dict)  # How it was made. Its play does not depend on this.
     # Three rows, with each input's mean, scale and limit: the first layer reads (input - mean) * scale, clipped.
     normalisation: Floats | None = None
+    features: str | None = None  # Their fingerprint.
+    move_layers: Sequence[Layer] = ()
+
+    @property
+    def arrays(self) -> Arrays:
+        scaling = {} if self.normalisation is None else {"normalisation": self.normalisation}
+        return layer_arrays(self.layers) | layer_arrays(self.move_layers, "move_") | scaling
+
+    @property
+    def hidden_sizes(self) -> tuple[list[int], list[int]]:
+        """Of the layers, and of those for moves."""
+        return [len(biases) for _, biases in self.layers[:-1]], [len(biases) for _, biases in self.move_layers[:-1]]
+
+    def with_arrays(self, arrays: Arrays) -> "Network":
+        layers, scaling = layers_in(arrays), arrays.get("normalisation")
+        if scaling is not None and (scaling.shape, scaling.dtype) != ((3, len(layers[0][0])), np.float32):
+            raise ValueError("its normalisation must be three rows of float32, with a column for each input")
+        moves = layers_in(arrays, "move_") if self.features else []
+        if moves and (len(moves) < 2 or (len(moves[0][1]), len(moves[-1][1])) != (len(layers[-1][1]), 1)):
+            raise ValueError("the shapes of the layers for moves do not fit")
+        if moves and (scaling is not None or self.activation != "relu"):
+            raise ValueError("a network on features has ReLU, and no normalisation")
+        return replace(self, layers=layers, normalisation=scaling, move_layers=moves)
 
     def save(self, path: Path) -> None:
-        names = ("game", "encoding", "activation", "greedy", "training")
-        header, arrays = _Header(**{name: getattr(self, name) for name in names}), layer_arrays(self.layers)
-        if self.normalisation is None:  # Then the first release can play it too.
-            write_archive(path, "policy", header, arrays, format_number=1)
-        else:
-            write_archive(path, "policy", header, {**arrays, "normalisation": self.normalisation})
+        header = _Header(**{name: getattr(self, name) for name in _IN_HEADER})
+        is_plain = self.normalisation is None and not self.features  # Then the first release can play it too.
+        write_archive(path, "policy", header, self.arrays, format_number=1 if is_plain else 2)
 
     @staticmethod
     def load(path: Path) -> "Network":
         header, arrays = read_archive(path, "policy", _Header)
         with reading(path, "policy"):
-            layers, scaling = layers_in(arrays), arrays.get("normalisation")
-            if scaling is not None and (scaling.shape, scaling.dtype) != ((3, len(layers[0][0])), np.float32):
-                raise ValueError("its normalisation must be three rows of float32, with a column for each input")
-        return Network(header.game, header.encoding, layers, header.activation, header.greedy, header.training, scaling)
+            return Network(layers=(), **{name: getattr(header, name) for name in _IN_HEADER}).with_arrays(arrays)
 
     def check_game(self, game: Game, name: str) -> None:
-        found = (self.encoding, len(self.layers[0][0]), len(self.layers[-1][1]))
-        check_trained_for(game, self.game, found == (encoding_of(game), game.observation.size, len(game.actions)), name)
+        check_trained_for(game, self.game, self.encoding == encoding_of(game), name)
+        if self.features:
+            found = (self.features, len(self.layers[0][0]), len(self.move_layers[0][0]))
+            fits = found == (features_fingerprint(game), features_of(game).POSITION.size, features_of(game).MOVE.size)
+        else:
+            fits = (len(self.layers[0][0]), len(self.layers[-1][1])) == (game.observation.size, len(game.actions))
+        check_trained_for(game, self.game, fits, name)
 
     @cached_property
     def _packed(self) -> tuple[Floats, Words, Floats]:
-        """Layers are widened with idle units, so that each input's weights fill whole cache lines."""
-        sizes = np.array([len(self.layers[0][0]), *(-(-len(biases) // LINE) * LINE for _, biases in self.layers)])
-        numbers, start = _aligned(int((sizes[:-1] + 1) @ sizes[1:])), 0
-        for (weights, biases), inputs, width in zip(self.layers, sizes, sizes[1:], strict=False):
-            layer = numbers[start : start + (inputs + 1) * width].reshape(-1, width)
-            layer[: len(weights), : len(biases)], layer[-1, : len(biases)] = weights, biases
-            start += layer.size
         scaling = np.zeros((3, 0)) if self.normalisation is None else self.normalisation
-        return numbers, sizes, np.array(scaling, np.float32, order="C")
+        return *_pack(self.layers), np.array(scaling, np.float32, order="C")
+
+    @cached_property
+    def _packed_moves(self) -> tuple[Floats, Words]:
+        return _pack(self.move_layers)
 
     def choose(
         self, game: Game, states: Words, rows: Words, keys: Words, greedy: bool, logits: Floats | None = None
     ) -> Words:
         """The move of the seat on turn in each row, and its `logits` if wanted. The game must pass `check_game`."""
         widest, actions = int(self._packed[1].max()), np.empty(len(rows), np.int64)
+        if self.features:
+            positions, moves, masks = describe(game, states, rows)
+            logits = np.zeros(masks.shape, np.float32) if logits is None else logits
+            logits[masks] = score_moves(game, self._packed[:2], self._packed_moves, positions, moves, masks.sum(axis=1))
+            play_logits(game)(states[rows], keys, logits, greedy, actions)
+            return actions
         spare = (_aligned(widest), _aligned(widest), np.empty(widest, np.int64))
         logits = np.empty((0, 0), np.float32) if logits is None else logits
         play_dense(game)(states, rows, keys, *self._packed, self.activation == "tanh", greedy, *spare, actions, logits)
         return actions
+
+
+def _pack(layers: Sequence[Layer]) -> tuple[Floats, Words]:
+    """Layers are widened with idle units, so that each input's weights fill whole cache lines."""
+    sizes = np.array([len(layers[0][0]), *(-(-len(biases) // LINE) * LINE for _, biases in layers)])
+    numbers, start = _aligned(int((sizes[:-1] + 1) @ sizes[1:])), 0
+    for (weights, biases), inputs, width in zip(layers, sizes, sizes[1:], strict=False):
+        layer = numbers[start : start + (inputs + 1) * width].reshape(-1, width)
+        layer[: len(weights), : len(biases)], layer[-1, : len(biases)] = weights, biases
+        start += layer.size
+    return numbers, sizes
 
 
 def _aligned(size: int) -> Floats:

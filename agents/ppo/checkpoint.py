@@ -12,19 +12,18 @@ from typing import Annotated, Any
 
 import msgspec
 
-from cardzoo.agents.nn.archive import Arrays, read_archive, reading, write_archive
-from cardzoo.agents.nn.network import Layer, layer_arrays, layers_in
+from cardzoo.agents.nn.archive import Arrays, read_archive, write_archive
 from cardzoo.agents.ppo.config import Config
 from cardzoo.envs.util.extras import import_extra
 from cardzoo.envs.util.files import locked, replacing
 from cardzoo.envs.util.text import printable
 
 CHECKPOINT, POLICY, LOG, CURVE, BOARD = "checkpoint.npz", "policy.npz", "log.csv", "curve.png", "tensorboard"
-SNAPSHOTS = "snapshots"
-SCORE = "score_vs_"
+ONNX_POLICY, SNAPSHOTS = "policy.onnx", "snapshots"
+SCORE, EXPLOITABILITY = "score_vs_", "exploitability"
 _CLOCKS = ("steps", "seconds", "cpu_seconds")
 _FIGURES = ("mean_return", "mean_length", "entropy", "value_loss", "explained_variance", "approx_kl")
-_Column = Annotated[str, msgspec.Meta(pattern=rf"^({'|'.join(_CLOCKS + _FIGURES)})\Z|^{SCORE}")]
+_Column = Annotated[str, msgspec.Meta(pattern=rf"^({'|'.join((*_CLOCKS, *_FIGURES, EXPLOITABILITY))})\Z|^{SCORE}")]
 
 Row = dict[str, Any]  # Of the log: one from before training, and one from after each round.
 
@@ -32,7 +31,7 @@ Row = dict[str, Any]  # Of the log: one from before training, and one from after
 class _Header(msgspec.Struct):
     config: Config = msgspec.field(name="plan")
     log: Annotated[list[dict[_Column, int | float]], msgspec.Meta(min_length=1)]
-    pool: int
+    pool: Annotated[int, msgspec.Meta(ge=0, le=32)]
 
     def __post_init__(self) -> None:
         for row in self.log:
@@ -44,20 +43,22 @@ class _Header(msgspec.Struct):
 class Checkpoint:
     config: Config
     log: list[Row]
-    pool: list[list[Layer]]  # The past selves, oldest first.
+    pool: list[Arrays]  # The past selves, oldest first.
     model: Arrays
 
     def save(self, path: Path) -> None:
         arrays = dict(self.model)
-        for index, layers in enumerate(self.pool):
-            arrays |= layer_arrays(layers, f"pool.{index}.")
+        for index, snapshot in enumerate(self.pool):
+            arrays |= {f"pool.{index}.{name}": array for name, array in snapshot.items()}
         write_archive(path, "checkpoint", _Header(self.config, self.log, len(self.pool)), arrays)
 
     @staticmethod
     def load(path: Path) -> "Checkpoint":
         header, arrays = read_archive(path, "checkpoint", _Header)
-        with reading(path, "checkpoint"):
-            pool = [layers_in(arrays, f"pool.{index}.") for index in range(header.pool)]
+        pool = [
+            {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+            for prefix in (f"pool.{index}." for index in range(header.pool))
+        ]
         return Checkpoint(header.config, header.log, pool, arrays)
 
 
@@ -70,7 +71,7 @@ def claim(folder: Path, resume: bool) -> Iterator[Checkpoint | None]:
             raise ValueError(f"{folder} already holds a run. Go on with it by --resume, or choose another folder.")
         if not has_run and (found := [path.name for path in folder.iterdir() if _is_in_the_way(path)]):
             raise ValueError(f"{folder} holds {found[0]}, but no checkpoint. Choose a new or empty folder.")
-        for name in (CHECKPOINT, POLICY, LOG, CURVE):
+        for name in (CHECKPOINT, POLICY, ONNX_POLICY, LOG, CURVE):
             for leftover in folder.glob(f".{name}.*.partial"):
                 leftover.unlink()
         yield Checkpoint.load(folder / CHECKPOINT) if has_run else None
@@ -78,7 +79,7 @@ def claim(folder: Path, resume: bool) -> Iterator[Checkpoint | None]:
 
 def _is_in_the_way(path: Path) -> bool:
     """A redirected output may be there already. Anything that looks like a run's result may not."""
-    return path.name in (POLICY, LOG, CURVE, BOARD) or path.suffix in (".json", ".jsonl", ".gz", ".npz")
+    return path.name in (LOG, CURVE, BOARD, SNAPSHOTS) or path.suffix in (".json", ".jsonl", ".gz", ".npz", ".onnx")
 
 
 def is_run(folder: Path) -> bool:
@@ -116,8 +117,11 @@ def draw_curve(folder: Path, title: str, log: list[Row]) -> None:
         return
     from matplotlib.figure import Figure  # Unlike pyplot, this opens no window.
 
-    figure = Figure(figsize=(7, 4), layout="constrained")
-    axes = figure.add_subplot(title=title, xlabel="million learner steps", ylabel="share of the wins", ylim=(0, 1))
+    panels = 1 + (EXPLOITABILITY in log[-1])
+    figure = Figure(figsize=(7, 1 + 3 * panels), layout="constrained")
+    axes, *lower = figure.subplots(panels, sharex=True, squeeze=False)[:, 0]
+    axes.set(title=title, ylabel="share of the wins", ylim=(0, 1))
+    [axes, *lower][-1].set(xlabel="million learner steps")
     axes.axhline(0.5, color="grey", linewidth=0.8, linestyle=":")
     steps = [row["steps"] / 1e6 for row in log]
     for name in scores_in(log[-1]):
@@ -125,6 +129,10 @@ def draw_curve(folder: Path, title: str, log: list[Row]) -> None:
         axes.plot(steps, scores, marker=".", label=f"against {printable(name):.60}")
     for label in axes.legend(loc="lower right").get_texts():
         label.set_parse_math(False)
+    for panel in lower:
+        values = [row.get(EXPLOITABILITY, math.nan) for row in log]
+        panel.plot(steps, values, marker=".")
+        panel.set(ylabel="exact exploitability", yscale="log" if any(value > 0 for value in values) else "linear")
     with replacing(folder / CURVE) as file:
         figure.savefig(file, format="png")
 

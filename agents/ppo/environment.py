@@ -4,51 +4,94 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cardzoo.agents.arena import Arena
+from cardzoo.agents.arena import OUTSIDE, Arena
 from cardzoo.agents.base import Bot
+from cardzoo.agents.nn.features import features_of, reveal
 from cardzoo.agents.ppo.hyperparameters import Hyperparameters
+from cardzoo.agents.ppo.positions import Positions
+from cardzoo.agents.ppo.rewards import play_hands_out, shaped_rewards
 from cardzoo.agents.single_seat.games import SELF, LearnerGames
+from cardzoo.envs.core.drivers import Flags
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Floats, Words
 
 
 class TrainingGames(LearnerGames):
-    """Games with shaped rewards and no forced moves, in which the learner plays every seat of its side."""
+    """Games with shaped rewards and no forced moves. The learner plays every seat of its side, or of the table."""
 
     def __init__(self, variant: Variant, settings: Hyperparameters) -> None:
-        game, options = variant.game, {**variant.options, "reward": "win"}
-        if settings.single_hands and "target" in options:
+        game, options, sides = variant.game, {**variant.options, "reward": "win"}, len(set(variant.sides))
+        if settings.single_hands and not settings.hand_points and "target" in options:
             options["target"] = 0
-        partner = SELF if len(set(variant.sides)) < variant.players else None
+        partner = SELF if sides < variant.players else None
         super().__init__(game, settings.num_envs, partner=partner, skip_forced=True, on_illegal="raise", **options)
-        self._settings, self._hand = settings, game.observation.get("hand", slice(0, 0))
-        self.input_size = game.observation.size + (variant.players - 1) * (self._hand.stop - self._hand.start)
+        self._settings, self._all_sides = settings, sides
+        # Those whose rewards are followed: all, or the learner's alone.
+        self.sides = sides if settings.all_seats or settings.features else 1
+        # One side's value follows from another's position only if the critic sees all that both see.
+        self._hand = game.observation.get("hand", slice(0, game.observation.size if self.sides > 1 else 0))
+        hands = (
+            features_of(game).HIDDEN.size
+            if settings.features
+            else (variant.players - 1) * (self._hand.stop - self._hand.start)
+        )
+        self.hidden_size = hands + settings.critic_playouts * 2
 
     def begin(self, opponents: Sequence[tuple[Bot, float]], seed: int) -> None:
-        """Start a round against bots that are drawn by their weights."""
+        """Start a round against bots that are drawn by their weights, in the games that have any."""
         self._opponents, weights = [bot for bot, _ in opponents], [weight for _, weight in opponents]
-        self._thresholds = np.cumsum(weights)[:-1] / sum(weights)
-        self._totals, self._finished = np.zeros((self.size, 2)), [np.zeros((0, 2))]
+        self._thresholds = np.cumsum(weights) / sum(weights) * (1 - self._settings.all_seats)
+        self._totals, self._finished = np.zeros((self.size, self._all_sides)), [np.zeros((0, 2))]
         self.reset(seed)
 
-    def inputs(self, rows: Words | None = None) -> Floats:
-        """The observation and then the other seats' hands, which steady the critic. The actor never reads those."""
-        rows, players = self.engine.rows if rows is None else rows, self.variant.players
-        others = [(self.seats[rows] + offset) % players for offset in range(1, players)] if self._hand.stop else []
-        hands = [self.engine.observation(rows, seats)[:, self._hand] for seats in others]
-        return np.concatenate([self.observation(rows), *hands], axis=1)
+    def _seat_bots(self, rows: Words) -> None:
+        super()._seat_bots(rows)
+        lineup = self.arena.lineup[rows]
+        self.arena.lineup[rows] = np.where(lineup == len(self._opponents), OUTSIDE, lineup)
 
-    def step(self, actions: Any) -> Floats:
-        lead, settings = self._lead(), self._settings
-        gains = settings.win_weight * super().step(actions) + settings.points_weight * (self._lead() - lead)
-        self._totals += np.column_stack([gains - settings.step_cost, np.ones(self.size)])
-        return (gains - settings.step_cost).astype(np.float32)
+    def positions(self, rows: Words | None = None) -> Positions:
+        engine, chosen = self.engine, self.engine.rows if rows is None else rows
+        seats = (self.seats if self.sides == 1 else engine.field("player"))[chosen]
+        return Positions(engine.game, engine.states, chosen, seats, lambda length: engine.tokens(chosen, seats, length))
 
-    def restart(self, rows: Words) -> None:
-        self._finished.append(self._totals[rows])
+    def movers(self) -> Words:
+        """Which of the followed sides is to move in each row."""
+        return self.engine.field("player") % self.sides
+
+    def hidden(self, positions: Positions) -> Floats:
+        """The other seats' hands, which steady the critic. The actor never reads those."""
+        rows, seats, players, settings = positions.rows, positions.seats, self.variant.players, self._settings
+        parts = [np.zeros((len(rows), 0), np.float32)]
+        if settings.features:
+            parts += [reveal(positions.game, positions.states, rows)]
+        elif self._hand.stop:
+            parts += [positions.observation((seats + steps) % players)[:, self._hand] for steps in range(1, players)]
+        for _ in range(settings.critic_playouts):
+            scores, won = play_hands_out(self.engine, rows, self._all_sides)
+            gains = shaped_rewards(self.variant, settings, self._scores()[rows], scores, won)
+            own = gains[np.arange(len(rows)), seats % self._all_sides, None]
+            parts += [own, np.sign(own)]
+        return np.concatenate(parts, axis=1, dtype=np.float32)
+
+    def play(self, actions: Any) -> tuple[Floats, Flags, Flags]:
+        """Make the learner's moves. Gives each followed side's reward, the episodes that ended, and those cut off."""
+        rows, before, movers = self.engine.rows, self._scores(), self.seats % self._all_sides
+        won = self.advance(actions)[:, : self._all_sides]
+        after, (terminated, truncated) = self._scores(), self.endings()
+        gains = shaped_rewards(self.variant, self._settings, before, after, won)
+        gains[rows, movers] -= self._settings.step_cost
+        self._totals += gains
+        if self._settings.hand_points:
+            terminated |= (after != before).any(axis=1)
+        return gains if self.sides > 1 else gains[rows, movers, None], terminated | truncated, truncated & ~terminated
+
+    def restart(self) -> None:
+        """Deal anew where a game is over."""
+        rows = np.flatnonzero(np.logical_or(*self.endings()))
+        sides = (self.arena.lineup[rows] == OUTSIDE).argmax(axis=1) % self._all_sides
+        self._finished.append(np.column_stack([self._totals[rows, sides], self.steps[rows]]))
         self._totals[rows] = 0
         self.deal(rows)
 
@@ -57,10 +100,8 @@ class TrainingGames(LearnerGames):
         games = np.concatenate(self._finished)
         return dict(zip(("mean_return", "mean_length"), games.mean(axis=0), strict=True)) if len(games) else {}
 
-    def _lead(self) -> NDArray[np.float64]:
-        """The learner's score less the mean of the other sides'."""
-        sides = len(set(self.variant.sides))
-        return (sides * self.scores() - self.engine.field("scores")[:, :sides].sum(axis=1)) / (sides - 1)
+    def _scores(self) -> Words:
+        return self.engine.field("scores")[:, : self._all_sides].astype(np.int64)
 
 
 def score_against(variant: Variant, bot: Bot, rival: Bot, deals: int, seed: int) -> float:

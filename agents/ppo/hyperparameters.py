@@ -43,6 +43,17 @@ class Hyperparameters(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_
     score_deals: Annotated[int, within(1, 100_000)] = 250
     greedy: bool = True
     bfloat16: bool = True
+    all_seats: Annotated[float, within(0, 1)] = 0.0
+    magnet_coef: Annotated[float, within(0, 100)] = 0.0
+    ent_decay: Annotated[float, within(0, 1)] = 0.0
+    prioritise: Annotated[float, within(0, 10)] = 0.0
+    warmup_steps: Annotated[int, within(0, 10**12)] = 0
+    features: bool = False
+    move_width: Annotated[int, within(4, 1024)] = 128
+    critic_width: Annotated[int, within(0, 1024)] = 0
+    critic_playouts: Annotated[int, within(0, 16)] = 0
+    hand_points: Annotated[float, within(0, 10**6)] = 0.0
+    muon: bool = False
 
     def __post_init__(self) -> None:
         if (rollout := self.num_envs * self.n_steps) > _MOST_ROLLOUT_STEPS:
@@ -58,20 +69,50 @@ _TUNED: dict[str, dict[str, Any]] = {
     "pec-v0": {"width": 64},
     "three_up_three_down-v0": {"gae_lambda": 0.8, "width": 192, "step_cost": 0.005},
 }
+# With `features`. These made `ppo-v1`.
+_ON_FEATURES = {"all_seats": 1.0, "width": 128, "depth": 1, "critic_width": 128, "muon": True, "pool_size": 1}
+_ON_FEATURES |= {"learning_rate": 2e-3, "ent_coef": 0.03, "ent_decay": 0.8, "score_deals": 100, "batch_size": 4096}
+_TUNED_ON_FEATURES: dict[str, dict[str, Any]] = {
+    "belote-v0": {"win_weight": 0.6, "hand_points": 100.0},
+    "dominoes-v0": {"hand_points": 40.0},
+    "three_up_three_down-v0": {"gae_lambda": 0.8, "step_cost": 0.002},
+}
+# With `all_seats`.
+_TOWARDS_EQUILIBRIUM = {"magnet_coef": 0.2, "ent_coef": 0.1, "ent_decay": 1.0, "greedy": False, "pool_size": 1}
 # Another game may call for bluffing, which takes mixed play, and may have no heuristic worth meeting.
-_SELF_PLAY_IN_OTHER_GAMES = {"greedy": False, "ent_coef": 0.1, "self_play": 0.9, "n_steps": 8, "round_rollouts": 4}
+_ALL_SEATS_IN_OTHER_GAMES = {"all_seats": 1.0, "width": 64, "n_steps": 8, "round_rollouts": 16, "gae_lambda": 0.9}
+_PAST_SELVES_IN_OTHER_GAMES = {"greedy": False, "ent_coef": 0.1, "self_play": 0.9, "n_steps": 8, "round_rollouts": 4}
 # Search and users' bots are far slower than the learner, so each of their moves is made to count for more.
 _AGAINST_SLOW_OPPONENTS = {"num_envs": 128, "batch_size": 512, "n_epochs": 3, "score_deals": 25}
+# A user's network is far slower than ours, so the same holds for its own moves.
+_FOR_A_USERS_NETWORK = {"num_envs": 256, "n_steps": 16, "batch_size": 256, "round_rollouts": 16, "score_deals": 50}
+_FOR_A_USERS_NETWORK |= {"learning_rate": 1e-3}
 _USUAL_POINTS_WEIGHT = 0.02
+_WARMUP_STEPS, _FINE_TUNING = 2**18, 0.2
 
 
-def default_hyperparameters(game: Game, *, pays_points: bool, opponents: bool, slow: bool) -> Hyperparameters:
-    tuned = _TUNED.get(game.id, {} if opponents else _SELF_PLAY_IN_OTHER_GAMES)
+def default_hyperparameters(game: Game, given: Mapping[str, Any], *, pays_points: bool, slow: bool) -> Hyperparameters:
+    """`given` holds the arguments of `train` that were not left out. Some hyperparameters change the others' defaults."""
+    asked, tuned = given.get("hyperparameters", {}), _TUNED.get(game.id)
+    if asked.get("features"):
+        tuned = _ON_FEATURES | _TUNED_ON_FEATURES.get((game.parent or game).id, {})
+        tuned |= {"all_seats": 0.0} if "opponents" in given else {}
+    elif tuned is None and "opponents" not in given:
+        meets_past_selves = asked.keys() & {"self_play", "pool_size"} or asked.get("all_seats") == 0
+        tuned = _PAST_SELVES_IN_OTHER_GAMES if meets_past_selves else _ALL_SEATS_IN_OTHER_GAMES
+    tuned = dict(tuned or {})
+    if (tuned | asked).get("all_seats") and not asked.get("features"):
+        tuned |= _TOWARDS_EQUILIBRIUM
     if slow:
-        tuned = tuned | _AGAINST_SLOW_OPPONENTS
+        tuned |= _AGAINST_SLOW_OPPONENTS
+    if "network" in given:
+        tuned |= _FOR_A_USERS_NETWORK
+    if "init" in given and not given.get("imitate"):
+        rate = _FINE_TUNING * Hyperparameters(**tuned).learning_rate
+        tuned |= {"learning_rate": rate, "warmup_steps": min(_WARMUP_STEPS, given.get("steps", 10**12) // 4)}
     if pays_points:
-        tuned = {"points_weight": _USUAL_POINTS_WEIGHT, **tuned, "win_weight": 0.0}
-    return Hyperparameters(**tuned)
+        tuned = {"points_weight": _USUAL_POINTS_WEIGHT, **tuned, "win_weight": 0.0, "hand_points": 0.0}
+    return Hyperparameters(**tuned, single_hands="target" not in given.get("options", {}))
 
 
 def checked_fields(struct: type[msgspec.Struct], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -81,10 +122,20 @@ def checked_fields(struct: type[msgspec.Struct], given: Mapping[str, Any]) -> di
         if name not in kinds:
             raise unknown("hyperparameter", name, kinds)
         try:
-            values[name] = msgspec.convert(value.item() if isinstance(value, np.generic) else value, kinds[name])
+            values[name] = msgspec.convert(_plain(value), kinds[name])
         except msgspec.ValidationError:
             raise ValueError(f"{name} must be {_in_words(kinds[name])}, not {value!r:.60}.") from None
     return values
+
+
+def _plain(value: Any) -> Any:
+    return (
+        list(map(_plain, value))
+        if isinstance(value, list)
+        else value.item()
+        if isinstance(value, np.generic)
+        else value
+    )
 
 
 def _in_words(kind: Any) -> str:

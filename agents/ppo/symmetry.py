@@ -6,10 +6,13 @@ plain dense network all the same.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from cardzoo.agents.nn.network import Layer
 from cardzoo.envs.kit import Game, Words
 
 _SUITS = tuple("CDHS")
@@ -59,6 +62,11 @@ class Symmetry:
         units += [Unit(f"rank {family}", rank=rank) for family in by_rank for rank in self.like_ranks]
         return units + [Unit(f"plain {family}") for family in range(width - len(units))]
 
+    def actor(self, game: Game, hidden: Sequence[int]) -> list[list[Unit]]:
+        """The units of each of an actor's layers, from its inputs on."""
+        seen = [unit for segment in game.observation for unit in self.inputs(game, segment)]
+        return [seen, *map(self.hidden, hidden), self.actions(game)]
+
     def _unit(self, name: str, suit: str, rank: str) -> Unit:
         if rank in self.like_ranks:
             return Unit(f"{name} {bool(suit)} any", suit, rank)
@@ -93,3 +101,26 @@ def ties_between(inputs: Sequence[Unit], outputs: Sequence[Unit]) -> Words:
         to, source = (np.array([getattr(unit, trait) for unit in units]) for units in (outputs, inputs))
         kinds = 2 * kinds + ((to[:, None] == source) & (source != ""))
     return np.unique(kinds, return_inverse=True)[1].reshape(kinds.shape)
+
+
+def by_suit(units: Sequence[Unit]) -> tuple[Words, Words]:
+    """The places of each suit's units, with like ones in one column, and the places of the others."""
+    suits = np.array([unit.suit for unit in units])
+    return np.array([np.flatnonzero(suits == suit) for suit in _SUITS]), np.flatnonzero(suits == "")
+
+
+def shared_weights(weights: NDArray[Any], ties: Words) -> NDArray[np.float64]:
+    """For each number in `ties`, the mean of its weights. Zeros do not count: those are of inputs that never varied."""
+    return np.bincount(ties.ravel(), weights.ravel()) / np.maximum(np.bincount(ties.ravel(), weights.ravel() != 0), 1)
+
+
+def is_symmetric(game: Game, layers: Sequence[Layer]) -> bool:
+    """Whether the layers are those of a network that shared its weights."""
+    if game.id not in SYMMETRIES:
+        return False
+    units = SYMMETRIES[game.id].actor(game, [len(biases) for _, biases in layers[:-1]])
+    for (weights, _), pair in zip(layers, pairwise(units), strict=True):
+        ties = ties_between(*pair).T
+        if not np.allclose(weights, shared_weights(weights, ties)[ties] * (weights != 0), atol=1e-3):
+            return False
+    return True

@@ -27,6 +27,7 @@ class Training:
     cpu_seconds: float
     done: float  # The share of the steps or minutes.
     scores: dict[str, float]
+    exploitability: float | None = None  # Exact, in a game that is small enough.
 
     def to_json(self) -> dict[str, Any]:
         return {**asdict(self), "policy": str(self.policy)}
@@ -46,18 +47,25 @@ def train(
     resume: bool = False,
     workers: int = 1,
     progress: Callable[[Training], None] | None = None,
+    init: str | os.PathLike[str] | None = None,
+    keep_every: int | None = None,
+    network: Any = None,
+    device: str = "cpu",
 ) -> Training:
     """Train MaskablePPO in the folder `out`, against the `opponents` or else its past selves and the heuristic.
 
-    The first `imitate` steps copy the heuristic. With `resume`, whatever is left out comes from the checkpoint.
+    `opponents` is an agent, a list, or `{agent: weight}`. `init` is a policy to start from. The first `imitate` steps
+    copy its moves, or else the heuristic's. `network` is "my_net.py:Net" or the class itself. With `resume`, whatever
+    is left out comes from the checkpoint. docs/training.md has the rest.
     """
     from cardzoo.agents.pool import BotPool
-    from cardzoo.agents.ppo.checkpoint import CHECKPOINT, POLICY, claim, scores_in
+    from cardzoo.agents.ppo.checkpoint import CHECKPOINT, EXPLOITABILITY, POLICY, claim, scores_in
     from cardzoo.agents.ppo.config import continue_config, make_config
 
-    opponents, spec = opponents if isinstance(opponents, list | tuple) else [opponents], find_game(game)
+    opponents, spec = opponents if isinstance(opponents, list | tuple | Mapping) else [opponents], find_game(game)
     given = {"steps": steps, "minutes": minutes, "seed": seed, "opponents": opponents or None, "imitate": imitate}
-    given |= {"options": options, "hyperparameters": hyperparameters}
+    given |= {"options": options, "hyperparameters": hyperparameters, "keep_every": keep_every}
+    given |= {"init": init, "network": network}
     given = {name: value for name, value in given.items() if value is not None}
     folder, threads = resolve(out), _WORKERS.clean(workers) or 1
     check_outputs({"--out": folder / POLICY})
@@ -71,15 +79,22 @@ def train(
             raise
         pool = stack.enter_context(BotPool(spec))
         bots = [pool.add(config.spec(agent)) for agent in opponents or config.opponents]
-        if not stored:  # Only now, so that bad arguments leave no folder behind.
+        if not stored and folder.exists():
             stack.enter_context(claim(folder, resume=False))
+        is_claimed = folder.exists()
         import_extra("sb3_contrib", "train")
-        from cardzoo.agents.ppo.trainer import Trainer, torch_threads
+        from cardzoo.agents.ppo.devices import find_device, torch_threads
+        from cardzoo.agents.ppo.trainer import Trainer
 
         stack.enter_context(torch_threads(threads))
-        for row in stack.enter_context(closing(Trainer(config, folder, bots, stored).run())):
+        trainer = Trainer(config, folder, bots, stored, network, find_device(device))
+        if not is_claimed:  # Only now, so that bad arguments leave no folder behind.
+            stack.enter_context(claim(folder, resume=False))
+        for row in stack.enter_context(closing(trainer.run())):
             clocks, done = (row["steps"], row["seconds"], row["cpu_seconds"]), min(config.done(row), 1)
-            status = Training(spec.name, folder / POLICY, config.seed, *clocks, done, scores_in(row))
+            status = Training(
+                spec.name, trainer.policy, config.seed, *clocks, done, scores_in(row), row.get(EXPLOITABILITY)
+            )
             if progress:
                 progress(status)
         return status

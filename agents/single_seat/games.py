@@ -133,6 +133,10 @@ class LearnerGames:
 
     def step(self, actions: Any) -> Floats:
         """Make the learner's moves, and return all that its side earned until its next ones. Finished rows wait."""
+        return self.advance(actions)[self.engine.rows, self.seats]
+
+    def advance(self, actions: Any) -> Floats:
+        """`step`, with the rewards of every seat."""
         engine, earned = self.engine, self.arena.earned
         numbers = action_numbers(engine.game, actions, self.size)
         while (row := engine.find_illegal(engine.rows, numbers)) >= 0:
@@ -140,7 +144,7 @@ class LearnerGames:
                 raise engine.refusal(row, actions[row], f"In row {row}, " if self.size > 1 else "")
             earned[row] += engine.forfeit(row)
         self._play(engine.rows, numbers)
-        rewards = earned[engine.rows, self.seats].astype(np.float32)
+        rewards = earned.astype(np.float32)
         earned[:] = 0
         self.steps += 1
         return rewards

@@ -30,7 +30,7 @@ def measure_training(game: str = "crazy_eights", **hyperparameters: Any) -> tupl
     import_extra("sb3_contrib", "train")
     for module in ("rlcard", "pygame"):
         import_extra(module, "peers")
-    from cardzoo.agents.ppo.trainer import torch_threads
+    from cardzoo.agents.ppo.devices import torch_threads
 
     with torch_threads(1):
         return _ours(game, hyperparameters), _usual()

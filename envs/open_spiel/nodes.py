@@ -84,7 +84,7 @@ class Position(_Shared):
 
     def resampled(self, seat: int, seed: int) -> "Position":
         log = self.log(seat)
-        seen = SeatLogs(log[None], *np.array([[len(log)], [0], [self.roots[seat]]]))
+        seen = SeatLogs.of_one(log, 0, self.roots[seat])
         world = position_of(one_world(self.variant, self.state, np.array([seat]), seen, seed))
         return replace(world, rewards=self.rewards, returns=self.returns)
 
