@@ -16,7 +16,7 @@ from cardzoo.envs.util.key_value import read_settings
 from cardzoo.envs.util.text import printable
 
 
-def _count(typed: str) -> int:
+def read_count(typed: str) -> int:
     """A count as people type large ones: 2000000, 2,000,000, 2_000_000, 2e6 or 2M."""
     text = typed.strip().lower().replace("_", "")
     text = text.replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+", text) else text
@@ -28,11 +28,12 @@ def _count(typed: str) -> int:
 
 Steps = Annotated[
     int | None,
-    typer.Option("--steps", parser=_count, metavar="N", help="Learner decisions to train for; 10M by default."),
+    typer.Option("--steps", parser=read_count, metavar="N", help="Learner decisions to train for; 10M by default."),
 ]
 Minutes = Annotated[float | None, typer.Option("--minutes", help="Train for this long instead.")]
 Imitate = Annotated[
-    int | None, typer.Option("--imitate", parser=_count, metavar="N", help="Copy the heuristic for the first N steps.")
+    int | None,
+    typer.Option("--imitate", parser=read_count, metavar="N", help="Copy the heuristic for the first N steps."),
 ]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on from the folder's last checkpoint.")]
 Hyperparameters = Annotated[

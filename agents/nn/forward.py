@@ -115,6 +115,18 @@ def play_dense(
 
 
 @driver
+def apply_dense(
+    inputs: Floats, numbers: Floats, sizes: Words, tanh: bool, signal: Floats, sums: Floats, active: Words, out: Floats
+) -> None:
+    for row in range(len(inputs)):
+        for index in range(inputs.shape[1]):
+            signal[index] = inputs[row, index]
+        apply_layers(numbers, sizes, tanh, signal, sums, active)
+        for index in range(out.shape[1]):
+            out[row, index] = sums[index]
+
+
+@driver
 def play_logits(states: Words, keys: Words, logits: Floats, greedy: bool, actions: Words) -> None:
     for row in range(len(states)):
         s = state_at(states, row, STATE)

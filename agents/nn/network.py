@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from cardzoo.agents.nn.archive import Arrays, read_archive, reading, write_archive
 from cardzoo.agents.nn.features import describe, features_fingerprint, features_of
-from cardzoo.agents.nn.forward import play_dense, play_logits
+from cardzoo.agents.nn.forward import apply_dense, play_dense, play_logits
 from cardzoo.agents.nn.move_scores import score_moves
 from cardzoo.envs.kit import Floats, Game, Words
 from cardzoo.envs.kit.intrinsics.streaming import LINE
@@ -97,15 +97,15 @@ class Network:
             raise ValueError("a network on features has ReLU, and no normalisation")
         return replace(self, layers=layers, normalisation=scaling, move_layers=moves)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, kind: str = "policy") -> None:
         header = _Header(**{name: getattr(self, name) for name in _IN_HEADER})
         is_plain = self.normalisation is None and not self.features  # Then the first release can play it too.
-        write_archive(path, "policy", header, self.arrays, format_number=1 if is_plain else 2)
+        write_archive(path, kind, header, self.arrays, format_number=1 if is_plain else 2)
 
     @staticmethod
-    def load(path: Path) -> "Network":
-        header, arrays = read_archive(path, "policy", _Header)
-        with reading(path, "policy"):
+    def load(path: Path, kind: str = "policy") -> "Network":
+        header, arrays = read_archive(path, kind, _Header)
+        with reading(path, kind):
             return Network(layers=(), **{name: getattr(header, name) for name in _IN_HEADER}).with_arrays(arrays)
 
     def check_game(self, game: Game, name: str) -> None:
@@ -116,6 +116,13 @@ class Network:
         else:
             fits = (len(self.layers[0][0]), len(self.layers[-1][1])) == (game.observation.size, len(game.actions))
         check_trained_for(game, self.game, fits, name)
+
+    def outputs(self, game: Game, inputs: Floats) -> Floats:
+        """The layers alone, on rows of any inputs: search's networks read more than an observation."""
+        (numbers, sizes, _), out = self._packed, np.empty((len(inputs), len(self.layers[-1][1])), np.float32)
+        spare = (np.empty(sizes.max(), kind) for kind in (np.float32, np.float32, np.int64))
+        apply_dense(game)(inputs, numbers, sizes, self.activation == "tanh", *spare, out)
+        return out
 
     @cached_property
     def _packed(self) -> tuple[Floats, Words, Floats]:

@@ -1,62 +1,80 @@
-"""The search agent: its parameters, its settings for each game, and its calls into compiled code."""
+"""The search agent: what users call, and how its parts meet."""
 
-import importlib
-from types import ModuleType
-from typing import Literal, NamedTuple, overload
+import os
+from dataclasses import replace
+from functools import partial
+from typing import Literal, overload
 
 import numpy as np
 
-from cardzoo.agents.base import BuiltInAgent, fixed_keys
-from cardzoo.agents.policies import Doubles, heuristic_of, traced
-from cardzoo.agents.search.monte_carlo import TALLY_ROWS, flat_monte_carlo, halving_rounds
+from cardzoo.agents.base import Bot, BuiltInAgent, fixed_keys
+from cardzoo.agents.external.guarded import is_trusted
+from cardzoo.agents.nn.agent import NetworkAgent
+from cardzoo.agents.policies import Doubles
+from cardzoo.agents.search import monte_carlo
+from cardzoo.agents.search.evaluators.custom import EvaluateBatch
+from cardzoo.agents.search.evaluators.playouts import Playouts
+from cardzoo.agents.search.parameters import DEFAULT, PARAMETERS
+from cardzoo.agents.search.parts import Choices, Parts
+from cardzoo.agents.search.presets import Preset, preset_for
+from cardzoo.agents.search.samplers.custom import SampleWorlds
 from cardzoo.envs import Turn, Turns
-from cardzoo.envs.core.turns import Decisions, decisions_of
-from cardzoo.envs.kit import Game, Integer, Words
-
-ROLLOUTS = Integer("rollouts", None, "The most playouts for one decision. None takes the game's default.", 1, 1_000_000)
-SEEDS = Integer("seeds", 32, "The searches that `probabilities` counts over. It does not change play.", 1, 1_000_000)
-
-
-class _Tuning(NamedTuple):
-    rollouts: int = 1000
-    margin: float = 1.0  # The standard errors by which a move must lead the heuristic's to replace it.
-    sampler: str | None = None  # A module of `samplers`.
-    evaluator: str | None = None  # And one of `evaluators`.
-
-
-_TUNINGS = {
-    "belote": _Tuning(2000, 0.5, sampler="belote", evaluator="belote"),
-    "crazy_eights": _Tuning(margin=2.0),  # The heuristic seldom errs, so most small leads are noise.
-    "dominoes": _Tuning(margin=0.5),
-}
+from cardzoo.envs.core.actions import action_numbers, refusal
+from cardzoo.envs.core.seeds import split_all
+from cardzoo.envs.core.turns import decisions_of
+from cardzoo.envs.kit import Game, Words
 
 
 class SearchAgent(BuiltInAgent):
-    """Plays the move that does best in worlds sampled from its seat's knowledge."""
+    """Plays the move that does best in worlds sampled from its seat's knowledge. This is `search-v0`.
 
-    PARAMETERS = (ROLLOUTS, SEEDS)
+    docs/search.md explains the parameters.
+    """
 
-    def __init__(self, rollouts: int | None = None, seeds: int = SEEDS.default) -> None:
-        self.rollouts, self.seeds = ROLLOUTS.clean(rollouts), SEEDS.clean(seeds)
+    PARAMETERS = PARAMETERS
+    VERSION = 0
+
+    def __init__(
+        self,
+        rollouts: int | None = None,
+        seeds: int = 32,
+        *,
+        policy: Bot | None = None,
+        beliefs: str | os.PathLike[str] | None = DEFAULT,
+        playouts: str = DEFAULT,
+        values: str | os.PathLike[str] | None = DEFAULT,
+        depth: int | None = None,
+        solver: bool | str = DEFAULT,
+        sampler: SampleWorlds | None = None,
+        evaluator: EvaluateBatch | None = None,
+    ) -> None:
+        self._choices = Choices(locals())
+        given = self._choices.given
+        self.rollouts: int | None = given["rollouts"]
+        self.seeds: int = given["seeds"]
+        has_beliefs = given["beliefs"] not in ("uniform", "bidding", DEFAULT) or sampler is not None
+        self.reads_history = self.VERSION > 0 or has_beliefs or not (policy is None or _is_blind_to_history(policy))
+
+    def check_game(self, game: Game) -> None:
+        self._choices.check_game(game)
 
     def act_batch(self, turns: Turns) -> Words:
-        masks, due = turns.action_mask, decisions_of(turns)
+        masks = turns.action_mask
         actions = masks.argmax(axis=1)  # Right already for a forced move, and for a game that is over.
-        if rows := np.flatnonzero(masks.sum(axis=1) > 1).tolist():
-            search = _Search(due, self.rollouts)
-            actions[rows] = [search.best_move(row, due.keys[row], np.flatnonzero(masks[row])) for row in rows]
+        if len(rows := np.flatnonzero(masks.sum(axis=1) > 1)):
+            actions[rows] = self._search(turns if len(rows) == len(turns) else turns[rows]).best_moves()
         return actions
 
     def probabilities(self, turns: Turns) -> Doubles:
         """An estimate: how often each move is played over `seeds` seeds, which depend on the seat's knowledge alone."""
         masks, due = turns.action_mask, decisions_of(turns)
         shares = masks.astype(np.float64)
-        if rows := np.flatnonzero(masks.sum(axis=1) > 1).tolist():
-            search = _Search(due, self.rollouts)
-            for row in rows:
-                moves = np.flatnonzero(masks[row])
-                played = [search.best_move(row, key, moves) for key in fixed_keys(due, row, self.seeds)]
-                shares[row] = np.bincount(played, minlength=masks.shape[1]) / self.seeds
+        for row in np.flatnonzero(masks.sum(axis=1) > 1).tolist():
+            memories = [dict(due.memories[row]) for _ in range(self.seeds)]
+            again = replace(
+                due.take(np.full(self.seeds, row)), keys=fixed_keys(due, row, self.seeds), memories=memories
+            )
+            shares[row] = np.bincount(self.act_batch(Turns(again)), minlength=masks.shape[1]) / self.seeds
         return shares
 
     def estimated_over(self, game: Game) -> int | None:
@@ -71,48 +89,78 @@ class SearchAgent(BuiltInAgent):
 
         An action that is not legal has the value -inf and the error 0.
         """
-        masks, search = turns.action_mask, _Search(decisions_of(turns), self.rollouts)
+        masks, search = turns.action_mask, self._search(turns)
         means, standard_errors = np.full(masks.shape, -np.inf), np.zeros(masks.shape)
         for row in np.flatnonzero(masks.any(axis=1)).tolist():
-            moves = np.flatnonzero(masks[row])
-            samples = search.sample_values(row, moves)
-            means[row, moves] = samples.mean(axis=0)
-            standard_errors[row, moves] = samples.std(axis=0, ddof=1) / np.sqrt(len(samples))
+            samples, is_legal = search.sample_values(row), masks[row] == 1
+            means[row, is_legal] = samples.mean(axis=0)
+            standard_errors[row, is_legal] = samples.std(axis=0, ddof=1) / np.sqrt(len(samples))
         return (means, standard_errors) if errors else means
 
     def sample_values(self, turn: Turn) -> Doubles:
         """What `values` averages: worlds by legal moves. Differences within a row are free of the luck of the deal."""
         if not turn.legal_actions:
             raise ValueError("The game is over, so there is no move to evaluate.")
-        return _Search(decisions_of(turn), self.rollouts).sample_values(0, np.array(turn.legal_actions))
+        return self._search(turn.as_batch()).sample_values(0)
+
+    def _preset(self, game: Game) -> Preset:
+        return preset_for(game, self.VERSION)
+
+    def _search(self, turns: Turns) -> "_Search":
+        variant = decisions_of(turns).variant
+        return _Search(turns, self._choices.parts(variant, self._preset(variant.game)))
+
+
+def _is_blind_to_history(policy: Bot) -> bool:
+    return isinstance(policy, BuiltInAgent) and is_trusted(policy) and not policy.reads_history
 
 
 class _Search:
-    """Searches in one thread. Each decision is a call of its own, since compiled code cannot be interrupted."""
+    """The searches for a batch of turns, in one thread. No decision depends on another."""
 
-    def __init__(self, due: Decisions, rollouts: int | None) -> None:
-        game = due.variant.game
-        policy = heuristic_of(game)
-        usual = _Tuning() if policy else _Tuning(margin=0.0)  # A random move deserves no benefit of the doubt.
-        tuning = _TUNINGS.get((game.parent or game).name, usual) if game.built_in else usual
-        sampler, evaluator = _part("samplers", tuning.sampler), _part("evaluators", tuning.evaluator)
-        self._due, self._rollouts, self._margin = due, rollouts or tuning.rollouts, tuning.margin
-        self._table = evaluator.new_table() if evaluator else np.zeros(0, np.int64)
-        self._loop = flat_monte_carlo(game, policy=policy, sampler=sampler, evaluator=evaluator)
+    def __init__(self, turns: Turns, parts: Parts) -> None:
+        self._turns, self._due, self._parts = turns, decisions_of(turns), parts
+        self._seeds = split_all(self._due.keys, self._due.variant.field(self._due.worlds, "steps"))
+        self._sampler, self._solver = parts.make_sampler(turns), None
+        if parts.solver:
+            from cardzoo.agents.search.evaluators.belote import DoubleDummy  # Other games need not load Belote.
 
-    def best_move(self, row: int, key: int, moves: Words) -> int:
-        return self._run(row, key, moves, self._rollouts, halving_rounds(len(moves)), np.empty((1, len(moves))))[0]
+            self._solver = DoubleDummy()
 
-    def sample_values(self, row: int, moves: Words) -> Doubles:
-        rollouts = max(self._rollouts, 2 * len(moves))  # A standard error takes two worlds.
-        values = np.empty((rollouts // len(moves), len(moves)))
-        return values[: self._run(row, self._due.keys[row], moves, rollouts, 1, values)[1]]
+    def best_moves(self) -> list[int]:
+        parts, best = self._parts, []
+        logits = parts.policy.logits(self._turns) if parts.trust and isinstance(parts.policy, NetworkAgent) else None
+        for row, favourite in enumerate(self._favourites().tolist()):
+            moves = np.flatnonzero(self._turns.action_mask[row])
+            if favourite not in (listed := moves.tolist()):
+                raise refusal(
+                    self._due.variant.game, f"{type(parts.policy).__name__}, search's policy,", favourite, moves
+                )
+            moves[listed.index(favourite)], moves[0] = listed[0], favourite
+            priors = None if logits is None else parts.trust * (logits[row, moves] - logits[row, favourite])
+            try_moves, trials = self._plan(row, len(moves))
+            best.append(monte_carlo.best_move(try_moves, self._seeds[row, None], moves, trials, parts.margin, priors))
+        return best
 
-    def _run(self, row: int, key: int, moves: Words, rollouts: int, rounds: int, values: Doubles) -> tuple[int, int]:
-        budget, tallies = (rollouts, rounds, self._margin), np.zeros((TALLY_ROWS, len(moves)))
-        with traced(self._due.variant) as trace:
-            return self._loop(self._due.worlds, row, key, moves, *budget, values, tallies, self._table, trace)
+    def sample_values(self, row: int) -> Doubles:
+        moves = np.flatnonzero(self._turns.action_mask[row])
+        try_moves, trials = self._plan(row, len(moves))
+        return monte_carlo.sample_values(try_moves, self._seeds[row, None], moves, trials)
 
+    def _favourites(self) -> Words:
+        policy, turns = self._parts.policy, self._turns
+        if isinstance(policy, BuiltInAgent) and is_trusted(policy):
+            return policy.act_batch(turns)
+        own = turns[:]  # The bot may write to its masks.
+        answers = policy.act_batch(own) if hasattr(policy, "act_batch") else [policy.act(turn) for turn in own]
+        return action_numbers(self._due.variant.game, answers, len(turns))
 
-def _part(folder: str, name: str | None) -> ModuleType | None:
-    return importlib.import_module(f"{__package__}.{folder}.{name}") if name else None
+    def _plan(self, row: int, moves: int) -> tuple[monte_carlo.TryMoves, int]:
+        """How a decision's moves are tried, and how many trials its budget buys."""
+        playouts, trials = self._parts.playouts, self._parts.rollouts
+        if self._solver and (solves := self._solver.affordable(self._due.worlds[row], trials, moves)):
+            playouts, trials = replace(playouts, depth=0, evaluator=self._solver), solves
+        return partial(self._try_moves, playouts, row), trials
+
+    def _try_moves(self, playouts: Playouts, row: int, seeds: Words, moves: Words) -> Doubles:
+        return playouts.try_moves(self._sampler.sample(row, seeds), seeds, moves)

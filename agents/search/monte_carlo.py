@@ -1,147 +1,80 @@
 """Flat Monte Carlo search with sequential halving. The policy's own move is the favourite, and the others challenge it.
 
-Every candidate is played out in the same worlds with the same noise, and is judged by its gains over the favourite, so
-the luck of the deal cancels. Rounds halve the challengers down to one.
+Every candidate is tried in the same worlds with the same noise, and is judged by its gains over the favourite, so the
+luck of the deal cancels. Rounds halve the challengers down to one.
 """
 
-import math
-from typing import Any
+from collections.abc import Callable, Iterator
 
-from cardzoo.agents.policies import MOVE, POSITION, Doubles, choose, noted
-from cardzoo.agents.search.value import UNFINISHED, hand_is_over, value_of
-from cardzoo.envs.core.faults import check_move
-from cardzoo.envs.core.transitions import checked_apply, copy_scores, redraw
-from cardzoo.envs.kit import MAX_PLAYERS, Words, kernel, scratch, split
-from cardzoo.envs.kit.intrinsics.primitives import copy_state, is_built_in, spare_state, state_at
-from cardzoo.envs.kit.jit import driver
+import numpy as np
 
-# `driver` binds these for each game.
-rules: Any = None
-policy: Any = None
-sampler: Any = None
-evaluator: Any = None
-STATE: Any = None
+from cardzoo.agents.policies import Doubles
+from cardzoo.agents.search.value import UNFINISHED
+from cardzoo.envs.core.seeds import split_all
+from cardzoo.envs.kit import Words
 
-# The rows of the tallies, which have a column for each legal move: the sum of its gains over the favourite, and the sum
-# of their squares.
-TALLY_ROWS = 2
-GAINS, SQUARES = range(TALLY_ROWS)
-MOST_ACTIONS = 256
-HORIZON = 1000  # Moves, after which a playout is given up.
+# From a seed for each world, and some moves, to their values: worlds by moves.
+TryMoves = Callable[[Words, Words], Doubles]
+
 LEAST_ROUNDS = 4  # Even two moves get several, so that a clear case ends early.
 CLEAR = 3.0  # Standard errors at which a comparison is settled.
+_TRIALS_AT_ONCE = 2048  # This bounds memory, and compiled code cannot be interrupted.
 
 
-def halving_rounds(moves: int) -> int:
-    return max((moves - 1).bit_length(), LEAST_ROUNDS)
+def best_move(
+    try_moves: TryMoves, seed: Words, moves: Words, trials: int, margin: float, priors: Doubles | None = None
+) -> int:
+    """The first of the `moves` is the favourite. Another replaces it if it leads by `margin` standard errors.
 
-
-@driver
-def flat_monte_carlo(
-    worlds: Words,
-    row: int,
-    key: int,
-    moves: Words,
-    rollouts: int,
-    rounds: int,
-    margin: float,
-    values: Doubles,
-    tallies: Doubles,
-    table: Words,
-    trace: Words,
-) -> tuple[int, int]:
-    """The best of the legal `moves`, and how many worlds were sampled. In a single round every move meets every world.
-
-    `values` keeps each move's value in as many of the latest worlds as it has rows. `tallies` comes zeroed, `table` is
-    the evaluator's, and `trace` is from `traced`. This is one function because Numba optimises all the code under each
-    level of calls anew, which takes seconds.
+    `priors` are head starts, each in standard deviations of the move's gain in one world.
     """
-    s = state_at(worlds, row, STATE)
-    seed = split(key, s.steps)
-    candidates = scratch(MOST_ACTIONS)[: len(moves)]  # Places in `moves`, the favourite's first.
-    scores = scratch(MAX_PLAYERS)
-    copy_scores(s, scores)
-    world = spare_state(s)
-    trial = spare_state(s) if is_built_in(rules) else state_at(trace, POSITION, STATE)
-    copy_state(trial, s)
-    favourite = noted(rules, choose(rules, policy, s, seed), trace[MOVE])
-    check_move(rules, s, favourite)
-    _line_up(candidates, moves, favourite)
-    evaluations = 0 if evaluator is None else evaluator.affordable(s, rollouts, len(moves))
-    trials, sampled = evaluations or rollouts, 0
+    rounds, sampled = max((len(moves) - 1).bit_length(), LEAST_ROUNDS), 0
+    seeds = split_all(seed, np.arange(trials // 2))
+    candidates, (gains, squares, leads, errors) = np.arange(len(moves)), np.zeros((4, len(moves)))
     for rounds_left in range(rounds, 0, -1):
         if trials < len(candidates):
             break
-        for _ in range(max(trials // rounds_left // len(candidates), 1)):
-            world_seed, latest = split(seed, sampled), values[sampled % len(values)]
-            sampled += 1
-            trials -= len(candidates)
-            copy_state(world, s)
-            if sampler is None:
-                redraw(rules, world, s.player, world_seed)
-            else:
-                sampler.sample(world, world_seed)
-            if evaluator is not None:
-                evaluator.begin_world(table)
-            for candidate in candidates:
-                copy_state(trial, world)
-                # Not `advance`: search ignores the step limit, so that it never plays to run the clock down.
-                checked_apply(rules, trial, noted(rules, moves[candidate], trace[MOVE]))
-                if evaluator is not None and evaluations and not hand_is_over(trial, scores):
-                    evaluator.evaluate(trial, table)
-                for ply in range(HORIZON):
-                    if hand_is_over(trial, scores):
-                        break
-                    move = choose(rules, policy, trial, split(~world_seed, ply))
-                    checked_apply(rules, trial, noted(rules, move, trace[MOVE]))
-                latest[candidate] = value_of(trial, s.player, scores)
-            _tally(candidates, latest, tallies)
-        candidates = candidates[: _thin_out(candidates, tallies, rounds_left)]
-        if len(candidates) == 1 or (len(candidates) == 2 and _is_ahead(candidates[1], max(CLEAR, margin), tallies)):
+        worlds = max(trials // rounds_left // len(candidates), 1)
+        for values in _in_pieces(try_moves, seeds[sampled : sampled + worlds], moves[candidates]):
+            latest = values - values[:, :1]
+            gains[candidates] = _added(gains[candidates], latest.copy())
+            squares[candidates] = _added(squares[candidates], latest * latest)
+        trials, sampled = trials - worlds * len(candidates), sampled + worlds
+        errors = np.sqrt(squares)
+        leads = gains if priors is None else gains + priors * errors * np.sqrt(sampled)
+        candidates = _thinned_out(candidates.tolist(), leads.tolist(), errors.tolist(), rounds_left)
+        last = candidates[-1]
+        if len(candidates) == 1 or (len(candidates) == 2 and leads[last] > max(CLEAR, margin) * errors[last]):
             break
-    is_beaten = len(candidates) > 1 and _is_ahead(candidates[1], margin, tallies)
-    return moves[candidates[1 if is_beaten else 0]], sampled
+    challenger = candidates[min(1, len(candidates) - 1)]
+    return int(moves[challenger if leads[challenger] > margin * errors[challenger] else 0])
 
 
-@kernel
-def _line_up(candidates: Words, moves: Words, favourite: int) -> None:
-    for place in range(len(moves)):
-        candidates[place] = place
-        if moves[place] == favourite:
-            candidates[place], candidates[0] = 0, place
+def sample_values(try_moves: TryMoves, seed: Words, moves: Words, trials: int) -> Doubles:
+    """Every move in every world: worlds by moves. A standard error takes two worlds, so there are no fewer."""
+    seeds = split_all(seed, np.arange(max(trials // len(moves), 2)))
+    return np.concatenate(list(_in_pieces(try_moves, seeds, moves)))
 
 
-@kernel
-def _tally(candidates: Words, values: Doubles, tallies: Doubles) -> None:
-    """Count one world. A playout that never ends is worth no more than any that does, so stalling is no way out."""
-    worst = 0.0
-    for candidate in candidates:
-        worst = min(worst, values[candidate])
-    for candidate in candidates:
-        if values[candidate] == UNFINISHED:
-            values[candidate] = worst
-        gain = values[candidate] - values[candidates[0]]
-        tallies[GAINS, candidate] += gain
-        tallies[SQUARES, candidate] += gain * gain
+def _in_pieces(try_moves: TryMoves, seeds: Words, moves: Words) -> Iterator[Doubles]:
+    """A playout that never ends is worth no more than any that does in its world, so stalling is no way out."""
+    size = _TRIALS_AT_ONCE // len(moves)
+    for start in range(0, len(seeds), size):
+        values = try_moves(seeds[start : start + size], moves)
+        if values.max() == UNFINISHED:
+            values = np.where(values == UNFINISHED, values.min(axis=1, keepdims=True, initial=0), values)
+        yield values
 
 
-@kernel
-def _is_ahead(candidate: int, errors: float, tallies: Doubles) -> bool:
-    """Whether the candidate leads the favourite by more than that many standard errors."""
-    return tallies[GAINS, candidate] > errors * math.sqrt(tallies[SQUARES, candidate])
+def _added(totals: Doubles, rows: Doubles) -> Doubles:
+    """In strict order, unlike `sum`, so that a tie always falls the same way. It writes to `rows`."""
+    rows[0] += totals
+    return rows.cumsum(axis=0)[-1]
 
 
-@kernel
-def _thin_out(candidates: Words, tallies: Doubles, rounds_left: int) -> int:
-    """Sort the challengers, best first, and return how many candidates remain."""
-    gains, squares = tallies[GAINS], tallies[SQUARES]
-    for end in range(2, len(candidates)):
-        candidate, place = candidates[end], end
-        while place > 1 and gains[candidates[place - 1]] < gains[candidate]:
-            candidates[place] = candidates[place - 1]
-            place -= 1
-        candidates[place] = candidate
-    size = min(len(candidates), 1 + (1 << max(rounds_left - 2, 0)))
-    while size > 1 and gains[candidates[size - 1]] < -CLEAR * math.sqrt(squares[candidates[size - 1]]):
-        size -= 1
-    return size
+def _thinned_out(candidates: list[int], leads: list[float], errors: list[float], rounds_left: int) -> Words:
+    """The favourite, and the challengers that go on, best first."""
+    challengers = sorted(candidates[1:], key=lambda move: -leads[move])[: 1 << max(rounds_left - 2, 0)]
+    while challengers and leads[challengers[-1]] < -CLEAR * errors[challengers[-1]]:
+        challengers.pop()
+    return np.array([0, *challengers])

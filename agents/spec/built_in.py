@@ -1,6 +1,7 @@
 """The agents that ship, and policy files."""
 
 import importlib
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ BUILT_IN = {
     "ppo": ["cardzoo.agents.nn.agent.PolicyAgent"],
     "nash": ["cardzoo.agents.exact.NashAgent"],
 }
+_PART_FILE = re.compile(r"(?i).+\.(npz|onnx)")  # A setting that names a file, as in search:policy=mine.npz.
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,26 @@ class BuiltInSpec(AgentSpec):
         number = int(match[2]) if match[2] else newest if bare_version is None else bare_version
         if number > newest:
             raise ValueError(f"This cardzoo has {name}-v{newest}, not {name}-v{number}. A newer release may have it.")
-        return cls(match[0], name, number, read_keywords(match[3]))
+        settings = read_keywords(match[3])
+        files = {key: resolve(text) for key, text in settings.items() if _PART_FILE.fullmatch(str(text))}
+        return cls(match[0], name, number, {**settings, **files})
 
     def make(self, **keywords: Any) -> Bot:
-        return _create(self.name, BUILT_IN[self.name][self.number], {**self.settings, **keywords})
+        given = {**self.settings, **keywords}
+        if self.name == "search" and isinstance(given.get("policy"), str | os.PathLike):
+            given["policy"] = _policy_spec(os.fspath(given["policy"])).make()
+        return _create(self.name, BUILT_IN[self.name][self.number], given)
+
+    def files(self) -> Files:
+        return {key + path.suffix: path for key, path in self._paths.items() if path.is_file()}
+
+    def relocated(self, folder: Path, names: Sequence[str]) -> Self:
+        copies = {key: folder / (key + path.suffix) for key, path in self._paths.items()}
+        return replace(self, settings={**self.settings, **copies})
+
+    @property
+    def _paths(self) -> dict[str, Path]:
+        return {key: value for key, value in self.settings.items() if isinstance(value, Path)}
 
     @property
     def version(self) -> str:
@@ -101,6 +119,14 @@ class OnnxSpec(PolicySpec):
     @property
     def is_quick(self) -> bool:
         return False
+
+
+def _policy_spec(text: str) -> AgentSpec:
+    """Only our code and data, since a built-in agent's spec runs nothing else."""
+    for kind in (BuiltInSpec, PolicySpec, OnnxSpec):
+        if match := kind.PATTERN.fullmatch(text):
+            return kind.from_match(match, None)
+    raise ValueError(f"policy must be a built-in agent, a policy file or, from Python, a bot, not {text!r:.60}.")
 
 
 def _create(name: str, class_path: str, given: Mapping[str, Any], *arguments: Any) -> Bot:

@@ -1,4 +1,4 @@
-"""Random legal play in other suites, each driven in the fastest way that we know. All need the `peers` extra."""
+"""Other suites, each driven in the fastest way that we know. All need the `peers` extra."""
 
 import itertools
 import random
@@ -78,6 +78,21 @@ def open_spiel_playouts() -> Workload:
         for _ in range(50):
             play()
         return 50 * mean_decisions
+
+    return work
+
+
+def open_spiel_exploitability(name: str) -> Workload:
+    """Of uniform play in one of our small games. `nash_conv` is three times as fast as its `exploitability`."""
+    pyspiel = import_extra("pyspiel", "peers")
+    import_extra("cardzoo.envs.open_spiel", "peers")
+    nash_conv = import_extra("open_spiel.python.algorithms.exploitability", "peers").nash_conv
+    game = pyspiel.load_game(f"cardzoo_{name}")
+    uniform = import_extra("open_spiel.python.policy", "peers").UniformRandomPolicy(game)
+
+    def work() -> int:
+        nash_conv(game, uniform)
+        return 1
 
     return work
 

@@ -1,16 +1,39 @@
 """Worlds of Belote that fit the bidding."""
 
+import numpy as np
+
 from cardzoo.agents.heuristics.belote import heuristic
+from cardzoo.envs import Turns
 from cardzoo.envs.core.transitions import redraw
+from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.games import belote
 from cardzoo.envs.games.belote.rules import FIRST_CARDS, PASS, TAKE, bidding
 from cardzoo.envs.games.belote.tricks import NOBODY, seat_on, suit_of
-from cardzoo.envs.kit import State, bit, count, kernel, nth, roll, split
-from cardzoo.envs.kit.intrinsics.primitives import spare_state
+from cardzoo.envs.kit import State, Words, bit, count, kernel, nth, roll, split
+from cardzoo.envs.kit.intrinsics.primitives import spare_state, state_at
+from cardzoo.envs.kit.jit import driver
+
+STATE = belote.GAME.state
 
 # A seat whose bids the heuristic would not have made makes a world this many times less likely, but not impossible.
 SURPRISE = 10
 MOST_DRAWS = 20
+
+
+class BiddingSampler:
+    def __init__(self, turns: Turns) -> None:
+        self._worlds = decisions_of(turns).worlds
+
+    def sample(self, row: int, seeds: Words) -> Words:
+        worlds = np.repeat(self._worlds[row, None], len(seeds), axis=0)
+        _sample_rows(belote.GAME)(worlds, seeds)
+        return worlds
+
+
+@driver
+def _sample_rows(worlds: Words, seeds: Words) -> None:
+    for row in range(len(worlds)):
+        sample(state_at(worlds, row, STATE), seeds[row])
 
 
 @kernel

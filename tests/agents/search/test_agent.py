@@ -98,7 +98,7 @@ def test_an_unknown_parameter_is_refused_with_the_right_one():
 
 
 def test_a_forced_move_is_not_searched(monkeypatch):
-    monkeypatch.delattr("cardzoo.agents.search.agent.flat_monte_carlo")
+    monkeypatch.delattr("cardzoo.agents.search.monte_carlo.best_move")
     assert move_of("search", position("pec", {})) == "flip"
 
 

@@ -1,0 +1,113 @@
+"""From a user's choices and a version's preset to the parts of a search in one game."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cardzoo.agents.base import Bot, BuiltInAgent, HeuristicAgent
+from cardzoo.agents.nn.network import Network
+from cardzoo.agents.policies import heuristic_of
+from cardzoo.agents.search.evaluators import Evaluator
+from cardzoo.agents.search.evaluators.custom import CustomEvaluator
+from cardzoo.agents.search.evaluators.learnt import LearntValues
+from cardzoo.agents.search.evaluators.playouts import HORIZON, Playouts
+from cardzoo.agents.search.evaluators.policy import PolicyPlayouts
+from cardzoo.agents.search.networks import KINDS, LearntPart, shipped
+from cardzoo.agents.search.parameters import DEFAULT, PARAMETERS
+from cardzoo.agents.search.presets import Preset
+from cardzoo.agents.search.samplers import Sampler
+from cardzoo.agents.search.samplers.custom import CustomSampler
+from cardzoo.agents.search.samplers.learnt import LearntSampler
+from cardzoo.agents.search.samplers.uniform import UniformSampler
+from cardzoo.envs import Turns
+from cardzoo.envs.core.variant import Variant
+from cardzoo.envs.kit import Game
+
+POLICY_ROLLOUTS = 200  # The default where a network plays out, which takes many times as long as a heuristic.
+
+
+@dataclass(frozen=True)
+class Parts:
+    policy: Bot
+    make_sampler: Callable[[Turns], Sampler]
+    playouts: Playouts
+    solver: bool
+    rollouts: int
+    margin: float
+    trust: float
+
+
+class Choices:
+    """The parameters, checked. Files are read at once, so that the agent can be sent to a machine that lacks them."""
+
+    def __init__(self, given: dict[str, Any]) -> None:
+        self.given = given = {option.name: option.clean(given[option.name]) for option in PARAMETERS}
+        for ours, own in {"beliefs": "sampler", "values": "evaluator"}.items():
+            if given[ours] != DEFAULT and given[own] is not None:
+                raise ValueError(f"Give search {ours} or {own}, not both.")
+        if given["playouts"] == "policy" and given["policy"] is None:
+            raise ValueError("playouts=policy needs a policy, as in search:policy=mine.npz,playouts=policy.")
+        self._files = {part: LearntPart.load(part, given[part]) for part in KINDS if isinstance(given[part], Path)}
+
+    def check_game(self, game: Game) -> None:
+        given, is_belote = self.given, game.built_in and game.name == "belote"
+        if not is_belote and (given["beliefs"] == "bidding" or given["solver"] is True):
+            raise ValueError(f"beliefs=bidding and solver=true are for belote, not for {game.name}.")
+        if given["playouts"] == "heuristic" and heuristic_of(game) is None:
+            raise ValueError(f"{game.name} has no heuristic. Use playouts=random or playouts=policy.")
+        if isinstance(given["policy"], BuiltInAgent):
+            given["policy"].check_game(game)
+        for part in KINDS:
+            if part in self._files or given[part] == "learnt":
+                (self._files.get(part) or shipped(part, game)).check_game(game)
+
+    def parts(self, variant: Variant, preset: Preset) -> Parts:
+        self.check_game(variant.game)
+        given, playouts = self.given, self._playouts(variant, preset)
+        is_slow = isinstance(playouts.evaluator, PolicyPlayouts)
+        return Parts(
+            policy=HeuristicAgent() if given["policy"] is None else given["policy"],
+            make_sampler=self._sampler(variant, preset),
+            playouts=playouts,
+            solver=preset.solver and given["evaluator"] is None if given["solver"] == DEFAULT else given["solver"],
+            rollouts=given["rollouts"] or (POLICY_ROLLOUTS if is_slow else preset.rollouts),
+            margin=preset.margin or float(given["policy"] is not None),
+            trust=preset.trust,
+        )
+
+    def _sampler(self, variant: Variant, preset: Preset) -> Callable[[Turns], Sampler]:
+        if self.given["sampler"] is not None:
+            return partial(CustomSampler, self.given["sampler"])
+        if network := self._network("beliefs", variant, preset.beliefs):
+            return partial(LearntSampler, network)
+        if (preset.beliefs if self.given["beliefs"] == DEFAULT else self.given["beliefs"]) == "bidding":
+            from cardzoo.agents.search.samplers.belote import BiddingSampler  # Other games need not load Belote.
+
+            return BiddingSampler
+        return UniformSampler
+
+    def _playouts(self, variant: Variant, preset: Preset) -> Playouts:
+        given, heuristic = self.given, heuristic_of(variant.game)
+        evaluator: Evaluator | None = None
+        if given["evaluator"] is not None:
+            evaluator, depth = CustomEvaluator(variant, given["evaluator"]), 0
+        elif network := self._network("values", variant, preset.values):
+            evaluator, depth = LearntValues(variant, network), preset.depth
+        elif given["depth"] is None:
+            depth = HORIZON
+        else:
+            raise ValueError(f"depth cuts playouts short, so it needs values or an evaluator in {variant.game.name}.")
+        depth = depth if given["depth"] is None else given["depth"]
+        has_only_policy = heuristic is None and given["policy"] is not None
+        if given["playouts"] == "policy" or (given["playouts"] == DEFAULT and has_only_policy):
+            return Playouts(variant, heuristic, 0, PolicyPlayouts(variant, given["policy"], depth, evaluator))
+        return Playouts(variant, None if given["playouts"] == "random" else heuristic, depth, evaluator, preset.slips)
+
+    def _network(self, part: str, variant: Variant, usual: str) -> Network | None:
+        if part in self._files or self.given[part] == "learnt":
+            return (self._files.get(part) or shipped(part, variant.game)).network_for(variant)
+        if self.given[part] == DEFAULT and usual == "learnt" and not shipped(part, variant.game).misfit(variant):
+            return shipped(part, variant.game).network
+        return None
