@@ -98,7 +98,7 @@ class HeuristicAgent(RandomAgent):
         if hasattr(policy, "heuristic_probabilities"):
             policies.weigh_rows(game, policy=policy)(due.worlds, shares)
         elif seeds := self.estimated_over(game):
-            for row in np.flatnonzero(masks.any(axis=1)):
+            for row in np.flatnonzero(masks.any(axis=1)).tolist():
                 moves = self._choose(due.take(np.full(seeds, row)), fixed_keys(due, row, seeds))
                 shares[row] = np.bincount(moves, minlength=masks.shape[1]) / seeds
         else:

@@ -10,7 +10,9 @@ from cardzoo.cli import shared, tournament_flags
 from cardzoo.cli.standings import print_line, print_origin, print_table
 from cardzoo.envs.util.files import resolve
 
-_SCALE = "That is the agent's mean share of the wins over all tasks: 0.5 is level with the opponents, and 1 wins every game."
+_SCALE = (
+    "That is the agent's mean share of the wins over all tasks: 0.5 is level with the opponents, and 1 wins every game."
+)
 
 
 def benchmark(
@@ -34,7 +36,9 @@ def benchmark(
         raise ValueError(f"Give one agent to score, not {len(agents)}. `cardzoo tournament` compares several.")
     out = resolve(out)
     with tournament_flags.running(out) as progress:
-        found = benchmarks.benchmark(agents[0], games, quick=quick, workers=workers, out=out, verify=not no_verify, progress=progress)
+        found = benchmarks.benchmark(
+            agents[0], games, quick=quick, workers=workers, out=out, verify=not no_verify, progress=progress
+        )
     if as_json:
         shared.print_json(found.to_json())
     else:
@@ -59,7 +63,9 @@ def _print_benchmark(found: Benchmark) -> None:
     if found.score is None:
         print_line(f"No overall score. {found.reason}", "bold")
     else:
-        print_line(f"Score {found.score:.3f} (95% interval {found.low:.3f} to {found.high:.3f}) on {found.suite}.", "bold")
+        print_line(
+            f"Score {found.score:.3f} (95% interval {found.low:.3f} to {found.high:.3f}) on {found.suite}.", "bold"
+        )
         print_line(_SCALE)
     print_origin(found.seed, found.versions, found.command)
 

@@ -54,7 +54,7 @@ def tournament(
     as_json: shared.Json = False,
 ) -> None:
     """Play a tournament on duplicated deals, and print the standings."""
-    out, files = resolve(out), reporting.Files(*map(resolve, (csv, markdown, latex, report)))
+    out, files = resolve(out), reporting.Files(*(resolve(path) for path in (csv, markdown, latex, report)))
     files.check(out, deals, resolve(stacked))
     names = [shared.game_name(game) for game in games] if games else None
     for_play = (players, deals, seed, lineup, gauntlet, stacked)

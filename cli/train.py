@@ -33,9 +33,23 @@ Steps = Annotated[
 Minutes = Annotated[float | None, typer.Option("--minutes", help="Train for this long instead.")]
 Imitate = Annotated[
     int | None,
-    typer.Option("--imitate", parser=read_count, metavar="N", help="Copy the heuristic for the first N steps."),
+    typer.Option("--imitate", parser=read_count, metavar="N", help="First copy the heuristic, or --init, for N steps."),
 ]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on from the folder's last checkpoint.")]
+Weights = Annotated[
+    list[float] | None,
+    typer.Option("--weight", metavar="W", help="How often an opponent is met. Give one for each -a, in their order."),
+]
+Init = Annotated[str | None, typer.Option("--init", metavar="POLICY", help="Start from a policy file, or from ppo.")]
+KeepEvery = Annotated[
+    int | None,
+    typer.Option("--keep-every", parser=read_count, metavar="N", help="Keep the policy in snapshots/ every N steps."),
+]
+UsersNetwork = Annotated[
+    str | None,
+    typer.Option("--network", metavar="FILE.py:CLASS", help="Train your own nn.Module, and save it as ONNX."),
+]
+Device = Annotated[str, typer.Option("--device", help="cpu, cuda, mps or auto.")]
 Hyperparameters = Annotated[
     list[str] | None,
     typer.Option(
@@ -51,9 +65,14 @@ def train(
     game: shared.GameArgument,
     out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the policy, checkpoint and logs.")],
     opponents: shared.Agents = None,
+    weights: Weights = None,
     steps: Steps = None,
     minutes: Minutes = None,
     imitate: Imitate = None,
+    init: Init = None,
+    keep_every: KeepEvery = None,
+    network: UsersNetwork = None,
+    device: Device = "cpu",
     players: shared.Players = None,
     options: shared.Options = None,
     hyperparameters: Hyperparameters = None,
@@ -62,7 +81,7 @@ def train(
     resume: Resume = False,
     as_json: shared.Json = False,
 ) -> None:
-    """Train a policy with PPO, against its past selves and the heuristic, or against the agents given."""
+    """Train a policy with PPO, by self-play or against the agents given."""
     with training_bar(out) as progress:
         trained = agents.train(
             shared.game_name(game),
@@ -70,7 +89,11 @@ def train(
             steps=steps,
             minutes=minutes,
             seed=seed,
-            opponents=opponents or [],
+            opponents=weighed(opponents, weights),
+            init=init,
+            keep_every=keep_every,
+            network=network,
+            device=device,
             imitate=imitate,
             options=shared.game_options(players, options),
             hyperparameters=read_settings(hyperparameters or []),
@@ -83,6 +106,15 @@ def train(
         return
     print(f"Trained {trained.game} in {trained.seconds:.0f} s with seed {trained.seed}: {_summary(trained)}.")
     print(f"To measure it: {printable(_tournament(game, trained.policy, shared.game_options(players, options)))}")
+
+
+def weighed(opponents: list[str] | None, weights: list[float] | None) -> list[str] | dict[str, float]:
+    opponents = opponents or []
+    if not weights:
+        return opponents
+    if not len(weights) == len(opponents) == len(set(opponents)):
+        raise ValueError("Name each opponent once with -a, and give one --weight for each, in their order.")
+    return dict(zip(opponents, weights, strict=True))
 
 
 def _tournament(game: str, policy: Path, options: dict[str, Any]) -> str:

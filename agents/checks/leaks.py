@@ -86,7 +86,7 @@ def search_by_twin_deals(variant: Variant, seed: int, moves: int = 150) -> int:
     sees_hand = "hands" in deal and bool(env.view(seat)["hand"])
     other_deal, swapped = swap_two_cards(deal, seat if sees_hand else None, rng)
     twin = started(variant, seed, deal=other_deal)
-    views = [each.view(seat) | ({"hand": []} if sees_hand else {}) for each in (env, twin)]
+    views: list[dict[str, Any]] = [each.view(seat) | ({"hand": []} if sees_hand else {}) for each in (env, twin)]
     if not swapped or _deal_showed(swapped, *views):
         return 0
     with noting_position(env, f", and the same with this deal: {other_deal!r}"):

@@ -7,7 +7,7 @@ import logging
 import threading
 from collections.abc import Iterable
 from importlib.metadata import version
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -93,8 +93,12 @@ def equilibrium_of(variant: Variant) -> Equilibrium:
 def _file_name(variant: Variant) -> str:
     """It changes with all that the equilibrium or its keys depend on."""
     game = variant.game
-    parts = [log_deal, log_move, *(getattr(game.rules, name) for name in _DECIDING if hasattr(game.rules, name))]
-    code = [fingerprint(getattr(part, "py_func", part), [game.rules]) for part in parts]
+    parts: list[Any] = [
+        log_deal,
+        log_move,
+        *(getattr(game.rules, name) for name in _DECIDING if hasattr(game.rules, name)),
+    ]
+    code = [fingerprint(getattr(part, "py_func", None) or part, [game.rules]) for part in parts]
     data = game.id, game.vocabulary, str(game.state), variant.options, variant.blank.tolist()
     digest = hashlib.sha256(repr((FORMAT, version("cardzoo"), TOLERANCE, code, data)).encode()).hexdigest()
     return f"{game.name}/equilibrium_{digest[:32]}"

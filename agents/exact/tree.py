@@ -57,7 +57,12 @@ class Tree:
         for start in range(0, len(states), _BATCH):
             batch = states[start : start + _BATCH]
             numbers = self.numbers[seat][batch]
-            yield batch, _replay(self.deals, self.found.deals[numbers], self.found.moves_to(numbers), seed + start)
+            yield (
+                batch,
+                _replay(
+                    self.deals, self.found.deals[numbers].astype(np.int64), self.found.moves_to(numbers), seed + start
+                ),
+            )
 
 
 class _Found:
@@ -124,9 +129,9 @@ def _walk_all(deals: Deals) -> Tree | int:
             payoffs, records.counts[walk.LEAVES] = payoffs + _sparse(records), 0
             if payoffs.nnz > MOST_PAYOFFS:
                 raise too_large(variant, "different endings", MOST_PAYOFFS)
-    seats, numbers, sequences = zip(*(_treeplex(records, seat) for seat in range(2)), strict=True)
+    seats, state_numbers, sequences = zip(*(_treeplex(records, seat) for seat in range(2)), strict=True)
     payoffs = payoffs[sequences[0]][:, sequences[1]]
-    return Tree(variant, deals, histories, seats, payoffs, _Found(records), numbers)
+    return Tree(variant, deals, histories, seats, payoffs, _Found(records), state_numbers)
 
 
 def _sparse(records: walk.Records) -> Any:

@@ -1,6 +1,7 @@
 """Inputs and labels for each network, and how well one does on fresh games."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -47,7 +48,8 @@ def value_examples(games: MixedGames, predict: Predict) -> tuple[Floats, Floats]
         if step < ROLLOUT:
             steps.append(games.step(engine.rows))
     values = [_rotated(predict(rows), -mover) for rows, mover in zip(inputs, movers, strict=True)]
-    targets, onward = [], values[-1]
+    targets: list[Floats] = []
+    onward: Any = values[-1]
     for step in reversed(range(ROLLOUT)):
         gains, ended, slipped = steps[step]
         onward = gains + ~ended[:, None] * (LAMBDA * onward + (1 - LAMBDA) * values[step + 1])
@@ -81,7 +83,8 @@ def log_losses(games: MixedGames, network: Network, count: int) -> tuple[float, 
 def squared_errors(games: MixedGames, network: Network) -> tuple[float, float]:
     """The network's and that of the best constant, on the mover's result, at each move of one hand in each row."""
     engine, variant, rows = games.engine, games.variant, games.engine.rows
-    earned, guesses = np.zeros((len(rows), variant.players)), []
+    earned = np.zeros((len(rows), variant.players))
+    guesses: list[tuple[Any, ...]] = []
     while len(rows) and len(guesses) < _LONGEST_HAND:
         movers, inputs = engine.field("player")[rows], value_inputs(variant, engine.states[rows])
         guesses.append((rows, movers, earned[rows, movers], network.outputs(variant.game, inputs)[:, 0]))

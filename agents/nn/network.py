@@ -88,7 +88,7 @@ class Network:
 
     def with_arrays(self, arrays: Arrays) -> "Network":
         layers, scaling = layers_in(arrays), arrays.get("normalisation")
-        if scaling is not None and (scaling.shape, scaling.dtype) != ((3, len(layers[0][0])), np.float32):
+        if scaling is not None and (scaling.shape != (3, len(layers[0][0])) or scaling.dtype != np.float32):
             raise ValueError("its normalisation must be three rows of float32, with a column for each input")
         moves = layers_in(arrays, "move_") if self.features else []
         if moves and (len(moves) < 2 or (len(moves[0][1]), len(moves[-1][1])) != (len(layers[-1][1]), 1)):

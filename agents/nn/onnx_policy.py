@@ -125,7 +125,7 @@ class OnnxAgent(NetworkAgent):
         with reading(self._path, "policy"):
             for row in np.flatnonzero(turns.action_mask.sum(axis=1) > 1):
                 (found,) = self._session.run([LOGITS], {name: array[row, None] for name, array in inputs.items()})
-                logits[row] = found.reshape(logits.shape[1])
+                logits[row] = found.reshape(len(turns.action_names))
         return logits
 
     def weights(self) -> Arrays:

@@ -2,7 +2,7 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -181,12 +181,12 @@ class MoveScorer(LayeredActor):
         places = masks.flatten().nonzero()[:, 0]
         owners = places // masks.shape[1]
         *_, (position,), (context,) = self.trunk.signals(inputs["position"])
-        joined = self.entry(inputs[MOVES])[0] + _Spread.apply(context, owners)
+        joined = self.entry(inputs[MOVES])[0] + _spread(context, owners)
         *_, (moves,), (scores,) = self.head.signals(joined.relu_())
         logits = torch.full((masks.numel(),), ILLEGAL_LOGIT, device=masks.device)
         logits = logits.index_put_((places,), scores[:, 0].float()).view(masks.shape)
         shares = logits.detach().softmax(dim=1).flatten().index_select(0, places).to(moves.dtype)
-        return logits, (torch.cat([position, _Total.apply(moves * shares[:, None], owners, len(masks))], dim=1),)
+        return logits, (torch.cat([position, _total(moves * shares[:, None], owners, len(masks))], dim=1),)
 
     def watch(self, positions: Positions) -> None:
         self.widen_ranges(self.read(positions)["position"])
@@ -231,6 +231,10 @@ class _Total(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
         return gradients[0].contiguous().index_select(0, ctx.owners), None, None
+
+
+_spread: Callable[..., Tensor] = _Spread.apply
+_total: Callable[..., Tensor] = _Total.apply
 
 
 class TorchAgent(NetworkAgent):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from cardzoo.agents.nn.features import features_of
 from cardzoo.agents.nn.network import Network, encoding_of
@@ -87,8 +87,8 @@ def make_config(game: Game, given: Mapping[str, Any]) -> Config:
     given = {**given, **_numbers(given), "hyperparameters": asked}
     versions = {name: int(spec.version.rpartition("-v")[2]) for name, spec in specs.items() if spec.version}
     settings = default_hyperparameters(game, given, pays_points=options["reward"] == "points", slow=slow)
-    usual = {"game": game.id, "encoding": "", "options": options, "seed": resolve_seed(None), "versions": versions}
-    config = _updated(Config(**usual, hyperparameters=settings, shape=shape), game, given)
+    usual = Config(game=game.id, encoding="", options=options, seed=resolve_seed(None), hyperparameters=settings)
+    config = _updated(replace(usual, shape=shape, versions=versions), game, given)
     _check_together(config, game, asked)
     return config
 
@@ -148,7 +148,9 @@ def _numbers(given: Mapping[str, Any]) -> dict[str, Any]:
 def _updated(config: Config, game: Game, given: Mapping[str, Any]) -> Config:
     if "steps" in given and "minutes" in given:
         raise ValueError("Give steps or minutes, not both.")
-    changes = _numbers(given) | {name: name_of(given[name]) for name in ("init", "network") if name in given}
+    changes: dict[str, Any] = _numbers(given) | {
+        name: name_of(given[name]) for name in ("init", "network") if name in given
+    }
     if "steps" in given or "minutes" in given:
         changes = {"steps": None, "minutes": None} | changes
     if isinstance(opponents := given.get("opponents"), Mapping):

@@ -85,14 +85,14 @@ _PAST_SELVES_IN_OTHER_GAMES = {"greedy": False, "ent_coef": 0.1, "self_play": 0.
 # Search and users' bots are far slower than the learner, so each of their moves is made to count for more.
 _AGAINST_SLOW_OPPONENTS = {"num_envs": 128, "batch_size": 512, "n_epochs": 3, "score_deals": 25}
 # A user's network is far slower than ours, so the same holds for its own moves.
-_FOR_A_USERS_NETWORK = {"num_envs": 256, "n_steps": 16, "batch_size": 256, "round_rollouts": 16, "score_deals": 50}
-_FOR_A_USERS_NETWORK |= {"learning_rate": 1e-3}
+_FOR_A_USERS_NETWORK = {"num_envs": 256, "n_steps": 16, "batch_size": 256, "round_rollouts": 16, "learning_rate": 1e-3}
+_FOR_A_USERS_NETWORK |= {"score_deals": 50}
 _USUAL_POINTS_WEIGHT = 0.02
 _WARMUP_STEPS, _FINE_TUNING = 2**18, 0.2
 
 
 def default_hyperparameters(game: Game, given: Mapping[str, Any], *, pays_points: bool, slow: bool) -> Hyperparameters:
-    """`given` holds the arguments of `train` that were not left out. Some hyperparameters change the others' defaults."""
+    """`given` holds the arguments that `train` got. Some hyperparameters change the others' defaults."""
     asked, tuned = given.get("hyperparameters", {}), _TUNED.get(game.id)
     if asked.get("features"):
         tuned = _ON_FEATURES | _TUNED_ON_FEATURES.get((game.parent or game).id, {})

@@ -1,4 +1,4 @@
-"""What the suite is. Published scores depend on every value here, so a change makes a new suite with the next number."""
+"""What the suite is. Published scores depend on every value here, so a change makes the next numbered suite."""
 
 import hashlib
 import json

@@ -59,12 +59,14 @@ def benchmark(
         raise ValueError(f"{spec.label} gets no score in any game. In {scores[0].game}, {_why_not(scores[0])}")
     lacking = [each for each in suite.games if each not in {game.id for game in scored}]
     # All tasks play the same numbered deals, so the deal stays the one independent unit.
-    overall = (None,) * 3 if lacking else astuple(score_of_deals(np.mean(list(by_deal.values()), axis=(0, 1))))
+    score, low, high = [None] * 3 if lacking else astuple(score_of_deals(np.mean([*by_deal.values()], axis=(0, 1))))
     found = Benchmark(
         suite.name,
         spec.label,
         spec.version,
-        *overall,
+        score=score,
+        low=low,
+        high=high,
         reason=f"The agent has no score in {', '.join(lacking)}." if lacking else None,
         games=scores,
         tasks=[task for each in scored for task in _tasks(each)],
@@ -119,7 +121,9 @@ def _scores_by_deal(results: Results) -> dict[str, Floats]:
 
 def _tasks(game: GameResults) -> list[Task]:
     return [
-        Task(game.id, game.options, pair.b, pair.score, pair.low, pair.high, pair.games, pair.truncated, pair.forfeits_a)
+        Task(
+            game.id, game.options, pair.b, pair.score, pair.low, pair.high, pair.games, pair.truncated, pair.forfeits_a
+        )
         for pair in game.pairs
     ]
 

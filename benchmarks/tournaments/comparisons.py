@@ -114,7 +114,7 @@ def run_test(
 
 
 def _comparison(test: SequentialTest, settings: Settings, results: Results) -> Comparison:
-    bounds = {name: float(getattr(test, name)) for name in ("elo0", "elo1", "alpha", "beta")}
+    bounds: dict[str, Any] = {name: float(getattr(test, name)) for name in ("elo0", "elo1", "alpha", "beta")}
     command = settings.command("compare", *(f"--{name}={value}" for name, value in bounds.items()))
     new, old = settings.names
     figures = test.deals, test.llr, test.lower, test.upper

@@ -35,7 +35,8 @@ def prepare(out: Path | None, resume: bool, *, offer_command: bool = True, **giv
     for name in [name for name, value in given.items() if value is None]:
         given[name] = stored[name] if name in stored else getattr(earlier, name)
     numbers = {agent.name: agent.number for agent in earlier.agents if agent.number is not None}
-    return make_tournament(**given | {"isolate": given["isolate"] or earlier.isolate}, agent_versions=numbers)
+    given["isolate"] = given["isolate"] or earlier.isolate
+    return make_tournament(**given, agent_versions=numbers)
 
 
 def check_same(folder: Folder, now: Header) -> None:

@@ -90,7 +90,7 @@ class Run:
         with ExitStack() as stack:
             if self._tournament.runs_code:
                 stack.callback(_return_to, Path.cwd())
-            if folder := out and Folder(out, resume, stack):
+            if folder := Folder(out, resume, stack) if out else None:
                 resuming.check_same(folder, self._header)
                 self._played |= folder.played
                 self._header = replace(self._header, loaded=folder.earlier.loaded if folder.earlier else {})

@@ -35,7 +35,8 @@ def summarise(
     settings: Settings, versions: dict[str, str], checksums: dict[str, dict[str, str]], played: Played
 ) -> Results:
     """Each game counts the deals that all its matchups have played."""
-    games, done, counted = [], deals_played(played), {}
+    games, done = [], deals_played(played)
+    counted: dict[Matchup, Outcomes] = {}
     for game in settings.games:
         matchups = [matchup for matchup in played if matchup.game == game.id]
         if deals := min(settings.deals, *(done[matchup] for matchup in matchups)):

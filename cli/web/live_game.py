@@ -108,7 +108,7 @@ class LiveGame:
         first = max(self.number - _MOVES_RESENT, 0) if since is None else min(since + 1, self.number)
         shown = list(positions(engine, first, None, forfeit_of(engine, self._notes)))
         scenes = list(scenes_of(shown, self._seat, self._names))
-        state = {"game": engine.game.id, "title": engine.game.title, "options": engine.variant.options}
+        state: dict[str, Any] = {"game": engine.game.id, "title": engine.game.title, "options": engine.variant.options}
         state |= {"seat": self._seat, "agents": self._agents, "number": self.number, "waiting_for": self.waiting_for}
         state |= {"result": self._notes.get("result"), "scenes": [pack.add(scene) for scene in scenes]}
         if self.waiting_for == "you":

@@ -120,7 +120,7 @@ def _fetch_ahead(states: Words, ledger: Words, moves: Bytes, row: Any, state_byt
 @inline_kernel
 def _pass_on(staged: Floats, observation: Floats, row: Any, size: int) -> None:
     """Stream the cache lines that a staged row has completed, and keep the rest for the next row to complete."""
-    start = np.int64(row) * size
+    start: Any = np.int64(row) * size
     lines = (start % LINE + size) // LINE
     stream_lines(observation, start // LINE, staged, lines)
     for place in range(LINE):

@@ -74,7 +74,7 @@ def driver(function: Callable[..., Any], *, nogil: bool = True) -> Callable[...,
 
     @functools.cache
     def for_game(game: Game, **modules: ModuleType | None) -> Any:
-        constants = driver_constants(game) | modules
+        constants: dict[str, Any] = driver_constants(game) | modules
         bound = FunctionType(function.__code__, {**function.__globals__, **constants}, function.__name__)
         if numba.config.DISABLE_JIT:
             return bound

@@ -54,6 +54,6 @@ def _hashable(table: Table) -> Table:
     """A game may build its table out of lists."""
     seats = tuple(Seat(tuple(seat.groups), tuple(seat.notes)) for seat in table.seats)
     if board := table.board:
-        tiles = tuple(tile._replace(halves=tuple(map(tuple, tile.halves))) for tile in board.tiles)
+        tiles = tuple(tile._replace(halves=tuple((n, x, y) for n, x, y in tile.halves)) for tile in board.tiles)
         board = Board(board.size and (board.size[0], board.size[1]), tiles, tuple(board.markers))
     return Table(seats, tuple(table.centre), tuple(table.notes), board)

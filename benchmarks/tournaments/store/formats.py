@@ -63,10 +63,10 @@ class Line(msgspec.Struct):
 
     @classmethod
     def of(cls, matchup: Matchup, outcomes: Outcomes) -> "Line":
-        first, figures = outcomes.first, (outcomes.shares.tolist(), outcomes.margins.tolist())
+        first, shares, margins = outcomes.first, outcomes.shares.tolist(), outcomes.margins.tolist()
         truncated = [(first + row, seating) for row, seating in np.argwhere(outcomes.truncated).tolist()]
         rest = outcomes.failures, outcomes.moves, outcomes.seconds
-        return cls(matchup.game, matchup.entrants, first, *figures, truncated, *rest)
+        return cls(matchup.game, matchup.entrants, first, shares, margins, truncated, *rest)
 
     def outcomes(self, matchup: Matchup) -> Outcomes:
         deals = range(self.first, self.first + len(self.shares))

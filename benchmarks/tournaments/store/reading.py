@@ -112,7 +112,8 @@ def seat_shares(record: Record) -> list[float]:
 
 def first_records(folder: Path, chunks: Chunks, wanted: Collection[Matchup], deals: int) -> dict[Matchup, list[Record]]:
     """For each wanted matchup, the records of its first deals, as far as its first chunk has them."""
-    owners, number = {}, 0
+    owners: dict[int, Matchup] = {}
+    number = 0
     for matchup, outcomes in chunks:
         if outcomes.first == 0 and matchup in wanted:
             owners |= dict.fromkeys(range(number, number + min(len(outcomes), deals) * len(matchup.seatings)), matchup)

@@ -31,8 +31,8 @@ def parse_reply(reply: object, variant: Variant, seat: int, legal: Sequence[int]
         raise refusal("Your reply has no text.")
     if len(reply) > LONGEST_REPLY:
         raise refusal(f"Your reply is longer than the limit of {LONGEST_REPLY:,} characters.")
-    if (exact := find_name(reply.strip().removeprefix("Move: "), names)) in legal:
-        return int(exact)
+    if (exact := find_name(reply.strip().removeprefix("Move: "), names)) is not None and exact in legal:
+        return exact
     sentences = sentences_of(with_mentions(plain_lines(reply), variant.game, seat, variant.players, set(legal)))
     chosen = _chosen(sentences)
     if illegal := [mention for mention in chosen if not mention.legal]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cardzoo.envs.core.language.wording import View, bullets, by_seat, counted, listed
 from cardzoo.envs.core.variant import Variant
-from cardzoo.envs.games.pec.rules import RUN
+from cardzoo.envs.games.pec.cards import RUN
 
 
 def rules(variant: Variant) -> str:

@@ -25,7 +25,7 @@ class _Members(types.Type):  # type: ignore[misc]
 register_model(_Members)(models.UniTupleModel)
 
 
-@box(_Members)
+@box(_Members)  # type: ignore[untyped-decorator]
 def _box_members(kind: _Members, value: Any, boxing: Any) -> Any:
     builder, python = boxing.builder, boxing.pyapi
     words, size = cgutils.unpack_tuple(builder, value, kind.count), _I64(0)

@@ -78,7 +78,9 @@ def test_the_suite_is_frozen():
 def test_the_quick_suite_still_gives_the_sample():
     found = benchmarks.benchmark("heuristic-v0", quick=True).to_json()
     assert found["checksums"] == SAMPLE["checksums"]
-    assert [found[key] for key in ("score", "low", "high")] == pytest.approx([SAMPLE[k] for k in ("score", "low", "high")])
+    assert [found[key] for key in ("score", "low", "high")] == pytest.approx(
+        [SAMPLE[k] for k in ("score", "low", "high")]
+    )
 
 
 def test_it_orders_the_built_in_agents():

@@ -4,9 +4,9 @@ import json
 import random
 import re
 
+import leaks
 import pytest
 
-import leaks
 import support
 from cardzoo import envs
 from cardzoo.cli.web import live_game
@@ -113,7 +113,7 @@ def test_a_damaged_game_does_not_quote_its_file(tmp_path):
     path, file = keep_game(tmp_path, env, 0), tmp_path / f"{GAME_ID}.playing"
     whole = file.read_text()
     with Client(tmp_path) as client:
-        for damaged in (whole[:-20], whole.replace('[]', '["?"]'), whole.replace("agents", "x")):
+        for damaged in (whole[:-20], whole.replace("[]", '["?"]'), whole.replace("agents", "x")):
             file.write_text(damaged)
             response = client.get(f"/api{path}")
             assert response.status_code == 400 and "987654321" not in response.text

@@ -161,7 +161,7 @@ def test_other_hidden_cards_change_no_form_of_what_a_seat_knows(variant):
     for seed in range(6):
         rng, env = random.Random(seed), started(*variant, seed)
         seat, deal = rng.randrange(len(env.sides)), support.dealt(env, 0)
-        deals = deal, leaks.swap_two_cards(deal, seat if env.view(seat)["hand"] else None, rng)[0]
+        deals = deal, swap_two_cards(deal, seat if env.view(seat)["hand"] else None, rng)[0]
         twins = [envs.make_batch(variant[0], 1, seed=seed, autoreset=False, **variant[1]) for _ in deals]
         steps = [twin.reset(deals=[each]) for twin, each in zip(twins, deals, strict=True)]
         alone = [started(*variant, seed, **each) for each in deals]
