@@ -14,7 +14,7 @@ from cardzoo.agents.autoplay import LONGER_LOG, OUTSIDE
 from cardzoo.agents.base import Bot, BuiltInAgent
 from cardzoo.agents.external.answers import Cause, Contestant, Fault, illegal_move
 from cardzoo.agents.external.guarded import is_trusted, without_forks
-from cardzoo.agents.nn.agent import PolicyAgent
+from cardzoo.agents.nn.agent import plays_true_states
 from cardzoo.agents.policies import choose_rows, heuristic_of
 from cardzoo.envs.core.actions import NO_ACTION, action_numbers
 from cardzoo.envs.core.drivers import Flags
@@ -119,7 +119,7 @@ class Arena:
 
     def _ask(self, index: int, rows: Words) -> Words:
         engine, bot = self.engine, self._bots[index]
-        if self._inline and type(bot) is PolicyAgent:  # It sees observations alone, so no card need be redrawn.
+        if self._inline and plays_true_states(bot):
             return bot.choose(engine.game, engine.states, rows, self._keys[rows])
         if not isinstance(bot, Contestant):
             return ask(bot, engine, rows)

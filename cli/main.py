@@ -13,7 +13,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 # Each is a function in the module of its name. Only the one that is asked for is imported.
-COMMANDS: tuple[str, ...] = ("games", "tournament", "compare", "benchmark", "train", "learn", "exploit")
+COMMANDS: tuple[str, ...] = ("games", "tournament", "compare", "benchmark", "train", "sweep", "learn", "exploit")
 COMMANDS += ("play", "replay", "serve", "check", "speed")
 BAD_INPUT, INTERRUPTED, READER_LEFT = 2, 130, 141
 

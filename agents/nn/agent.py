@@ -4,7 +4,7 @@ import os
 from abc import abstractmethod
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from cardzoo.envs import Turns
 from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.kit import Flag, Floats, Game, Words
 
-SHIPPED = Path(__file__).parent / "weights" / "v0"
+SHIPPED = Path(__file__).parent / "weights"
 
 
 class _Override(Flag):
@@ -59,7 +59,9 @@ class NetworkAgent(BuiltInAgent):
 
 
 class PolicyAgent(NetworkAgent):
-    """Plays a dense network: the one in a file or, without one, the one that ships for the game at hand."""
+    """Plays a network: the one in a file or, without one, the one that ships for the game at hand."""
+
+    VERSION = 0
 
     def __init__(self, path: str | os.PathLike[str] | Network | None = None, greedy: bool | None = None) -> None:
         # The file is read at once, so that the agent can be sent to a machine that lacks it.
@@ -73,7 +75,7 @@ class PolicyAgent(NetworkAgent):
 
     def network_for(self, game: Game) -> Network:
         if game not in self._checked:
-            network = self._network or _shipped(game)
+            network = self._network or _shipped(game, self.VERSION)
             network.check_game(game, self._name)
             self._checked[game] = network
         return self._checked[game]
@@ -92,13 +94,25 @@ class PolicyAgent(NetworkAgent):
         return self.choose(due.variant.game, due.worlds, np.arange(len(turns)), due.keys)
 
     def choose(self, game: Game, states: Words, rows: Words, keys: Words) -> Words:
-        """`act_batch` in one compiled call, which reads nothing of the states but each mover's observation."""
+        """`act_batch` in one compiled call, which reads nothing of the states that the mover does not know."""
         return self.network_for(game).choose(game, states, rows, keys, self.is_greedy(game))
 
 
+class PolicyAgentV1(PolicyAgent):
+    VERSION = 1
+
+
 @cache
-def _shipped(game: Game) -> Network:
-    path = SHIPPED / f"{game.name}.npz"
-    if not game.built_in or not path.is_file():
-        raise ValueError(f"No policy ships for {game.name}. Make one with `cardzoo train`, and give its policy.npz.")
-    return Network.load(path)
+def _shipped(game: Game, version: int) -> Network:
+    """A version that has no file for a game plays it as the one before did."""
+    for number in range(version, -1, -1):
+        if game.built_in and (path := SHIPPED / f"v{number}" / f"{game.name}.npz").is_file():
+            return Network.load(path)
+    raise ValueError(
+        f"No policy ships for {game.name} in ppo-v{version}. Make one with `cardzoo train`, and give its policy.npz."
+    )
+
+
+def plays_true_states(bot: object) -> TypeGuard[PolicyAgent]:
+    """Whether `choose` may stand in for `act_batch`, so that no card need be redrawn. Not so for a user's subclass."""
+    return type(bot) in (PolicyAgent, PolicyAgentV1)

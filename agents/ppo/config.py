@@ -1,6 +1,7 @@
 """What a training run was asked to do, checked, and kept in its checkpoint."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
@@ -20,6 +21,7 @@ from cardzoo.envs.registry import make_variant
 
 _Sizes = Annotated[list[Annotated[int, within(1, 8192)]], msgspec.Meta(max_length=32)]
 _MAY_CHANGE = ("steps", "minutes", "keep_every")  # In a run that is resumed.
+_NETWORK_SPEC = re.compile(r"(?P<source>.+?\.py|[\w.]+):(?P<name>\w+)(?::(?P<keywords>.*))?")
 _SHAPE = {"width", "depth", "move_width", "features", "share_weights"}
 
 
@@ -69,6 +71,12 @@ def name_of(agent: Any) -> str:
     if isinstance(agent, str | os.PathLike):
         return os.fspath(agent).strip()
     return f"<{getattr(agent, '__name__', type(agent).__name__)}>"
+
+
+def read_network_spec(text: str) -> re.Match[str]:
+    if not (match := _NETWORK_SPEC.fullmatch(text.strip())):
+        raise ValueError(f"Give the network as my_net.py:Net or package.module:Net, not {text!r:.60}.")
+    return match
 
 
 def make_config(game: Game, given: Mapping[str, Any]) -> Config:

@@ -75,6 +75,7 @@ _ON_FEATURES |= {"learning_rate": 2e-3, "ent_coef": 0.03, "ent_decay": 0.8, "sco
 _TUNED_ON_FEATURES: dict[str, dict[str, Any]] = {
     "belote-v0": {"win_weight": 0.6, "hand_points": 100.0},
     "dominoes-v0": {"hand_points": 40.0},
+    "pec-v0": {"width": 64, "move_width": 64, "critic_width": 64, "gae_lambda": 0.8, "ent_coef": 0.003},
     "three_up_three_down-v0": {"gae_lambda": 0.8, "step_cost": 0.002},
 }
 # With `all_seats`.

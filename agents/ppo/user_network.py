@@ -1,7 +1,6 @@
 """A user's `nn.Module` as the actor. Importing this imports torch."""
 
 import inspect
-import re
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from cardzoo.agents.base import Bot
 from cardzoo.agents.nn.archive import Arrays
 from cardzoo.agents.nn.onnx_policy import OBSERVATION, TOKENS, save_onnx
 from cardzoo.agents.ppo.actors import ILLEGAL_LOGIT, MASKS, Actor, Inputs, TorchAgent, frozen
+from cardzoo.agents.ppo.config import read_network_spec
 from cardzoo.agents.ppo.layers import Signal
 from cardzoo.agents.ppo.positions import Positions
 from cardzoo.agents.ppo.starting import TEACH_IT
@@ -23,7 +23,6 @@ from cardzoo.envs.util.files import resolve
 from cardzoo.envs.util.modules import home_of, lasting_scope, load_in
 from cardzoo.envs.util.names import unknown
 
-_SPEC = re.compile(r"(?P<source>.+?\.py|[\w.]+):(?P<name>\w+)(?::(?P<keywords>.*))?")
 _LENGTH = Integer("The network's length", 64, "Tokens that the network reads.", 1, 4096)
 
 
@@ -31,8 +30,7 @@ def make_module(network: Any, game: Game) -> nn.Module:
     """From `my_net.py:Net:width=64`, or from anything that makes a module when it is called with the game."""
     label, keywords = getattr(network, "__name__", network), {}
     if isinstance(network, str):
-        if not (match := _SPEC.fullmatch(network.strip())):
-            raise ValueError(f"Give the network as my_net.py:Net or package.module:Net, not {network!r:.60}.")
+        match = read_network_spec(network)
         network, keywords = _load(match["source"], match["name"]), dict(read_keywords(match["keywords"]))
     if isinstance(network, nn.Module) or not callable(network):
         raise ValueError(f"Give the network's class, which is called with the game, not {type(network).__name__}(...).")

@@ -20,7 +20,7 @@ BUILT_IN = {
     "random": ["cardzoo.agents.base.RandomAgent"],
     "heuristic": ["cardzoo.agents.base.HeuristicAgent"],
     "search": ["cardzoo.agents.search.SearchAgent"],
-    "ppo": ["cardzoo.agents.nn.agent.PolicyAgent"],
+    "ppo": ["cardzoo.agents.nn.agent.PolicyAgent", "cardzoo.agents.nn.agent.PolicyAgentV1"],
     "nash": ["cardzoo.agents.exact.NashAgent"],
 }
 _PART_FILE = re.compile(r"(?i).+\.(npz|onnx)")  # A setting that names a file, as in search:policy=mine.npz.

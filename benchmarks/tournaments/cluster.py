@@ -34,7 +34,7 @@ class _Delivery(distributed.WorkerPlugin):
 
 
 @contextmanager
-def connect(cargo: Cargo, address: str) -> Iterator[Workers]:
+def client_of(address: str) -> Iterator[Any]:
     try:
         client = distributed.Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -42,15 +42,22 @@ def connect(cargo: Cargo, address: str) -> Iterator[Workers]:
     with client:
         if not client.nthreads():
             log.warning("Waiting for workers. Start each with: dask worker %s", address)
+        try:
+            yield client
+        except distributed.KilledWorker as error:
+            raise ChildProcessError(WORKER_DIED) from error
+        except CancelledError as error:
+            raise ConnectionError(f"The Dask scheduler at {address} went away, or cancelled the run.") from error
+
+
+@contextmanager
+def connect(cargo: Cargo, address: str) -> Iterator[Workers]:
+    with client_of(address) as client:
         run, executor = secrets.token_hex(8), client.get_executor(pure=False)
         delivery = _Delivery(run, cargo)
         try:
             client.register_plugin(delivery)
             yield Workers(submitter(executor, run), lambda: CHUNKS_PER_WORKER * (sum(client.nthreads().values()) or 1))
-        except distributed.KilledWorker as error:
-            raise ChildProcessError(WORKER_DIED) from error
-        except CancelledError as error:
-            raise ConnectionError(f"The Dask scheduler at {address} went away, or cancelled the run.") from error
         finally:
             with suppress(Exception):  # The cluster may be gone, and then so are its bots.
                 executor.shutdown(wait=False)

@@ -39,3 +39,11 @@ def folder(tmp_path_factory):
     entrants = {"random": "random", "<b>x</b>": "heuristic", "$\\crash$</script>": Crasher()}
     benchmarks.tournament("crazy_eights", entrants, deals=10, seed=1, options={"players": 2}, out=path)
     return path
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    distributed = pytest.importorskip("distributed")
+    loopback = {"host": "127.0.0.1", "processes": True, "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
+        yield cluster

@@ -6,7 +6,7 @@ import numpy as np
 
 from cardzoo.agents.arena import ask
 from cardzoo.agents.base import Bot
-from cardzoo.agents.nn.agent import PolicyAgent
+from cardzoo.agents.nn.agent import plays_true_states
 from cardzoo.agents.policies import Doubles
 from cardzoo.agents.search.evaluators import Evaluator
 from cardzoo.agents.search.value import UNFINISHED, hand_values
@@ -37,7 +37,7 @@ class PolicyPlayouts:
         return values
 
     def _moves(self, engine: Engine, rows: Words, seeds: Words) -> Words:
-        if type(self.policy) is PolicyAgent:  # It sees observations alone, so no card need be redrawn.
+        if plays_true_states(self.policy):
             return self.policy.choose(engine.game, engine.states, rows, seeds[rows])
         return ask(self.policy, engine, rows)
 

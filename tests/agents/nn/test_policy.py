@@ -161,7 +161,7 @@ def test_a_game_without_a_shipped_policy_says_how_to_get_one():
     [("belote", 2000), ("crazy_eights", 20_000), ("dominoes", 2000), ("pec", 2000), ("three_up_three_down", 2000)],
 )
 def test_the_shipped_policy_is_small_and_beats_the_heuristic(game, deals):
-    assert (SHIPPED / f"{game}.npz").stat().st_size < 2_000_000
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob(f"v*/{game}.npz")) < 2_000_000
     (pair,) = benchmarks.tournament(game, ["ppo", "heuristic"], deals=deals, seed=2718).games[0].pairs
     assert pair.score >= 0.48 if game == "pec" else pair.low > 0.5
     assert pair.truncated < 0.02 * pair.games, "A policy must not earn its score by stalling for ties."

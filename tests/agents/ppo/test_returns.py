@@ -116,14 +116,32 @@ def test_the_trainers_own_buffer_keeps_each_decision_together():
     for batch in batches:
         values, log_probs, _ = trainer.model.evaluate_actions(batch.observations, batch.actions, batch.action_masks)
         assert torch.allclose(log_probs, batch.old_log_prob, atol=1e-5)
-        assert torch.allclose(values + batch.advantages, batch.returns, atol=1e-5)
+        assert torch.allclose(values[:, 0] + batch.advantages, batch.returns, atol=1e-5)
         assert batch.action_masks.sum(dim=1).min() > 1
+
+
+def test_when_all_seats_learn_each_decision_gets_its_own_seats_result():
+    game = envs.register(support.ROOT / "examples/kuhn_poker.py").name
+    trainer = make_trainer(game, {"reward": "points"}, num_envs=64, n_steps=3, gae_lambda=1, points_weight=1)
+    trainer.collect()
+    buffer = trainer.buffer
+    buffer.values[:] = 0
+    buffer.estimate_advantages(np.zeros((64, 2), np.float32))
+    for row in range(64):
+        env, length = envs.make(game, reward="points"), buffer.ended[:, row].argmax() + 1
+        env.reset(seed=trainer.games.engine.seed, options={"deal_number": row})
+        seats = []
+        for action in buffer.actions[:length, row]:
+            seats.append(env.agent_selection)
+            env.step(action)
+        assert support.is_over(env)
+        assert buffer.advantages[:length, row].tolist() == [env.rewards[seat] for seat in seats]
 
 
 def test_a_rollouts_arrays_are_freed_without_the_garbage_collector():
     trainer, made = make_trainer("pec", num_envs=4, n_steps=2), []
-    inputs = trainer.games.inputs
-    trainer.games.inputs = lambda *rows: (made.append(weakref.ref(array := inputs(*rows))), array)[1]
+    hidden = trainer.games.hidden
+    trainer.games.hidden = lambda positions: (made.append(weakref.ref(array := hidden(positions))), array)[1]
     gc.disable()
     try:
         trainer.collect()
@@ -136,7 +154,7 @@ def test_a_rollouts_arrays_are_freed_without_the_garbage_collector():
 def test_the_shaped_reward_is_the_win_plus_the_lead_in_points():
     games, earned = make_trainer("belote", num_envs=8, win_weight=2, points_weight=0.01).games, 0
     while len(games.engine.playing()):
-        earned += games.step(games.mask().argmax(axis=1))
+        earned += games.play(games.mask().argmax(axis=1))[0][:, 0]
     for row, seat in enumerate(games.seats):
         view = envs.replay(games.engine.record(row)).view(seat)
         lead = view["scores"][seat] - view["scores"][(seat + 1) % 4]
@@ -146,7 +164,7 @@ def test_the_shaped_reward_is_the_win_plus_the_lead_in_points():
 
 def test_each_decision_in_a_game_that_could_be_stalled_has_a_price():
     games = make_trainer("three_up_three_down", num_envs=2).games
-    assert games.step(games.mask().argmax(axis=1)).tolist() == pytest.approx([-0.005, -0.005])
+    assert games.play(games.mask().argmax(axis=1))[0][:, 0].tolist() == pytest.approx([-0.005, -0.005])
 
 
 def test_the_example_gives_each_seat_its_own_returns_and_the_whole_position(capsys):

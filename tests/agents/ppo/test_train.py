@@ -20,7 +20,7 @@ from cardzoo.agents.nn.network import Network
 from cardzoo.agents.ppo.checkpoint import Checkpoint, claim, is_run, policy_files, read_run
 from cardzoo.agents.ppo.hyperparameters import Hyperparameters
 from cardzoo.benchmarks.exploit import exploit
-from cardzoo.cli.train import _count
+from cardzoo.cli.train import read_count
 from helpers.training import make_trainer
 
 SAMPLE = support.ROOT / "tests/samples/training-1"
@@ -251,7 +251,7 @@ def test_the_exploit_command_reports_a_score_with_its_interval(tmp_path):
 
 
 def test_the_train_command_reads_counts_as_typed(tmp_path):
-    assert [_count(typed) for typed in ["1500", "1,500", "1_500", "1.5e3", " 1.5K "]] == [1500] * 5
+    assert [read_count(typed) for typed in ["1500", "1,500", "1_500", "1.5e3", " 1.5K "]] == [1500] * 5
     run = support.run_cardzoo("train", "pec", "--out", tmp_path, "--steps", "1,5")
     assert (run.returncode, "give a whole number" in run.stderr) == (2, True)
 

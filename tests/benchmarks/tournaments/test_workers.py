@@ -83,14 +83,6 @@ def test_a_scheduler_that_is_not_there_gets_a_clear_message(monkeypatch):
         benchmarks.tournament(GAME, ["random", "random"], scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
 
 
-@pytest.fixture(scope="module")
-def cluster():
-    distributed = pytest.importorskip("distributed")
-    loopback = {"host": "127.0.0.1", "processes": True, "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
-        yield cluster
-
-
 def test_dask_with_a_worker_killed_midway(tmp_path, cluster, in_one_process):
     pids = [nanny.pid for nanny in cluster.workers.values()]
 

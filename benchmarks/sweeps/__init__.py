@@ -1,0 +1,1 @@
+"""Training several seeds of several settings, side by side."""
