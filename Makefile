@@ -5,10 +5,16 @@ BIN := $(VENV)/bin
 # The release that the shipped policies were trained with. Install another build into $(VENV) first to use that one.
 TORCH ?= torch==2.13.0
 
-.PHONY: demo test slow lint installs soak speed docs pictures golden
+.PHONY: demo quick test slow lint installs compatibility soak speed docs pictures golden
 
 demo: $(VENV)/.core
 	$(BIN)/cardzoo tournament -a random -a heuristic -a ppo --seed 1
+
+# A first answer: the rules, and that no released game or agent has changed.
+QUICK := tests/envs/rules/test_common.py tests/envs/contract/test_golden.py tests/agents/test_released.py tests/agents/test_spec.py
+quick: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/pytest -n 2 --dist worksteal -x $(QUICK)
 
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
@@ -25,6 +31,11 @@ lint: $(VENV)/.dev
 installs: $(VENV)/.dev
 	$(BIN)/python tests/installs.py
 
+# The tests of the core on the lowest versions that we allow, a few on other Pythons, and what we install beside.
+PYTHONS ?= 3.12 3.13
+compatibility: $(VENV)/.dev
+	$(BIN)/python tests/compatibility.py --pythons $(PYTHONS) --quick $(QUICK)
+
 soak: $(VENV)/.core
 	PYTHONPATH=tests $(BIN)/python tools/soak.py
 
@@ -33,6 +44,7 @@ speed: $(VENV)/.dev
 
 docs: $(VENV)/.core
 	$(BIN)/python tools/tables.py
+	$(BIN)/python tools/reference.py
 
 pictures: $(VENV)/.dev
 	$(BIN)/python tools/pictures.py

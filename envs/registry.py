@@ -70,7 +70,12 @@ def for_each_game(listener: Callable[[str, str], None]) -> None:
         listener(game_id, f"cardzoo/{game_id}")
 
 
-for_each_game(lambda game, long_id: pettingzoo.register("aec", long_id, "cardzoo.envs:make", kwargs={"game": game}))
+def _tell_pettingzoo(game_id: str, long_id: str) -> None:
+    pettingzoo.register("aec", long_id, "cardzoo.envs:make", kwargs={"game": game_id})
+
+
+if hasattr(pettingzoo, "register"):  # The releases that AgileRL allows have no registry.
+    for_each_game(_tell_pettingzoo)
 
 
 def find_game(name: str | Game) -> Game:

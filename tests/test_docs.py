@@ -19,18 +19,27 @@ def python_blocks(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
 
 
+def on_a_small_budget(block):
+    return block.replace("2_000_000, 20_000", "8_000, 100").replace("seeds=3", "seeds=2")
+
+
 @pytest.mark.parametrize("page", list(filter(python_blocks, PAGES)), ids=page_id)
 def test_the_code_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "manual"}
     for block in python_blocks(page):
-        exec(compile(block, page_id(page), "exec"), namespace)
+        exec(compile(on_a_small_budget(block), page_id(page), "exec"), namespace)
 
 
 @pytest.mark.parametrize("game", support.ALL_GAMES)
 def test_the_tables_match_the_spec(game):
     filled = runpy.run_path(str(support.ROOT / "tools/tables.py"))["filled_page"](envs.GAMES[game])
     assert (support.ROOT / f"docs/games/{game}.md").read_text(encoding="utf-8") == filled, "run `make docs`"
+
+
+def test_the_reference_matches_the_docstrings():
+    made = runpy.run_path(str(support.ROOT / "tools/reference.py"))["page"]()
+    assert (support.ROOT / "docs/reference.md").read_text(encoding="utf-8") == made, "run `make docs`"
 
 
 def anchors(page):

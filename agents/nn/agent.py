@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardzoo.agents.base import BuiltInAgent
-from cardzoo.agents.nn.forward import play_logits
+from cardzoo.agents.nn.forward import moves_from, temperatures
 from cardzoo.agents.nn.network import Network
 from cardzoo.envs import Turns
 from cardzoo.envs.core.turns import decisions_of
@@ -38,18 +38,23 @@ class NetworkAgent(BuiltInAgent):
     @abstractmethod
     def is_greedy(self, game: Game) -> bool: ...
 
+    def patience(self, game: Game) -> int:
+        return 0
+
     def act_batch(self, turns: Turns) -> Words:
-        due, actions = decisions_of(turns), np.empty(len(turns), np.int64)
-        game = due.variant.game
-        play_logits(game)(due.worlds, due.keys, self._legal_logits(turns), self.is_greedy(game), actions)
-        return actions
+        due = decisions_of(turns)
+        game, logits = due.variant.game, self._legal_logits(turns)
+        return moves_from(game, due.worlds, due.keys, logits, self.is_greedy(game), self.patience(game))
 
     def probabilities(self, turns: Turns) -> NDArray[np.float64]:
-        logits, masks = self._legal_logits(turns).astype(np.float64), turns.action_mask
-        if self.is_greedy(decisions_of(turns).variant.game):
-            return np.eye(masks.shape[1])[logits.argmax(axis=1)] * masks
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True, initial=np.finfo(np.float32).min))
-        return odds / np.maximum(odds.sum(axis=1, keepdims=True), 1)
+        due, logits, masks = decisions_of(turns), self._legal_logits(turns).astype(np.float64), turns.action_mask
+        game = due.variant.game
+        heat = temperatures(game, due.worlds, self.is_greedy(game), self.patience(game))[:, None]
+        below_best = logits - logits.max(axis=1, keepdims=True, initial=np.finfo(np.float32).min)
+        odds = np.where(
+            heat > 0, np.exp(below_best / np.where(heat, heat, 1)), np.eye(masks.shape[1])[logits.argmax(1)]
+        )
+        return odds * masks / np.maximum(odds.sum(axis=1, keepdims=True), 1)
 
     def _legal_logits(self, turns: Turns) -> Floats:
         logits = np.where(turns.action_mask, self.logits(turns), np.float32(-np.inf))
@@ -82,6 +87,9 @@ class PolicyAgent(NetworkAgent):
 
     def is_greedy(self, game: Game) -> bool:
         return self.network_for(game).greedy if self._greedy is None else self._greedy
+
+    def patience(self, game: Game) -> int:
+        return self.network_for(game).patience
 
     def logits(self, turns: Turns) -> Floats:
         due, logits = decisions_of(turns), np.zeros((len(turns), len(turns.action_names)), np.float32)

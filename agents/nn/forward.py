@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cardzoo.envs.kit import Floats, Words, inline_kernel, kernel, split
+from cardzoo.envs.kit import Floats, Game, Words, inline_kernel, kernel, split
 from cardzoo.envs.kit.intrinsics.primitives import state_at
 from cardzoo.envs.kit.jit import driver
 from cardzoo.envs.kit.sets import count_moves, nth_move
@@ -66,15 +66,15 @@ def apply_layers(numbers: Floats, sizes: Words, tanh: bool, signal: Floats, sums
 
 
 @inline_kernel
-def best_move(legal: tuple[int, ...], logits: Floats, greedy: bool, noise: int) -> int:
+def best_move(legal: tuple[int, ...], logits: Floats, temperature: float, noise: int) -> int:
     """The legal move with the highest logit. With Gumbel noise added, that is a sample from their softmax."""
     best, best_logit = nth_move(legal, 0), -np.inf
     for index in range(count_moves(legal)):
         move = nth_move(legal, index)
         logit = np.float64(logits[move])
-        if not greedy:
+        if temperature:
             uniform = ((split(noise, move) & 0xFFFFFFFF) + 0.5) / 2**32
-            logit -= math.log(-math.log(uniform))
+            logit -= temperature * math.log(-math.log(uniform))
         if logit > best_logit:
             best, best_logit = move, logit
     return best
@@ -111,7 +111,7 @@ def play_dense(
             apply_layers(numbers, sizes, tanh, signal, sums, active)
             for move in range(logits.shape[1]):
                 logits[index, move] = sums[move]
-        actions[index] = best_move(legal, sums, greedy, split(keys[index], s.steps))
+        actions[index] = best_move(legal, sums, 0.0 if greedy else 1.0, split(keys[index], s.steps))
 
 
 @driver
@@ -127,8 +127,26 @@ def apply_dense(
 
 
 @driver
-def play_logits(states: Words, keys: Words, logits: Floats, greedy: bool, actions: Words) -> None:
+def _play_logits(states: Words, keys: Words, logits: Floats, heat: Floats, actions: Words) -> None:
     for row in range(len(states)):
         s = state_at(states, row, STATE)
         noise = split(keys[row], s.steps)
-        actions[row] = best_move(rules.legal(s), logits[row], greedy, noise) if s.status == PLAYING else 0
+        actions[row] = best_move(rules.legal(s), logits[row], heat[row], noise) if s.status == PLAYING else 0
+
+
+def temperatures(game: Game, states: Words, greedy: bool, patience: int) -> Floats:
+    """Each row's logits are divided by its temperature, and sampled from. At 0 the highest is played.
+
+    Players without chance can go round in circles for ever. So in a game that has outlasted a policy's `patience`, the
+    temperature rises by 1 with each further stretch of that many moves.
+    """
+    overdue = (
+        np.maximum(states.view(game.state)["steps"][:, 0] / patience - 1, 0) if patience else np.zeros(len(states))
+    )
+    return (overdue + (not greedy)).astype(np.float32)
+
+
+def moves_from(game: Game, states: Words, keys: Words, logits: Floats, greedy: bool, patience: int) -> Words:
+    actions = np.empty(len(states), np.int64)
+    _play_logits(game)(states, keys, logits, temperatures(game, states, greedy, patience), actions)
+    return actions

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 
 from cardzoo.agents.nn.archive import Arrays, read_archive, reading, write_archive
 from cardzoo.agents.nn.features import describe, features_fingerprint, features_of
-from cardzoo.agents.nn.forward import apply_dense, play_dense, play_logits
+from cardzoo.agents.nn.forward import apply_dense, moves_from, play_dense
 from cardzoo.agents.nn.move_scores import score_moves
 from cardzoo.envs.kit import Floats, Game, Words
 from cardzoo.envs.kit.intrinsics.streaming import LINE
 
 Layer = tuple[NDArray[np.floating[Any]], NDArray[np.floating[Any]]]  # Weights (inputs, outputs) and biases.
+Patience = Annotated[int, msgspec.Meta(ge=0, le=10**6)]
 
 
 def encoding_of(game: Game) -> str:
@@ -48,13 +49,16 @@ class PolicyHeader(msgspec.Struct, kw_only=True):
 class _Header(PolicyHeader, kw_only=True):
     activation: str
     features: str | None = None
+    patience: Patience = 0
 
     def __post_init__(self) -> None:
+        if self.patience and not self.features:
+            raise ValueError("only a network on features can have a patience")
         if self.activation not in ("relu", "tanh"):
             raise ValueError("its activation must be relu or tanh")
 
 
-_IN_HEADER = ("game", "encoding", "activation", "greedy", "training", "features")
+_IN_HEADER = ("game", "encoding", "activation", "greedy", "training", "features", "patience")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +79,7 @@ class Network:
     normalisation: Floats | None = None
     features: str | None = None  # Their fingerprint.
     move_layers: Sequence[Layer] = ()
+    patience: int = 0  # See `temperatures`.
 
     @property
     def arrays(self) -> Arrays:
@@ -142,8 +147,7 @@ class Network:
             positions, moves, masks = describe(game, states, rows)
             logits = np.zeros(masks.shape, np.float32) if logits is None else logits
             logits[masks] = score_moves(game, self._packed[:2], self._packed_moves, positions, moves, masks.sum(axis=1))
-            play_logits(game)(states[rows], keys, logits, greedy, actions)
-            return actions
+            return moves_from(game, states[rows], keys, logits, greedy, self.patience)
         spare = (_aligned(widest), _aligned(widest), np.empty(widest, np.int64))
         logits = np.empty((0, 0), np.float32) if logits is None else logits
         play_dense(game)(states, rows, keys, *self._packed, self.activation == "tanh", greedy, *spare, actions, logits)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Container
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,8 @@ import numpy as np
 
 from cardzoo.agents.nn.agent import NetworkAgent
 from cardzoo.agents.nn.archive import MOST_BYTES, Arrays, header_text, read_header, reading
-from cardzoo.agents.nn.network import Network, PolicyHeader, check_trained_for, encoding_of, layer_arrays
+from cardzoo.agents.nn.features import describe, features_fingerprint
+from cardzoo.agents.nn.network import Network, Patience, PolicyHeader, check_trained_for, encoding_of
 from cardzoo.envs import Turns
 from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.kit import Floats, Game
@@ -18,47 +20,72 @@ from cardzoo.envs.util.extras import import_extra
 from cardzoo.envs.util.files import replacing
 
 OBSERVATION, TOKENS, LOGITS = "observation", "tokens", "logits"  # The names in a graph.
+POSITION, MOVES = "position", "moves"  # In one for a network on features, which has a row of logits for each move.
 OPSET = 17
 _IR_VERSION = 8  # The oldest for that operator set, so that older runtimes read the file.
-_INPUT_TYPES = {OBSERVATION: "tensor(float)", TOKENS: "tensor(int64)"}
+_INPUT_TYPES = {
+    OBSERVATION: "tensor(float)",
+    TOKENS: "tensor(int64)",
+    POSITION: "tensor(float)",
+    MOVES: "tensor(float)",
+}
 _HEADER_KEY = "cardzoo"
 
 
 class _Header(PolicyHeader, kw_only=True):
     vocabulary: str | None = None  # A fingerprint, if the network reads tokens.
+    features: str | None = None  # And if it reads those.
+    patience: Patience = 0
 
 
-def _vocabulary_of(game: Game) -> str:
-    return hashlib.sha256(repr(game.vocabulary).encode()).hexdigest()[:16]
+def _fingerprints(game: Game, inputs: Container[str]) -> tuple[str | None, str | None]:
+    """Of the vocabulary and of the features, as far as a graph reads them."""
+    vocabulary = hashlib.sha256(repr(game.vocabulary).encode()).hexdigest()[:16] if TOKENS in inputs else None
+    return vocabulary, features_fingerprint(game) if MOVES in inputs else None
 
 
-def save_onnx(path: Path, graph: bytes, game: Game, greedy: bool, training: Any) -> None:
+def save_onnx(path: Path, graph: bytes, game: Game, greedy: bool, training: Any, patience: int = 0) -> None:
     """Save a serialised ONNX model as a policy for the game."""
     onnx = import_extra("onnx", "onnx")
     model = onnx.load_model_from_string(graph)
-    vocabulary = _vocabulary_of(game) if any(each.name == TOKENS for each in model.graph.input) else None
-    header = _Header(game=game.id, encoding=encoding_of(game), greedy=greedy, training=training, vocabulary=vocabulary)
+    header = _Header(game=game.id, encoding=encoding_of(game), greedy=greedy, training=training, patience=patience)
+    header.vocabulary, header.features = _fingerprints(game, [each.name for each in model.graph.input])
     onnx.helper.set_model_props(model, {_HEADER_KEY: header_text("policy", header, format_number=1)})
     with replacing(path) as file:
         file.write(model.SerializeToString())
 
 
-def dense_graph(network: Network) -> bytes:
-    """A dense network as a serialised ONNX model."""
+def graph_of(network: Network) -> bytes:
+    """One of our own networks as a serialised ONNX model."""
     onnx = import_extra("onnx", "onnx")
-    helper, arrays, steps = onnx.helper, layer_arrays(network.layers), []
-    if network.normalisation is not None:
-        mean, scale, limit = network.normalisation
+    helper, arrays, nodes = onnx.helper, network.arrays, []
+
+    def chain(signal: str, steps: list[list[str]], last: str) -> None:
+        signals = [signal, *(f"{last}_{index}" for index in range(1, len(steps))), last]
+        nodes.extend(
+            helper.make_node(kind, [signals[k], *rest], [signals[k + 1]]) for k, (kind, *rest) in enumerate(steps)
+        )
+
+    def dense(count: int, prefix: str = "") -> list[list[str]]:
+        products = [["Gemm", f"{prefix}weights_{index}", f"{prefix}biases_{index}"] for index in range(count)]
+        return [step for product in products for step in ([network.activation.title()], product)][1:]
+
+    steps, width = dense(len(network.layers)), len(network.layers[0][0])
+    if (normalisation := arrays.pop("normalisation", None)) is not None:
+        mean, scale, limit = normalisation
         arrays |= {"mean": mean, "scale": scale, "lowest": -limit, "highest": limit}
-        steps += [["Sub", "mean"], ["Mul", "scale"], ["Max", "lowest"], ["Min", "highest"]]
-    for index in range(len(network.layers)):
-        steps += [[network.activation.title()]] * bool(index) + [["Gemm", f"weights_{index}", f"biases_{index}"]]
-    signals = [OBSERVATION, *(f"signal_{index}" for index in range(1, len(steps))), LOGITS]
-    nodes = [helper.make_node(kind, [signals[k], *rest], [signals[k + 1]]) for k, (kind, *rest) in enumerate(steps)]
-    sizes = {OBSERVATION: len(network.layers[0][0]), LOGITS: len(network.layers[-1][1])}
-    ends = [[helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["games", sizes[name]])] for name in sizes]
+        steps = [["Sub", "mean"], ["Mul", "scale"], ["Max", "lowest"], ["Min", "highest"], *steps]
+    if network.features:
+        entry, *rest = dense(len(network.move_layers), "move_")
+        chain(POSITION, steps, "context")
+        chain(MOVES, [entry, ["Add", "context"], *rest], LOGITS)
+        shapes = {POSITION: [1, width], MOVES: ["legal", len(network.move_layers[0][0])], LOGITS: ["legal", 1]}
+    else:
+        chain(OBSERVATION, steps, LOGITS)
+        shapes = {OBSERVATION: ["games", width], LOGITS: ["games", len(network.layers[-1][1])]}
+    *inputs, output = (helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shapes[name]) for name in shapes)
     constants = [onnx.numpy_helper.from_array(array.astype(np.float32), name) for name, array in arrays.items()]
-    graph, operators = helper.make_graph(nodes, "policy", *ends, constants), [helper.make_opsetid("", OPSET)]
+    graph, operators = helper.make_graph(nodes, "policy", inputs, [output], constants), [helper.make_opsetid("", OPSET)]
     return helper.make_model(graph, opset_imports=operators, ir_version=_IR_VERSION).SerializeToString()
 
 
@@ -107,17 +134,23 @@ class OnnxAgent(NetworkAgent):
 
     def check_game(self, game: Game) -> None:
         if game not in self._checked:
-            size, vocabulary = game.observation.size, _vocabulary_of(game) if self.reads_history else None
-            found = (self.header.encoding, self._sizes.get(OBSERVATION, size), self.header.vocabulary)
-            check_trained_for(game, self.header.game, found == (encoding_of(game), size, vocabulary), str(self._path))
+            header, size = self.header, game.observation.size
+            found = (header.encoding, self._sizes.get(OBSERVATION, size), header.vocabulary, header.features)
+            fits = header.game == game.id and found == (encoding_of(game), size, *_fingerprints(game, self._sizes))
+            check_trained_for(game, header.game, fits, str(self._path))
             self._checked.add(game)
 
     def is_greedy(self, game: Game) -> bool:
         return self._greedy
 
+    def patience(self, game: Game) -> int:
+        return self.header.patience
+
     def logits(self, turns: Turns) -> Floats:
         """One game at a time, since the runtime rounds differently for each size of batch."""
         self.check_game(decisions_of(turns).variant.game)
+        if MOVES in self._sizes:
+            return self._logits_of_moves(turns)
         inputs: Arrays = {OBSERVATION: turns.observation} if OBSERVATION in self._sizes else {}
         if self.reads_history:
             inputs[TOKENS] = turns.tokens(self._sizes[TOKENS]).astype(np.int64)
@@ -126,6 +159,16 @@ class OnnxAgent(NetworkAgent):
             for row in np.flatnonzero(turns.action_mask.sum(axis=1) > 1):
                 (found,) = self._session.run([LOGITS], {name: array[row, None] for name, array in inputs.items()})
                 logits[row] = found.reshape(len(turns.action_names))
+        return logits
+
+    def _logits_of_moves(self, turns: Turns) -> Floats:
+        due = decisions_of(turns)
+        positions, moves, masks = describe(due.variant.game, due.worlds, np.arange(len(turns)))
+        logits, counts = np.zeros(masks.shape, np.float32), masks.sum(axis=1)
+        with reading(self._path, "policy"):
+            for row, own in zip(np.flatnonzero(counts), np.split(moves, counts[counts > 0].cumsum()), strict=False):
+                (found,) = self._session.run([LOGITS], {POSITION: positions[row, None], MOVES: own})
+                logits[row, masks[row]] = found.reshape(len(own))
         return logits
 
     def weights(self) -> Arrays:

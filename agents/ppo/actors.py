@@ -163,10 +163,10 @@ class MoveScorer(LayeredActor):
     and the moves', weighed by their probabilities.
     """
 
-    def __init__(self, game: Game, hidden: Sequence[int], move_hidden: Sequence[int]) -> None:
+    def __init__(self, game: Game, hidden: Sequence[int], move_hidden: Sequence[int], patience: int = 0) -> None:
         features = features_of(game)
         super().__init__(game, features.POSITION.size)
-        self.blank = Network(game.id, encoding_of(game), (), features=features_fingerprint(game))
+        self.blank = Network(game.id, encoding_of(game), (), features=features_fingerprint(game), patience=patience)
         sizes = [features.POSITION.size, *hidden, move_hidden[0]]
         self.trunk = Stack(map(Dense, pairwise(sizes)), last_scale=0.5)
         self.entry = Dense((features.MOVE.size, move_hidden[0]))
@@ -240,8 +240,11 @@ _total: Callable[..., Tensor] = _Total.apply
 class TorchAgent(NetworkAgent):
     """Plays a frozen copy of an actor, on that actor's device."""
 
-    def __init__(self, actor: Actor, greedy: bool, reads_history: bool = False) -> None:
-        self.actor, self._greedy, self.reads_history = actor.eval(), greedy, reads_history
+    def __init__(self, actor: Actor, greedy: bool, reads_history: bool = False, patience: int = 0) -> None:
+        self.actor, self._greedy, self.reads_history, self._patience = actor.eval(), greedy, reads_history, patience
+
+    def patience(self, game: Game) -> int:
+        return self._patience
 
     def is_greedy(self, game: Game) -> bool:
         return self._greedy
@@ -257,7 +260,9 @@ def on_device(bot: Bot, game: Game, device: torch.device) -> Bot:
     """The bot, with its network on the device if it has one. The processor plays it quickest as it is."""
     if device.type == "cpu" or not isinstance(bot, PolicyAgent):
         return bot
-    return TorchAgent(actor_of(bot.network_for(game), game).to(device), bot.is_greedy(game))
+    return TorchAgent(
+        actor_of(bot.network_for(game), game).to(device), bot.is_greedy(game), patience=bot.patience(game)
+    )
 
 
 def actor_of(network: Network, game: Game) -> LayeredActor:

@@ -28,7 +28,7 @@ def build_actor(config: Config, variant: Variant, network: Any, init: NetworkAge
         return users
     actor: LayeredActor
     if settings.features:
-        actor = MoveScorer(game, shape.hidden, shape.move_hidden)
+        actor = MoveScorer(game, shape.hidden, shape.move_hidden, settings.patience)
     else:
         symmetry = SYMMETRIES.get(game.id) if settings.share_weights else None
         actor = DenseActor(game, shape.hidden, shape.activation, symmetry)

@@ -22,7 +22,7 @@ def export_policy(
     an `.npz` policy to convert that.
     """
     from cardzoo.agents.nn.network import Network, encoding_of
-    from cardzoo.agents.nn.onnx_policy import dense_graph, save_onnx
+    from cardzoo.agents.nn.onnx_policy import graph_of, save_onnx
 
     spec, target = find_game(game), resolve(path)
     if (suffix := target.suffix.lower()) not in (".npz", ".onnx"):
@@ -42,7 +42,7 @@ def export_policy(
     else:
         network = _stored_network(model, spec, greedy)
     if suffix == ".onnx":
-        save_onnx(target, dense_graph(network), spec, network.greedy, network.training)
+        save_onnx(target, graph_of(network), spec, network.greedy, network.training, network.patience)
     else:
         network.save(target)
     return Path(path)

@@ -54,10 +54,13 @@ class Hyperparameters(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_
     critic_playouts: Annotated[int, within(0, 16)] = 0
     hand_points: Annotated[float, within(0, 10**6)] = 0.0
     muon: bool = False
+    patience: Annotated[int, within(0, 10**6)] = 0
 
     def __post_init__(self) -> None:
         if (rollout := self.num_envs * self.n_steps) > _MOST_ROLLOUT_STEPS:
             raise ValueError(f"num_envs times n_steps is at most {_MOST_ROLLOUT_STEPS}, not {rollout}.")
+        if self.patience and not self.features:
+            raise ValueError("patience needs features=true.")
         if not self.win_weight and not self.points_weight:
             raise ValueError("With win_weight and points_weight both 0 there is nothing to learn. Raise one.")
 
@@ -76,7 +79,7 @@ _TUNED_ON_FEATURES: dict[str, dict[str, Any]] = {
     "belote-v0": {"win_weight": 0.6, "hand_points": 100.0},
     "dominoes-v0": {"hand_points": 40.0},
     "pec-v0": {"width": 64, "move_width": 64, "critic_width": 64, "gae_lambda": 0.8, "ent_coef": 0.003},
-    "three_up_three_down-v0": {"gae_lambda": 0.8, "step_cost": 0.002},
+    "three_up_three_down-v0": {"gae_lambda": 0.8, "step_cost": 0.002, "patience": 500},
 }
 # With `all_seats`.
 _TOWARDS_EQUILIBRIUM = {"magnet_coef": 0.2, "ent_coef": 0.1, "ent_decay": 1.0, "greedy": False, "pool_size": 1}

@@ -1,0 +1,52 @@
+"""Test on the lowest bounds and on other Pythons, and resolve beside other libraries: `make compatibility`."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CORE = [
+    *(
+        f"tests/envs/{name}"
+        for name in ("rules", "kit", "util", "contract/test_golden.py", "contract/test_pettingzoo.py")
+    ),
+    *(f"tests/envs/test_{name}.py" for name in ("bad_input", "record_files", "scripting", "threads", "versions")),
+    *(f"tests/agents/{name}" for name in ("exact", "test_released.py", "test_single_seat.py", "test_spec.py")),
+    *(f"tests/benchmarks/tournaments/test_{name}.py" for name in ("folders", "lineups", "round_robin")),
+    *(f"tests/cli/test_{name}.py" for name in ("main", "tournament")),
+]
+# What else is asked for, and on which platform. These are resolved only: nothing of theirs is installed or started.
+NEIGHBOURS = {
+    "RLlib": ("ray[rllib]>=2.61", []),
+    "AgileRL": ("agilerl>=2.58", []),
+    "an Intel Mac": ("", ["--python-platform", "x86_64-apple-darwin", "--only-binary", ":all:"]),
+}
+
+
+def uv(*arguments, **keywords):
+    subprocess.run([sys.executable, "-m", "uv", "--quiet", *map(str, arguments)], cwd=ROOT, check=True, **keywords)
+
+
+def run_tests(python, resolution, tests):
+    with tempfile.TemporaryDirectory() as folder:
+        uv("venv", "--python", python, folder)
+        uv("pip", "install", "--python", folder, "--resolution", resolution, "--requirements", "pyproject.toml")
+        uv("pip", "install", "--python", folder, "--editable", ".", "pytest", "pytest-xdist", "hypothesis")
+        pytest = [f"{folder}/bin/python", "-m", "pytest", "-q", "-p", "helpers.without_extras", "-m", "not slow"]
+        print(f"Python {python}, with {resolution} versions:", flush=True)
+        subprocess.run([*pytest, "-n", "2", "--dist", "worksteal", *tests], cwd=ROOT, check=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pythons", nargs="*", default=[], help="Versions or paths. uv finds or fetches them.")
+    parser.add_argument("--quick", nargs="*", default=CORE, help="The tests to run on those.")
+    given = parser.parse_args()
+    for name, (requirement, flags) in NEIGHBOURS.items():
+        uv("pip", "compile", "pyproject.toml", "-", *flags, input=requirement.encode(), stdout=subprocess.DEVNULL)
+        print(f"cardzoo resolves with {name}.", flush=True)
+    run_tests(sys.executable, "lowest-direct", CORE)
+    for python in given.pythons:
+        run_tests(python, "highest", given.quick)
