@@ -49,7 +49,7 @@ def test_commands_and_typos_make_no_move_and_show_no_other_hand(cardzoo):
     env = opening()
     assert (status, saved()["moves"]) == (0, [])
     assert out.split("Hint: ")[1].split()[0] in support.legal_names(env)
-    assert "The rules of Crazy Eights." in out and "hand_size=5" in out
+    assert "eight" in out.split("Options: ")[0].split("Hint: ")[1] and "hand_size=5" in out
     assert out.count("is not a legal move") == 4
     assert f"[1] {support.legal_names(env)[0]}" in out.split("'7Z' is not")[1].splitlines()[2]
     assert "\x1b" not in out

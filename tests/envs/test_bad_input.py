@@ -36,7 +36,7 @@ def env():
         (lambda: envs.make_batch("crazy_eights", 2, threads=0), "threads must be"),
         (lambda: agents.make("heuristik"), "Did you mean 'heuristic'"),
         (lambda: agents.make("random:depth=2"), "random takes no parameters"),
-        (lambda: agents.make("nowhere.py:Bot"), "There is no file nowhere.py"),
+        (lambda: agents.make("nowhere.py:Bot"), "There is no file .*nowhere.py"),
         (lambda: agents.make("no.such.module:Bot"), "No module named"),
         (lambda: agents.make("collections:OrderedDict"), "has no act"),
     ],

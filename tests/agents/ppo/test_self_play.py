@@ -9,18 +9,21 @@ KUHN = support.ROOT / "examples/kuhn_poker.py"
 POINTS = {"reward": "points"}
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3))])
-def test_self_play_nears_the_equilibrium_of_kuhn_poker(tmp_path, seed):
+@pytest.mark.parametrize(
+    ("steps", "seed", "bound"),
+    [(1_000_000, 1, 0.1), *(pytest.param(None, seed, 0.02, marks=pytest.mark.slow) for seed in (1, 2, 3))],
+)
+def test_self_play_nears_the_equilibrium_of_kuhn_poker(tmp_path, steps, seed, bound):
     game = envs.register(KUHN).name
-    run = agents.train(game, tmp_path, steps=1_500_000, seed=seed, options=POINTS)
+    run = agents.train(game, tmp_path, steps=steps, seed=seed, options=POINTS)
     assert run.exploitability == pytest.approx(benchmarks.exploitability(game, run.policy, options=POINTS), abs=1e-5)
-    assert run.exploitability < 0.02
+    assert run.exploitability < bound
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_self_play_is_far_less_exploitable_than_the_heuristic(tmp_path, seed):
-    policy = agents.train("tiny_dominoes", tmp_path, steps=5_000_000, seed=seed).policy
+    policy = agents.train("tiny_dominoes", tmp_path, seed=seed).policy
     exploitable = [benchmarks.exploitability("tiny_dominoes", agent) for agent in (policy, "heuristic")]
     assert exploitable[0] < exploitable[1] / 5
 

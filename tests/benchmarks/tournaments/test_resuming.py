@@ -29,7 +29,7 @@ import json, sys
 for line in sys.stdin:
     asked = json.loads(line)
     if asked["type"] == "hello":
-        print('{{"type": "ready"}}', flush=True)
+        print('{{"protocol": 1}}', flush=True)
     elif "legal" in asked:
         print(json.dumps({{"id": asked["id"], "action": asked["legal"][{index}]}}), flush=True)
 """

@@ -4,11 +4,12 @@ import json
 import random
 import re
 
-import leaks
 import pytest
 
 import support
 from cardzoo import envs
+from cardzoo.agents.checks.leaks import names_in
+from cardzoo.agents.checks.playing import swap_two_cards
 from cardzoo.cli.web import live_game
 from cardzoo.envs.rendering.scenes import scenes_of
 from cardzoo.envs.util.modules import load_module
@@ -22,7 +23,7 @@ def known_cards(record, number, seat):
     env, known = envs.replay(record, 0), set()
     for move in [*record["moves"][:number], None]:
         told = [[entry.action, *entry.shown] for entry in env.history(f"player_{seat}")]
-        known |= {word for text in leaks.names_in([env.view(seat), told]) for word in text.split()}
+        known |= {word for text in names_in([env.view(seat), told]) for word in text.split()}
         if move:
             env.step(move)
     return known
@@ -87,10 +88,10 @@ def test_deals_that_differ_in_hidden_cards_give_the_same_answers(tmp_path, monke
             rng, twins = random.Random(seed), [envs.make(game), envs.make(game)]
             twins[0].reset(seed=seed)
             seat, deal = seed % twins[0].max_num_agents, support.dealt(twins[0], 0)
-            other, swapped = leaks.swap_two_cards(deal, seat if twins[0].view(seat)["hand"] else None, rng)
+            other, swapped = swap_two_cards(deal, seat if twins[0].view(seat)["hand"] else None, rng)
             for env, stacked, secret in zip(twins, (deal, other), (11, 22), strict=True):
                 env.reset(seed=secret, options={"deal": stacked})
-            if any(swapped & leaks.names_in({**env.view(seat), "hand": []}) for env in twins):
+            if any(swapped & names_in({**env.view(seat), "hand": []}) for env in twins):
                 continue  # The deal itself turned one of them up.
             for number in range(28):  # No game deals again as soon, which the seeds would do differently.
                 shared = sorted(set(support.legal_names(twins[0])) & set(support.legal_names(twins[1])))
