@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from cardzoo.agents.nn.archive import Arrays, read_archive, reading, write_archive
 from cardzoo.agents.nn.features import describe, features_fingerprint, features_of
 from cardzoo.agents.nn.forward import apply_dense, moves_from, play_dense
-from cardzoo.agents.nn.move_scores import score_moves
+from cardzoo.agents.nn.move_scores import Scorer, score_moves, scorer_of
 from cardzoo.envs.kit import Floats, Game, Words
 from cardzoo.envs.kit.intrinsics.streaming import LINE
 
@@ -138,6 +138,9 @@ class Network:
     def _packed_moves(self) -> tuple[Floats, Words]:
         return _pack(self.move_layers)
 
+    def scorer(self) -> Scorer:
+        return scorer_of(self._packed[:2], self._packed_moves)
+
     def choose(
         self, game: Game, states: Words, rows: Words, keys: Words, greedy: bool, logits: Floats | None = None
     ) -> Words:
@@ -146,7 +149,7 @@ class Network:
         if self.features:
             positions, moves, masks = describe(game, states, rows)
             logits = np.zeros(masks.shape, np.float32) if logits is None else logits
-            logits[masks] = score_moves(game, self._packed[:2], self._packed_moves, positions, moves, masks.sum(axis=1))
+            logits[masks] = score_moves(game, self.scorer(), positions, moves, masks.sum(axis=1))
             return moves_from(game, states[rows], keys, logits, greedy, self.patience)
         spare = (_aligned(widest), _aligned(widest), np.empty(widest, np.int64))
         logits = np.empty((0, 0), np.float32) if logits is None else logits

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from cardzoo.agents.base import Bot
 from cardzoo.agents.nn.agent import NetworkAgent, PolicyAgent
@@ -26,6 +27,7 @@ from cardzoo.envs.kit import Floats, Game
 
 ILLEGAL_LOGIT = -1e4
 MASKS, MOVES = "masks", "moves"
+_MOVES_AT_ONCE = 128  # Moves are padded to a multiple of this: torch builds a bfloat16 kernel for each new shape.
 
 # A row for each decision, by name. MOVES has a row for each move in MASKS instead.
 Inputs = dict[str, Tensor]
@@ -179,13 +181,14 @@ class MoveScorer(LayeredActor):
     def forward(self, inputs: Inputs) -> tuple[Tensor, Signal]:
         masks = inputs[MASKS]
         places = masks.flatten().nonzero()[:, 0]
-        owners = places // masks.shape[1]
+        idle = -len(places) % _MOVES_AT_ONCE
+        owners = pad(places // masks.shape[1], (0, idle), value=len(masks) - 1)
         *_, (position,), (context,) = self.trunk.signals(inputs["position"])
-        joined = self.entry(inputs[MOVES])[0] + _spread(context, owners)
+        joined = self.entry(pad(inputs[MOVES], (0, 0, 0, idle)))[0] + _spread(context, owners)
         *_, (moves,), (scores,) = self.head.signals(joined.relu_())
         logits = torch.full((masks.numel(),), ILLEGAL_LOGIT, device=masks.device)
-        logits = logits.index_put_((places,), scores[:, 0].float()).view(masks.shape)
-        shares = logits.detach().softmax(dim=1).flatten().index_select(0, places).to(moves.dtype)
+        logits = logits.index_put_((places,), scores[: len(places), 0].float()).view(masks.shape)
+        shares = pad(logits.detach().softmax(dim=1).flatten().index_select(0, places).to(moves.dtype), (0, idle))
         return logits, (torch.cat([position, _total(moves * shares[:, None], owners, len(masks))], dim=1),)
 
     def watch(self, positions: Positions) -> None:

@@ -111,6 +111,10 @@ class SearchAgent(BuiltInAgent):
         return _Search(turns, self._choices.parts(variant, self._preset(variant.game)))
 
 
+class SearchAgentV1(SearchAgent):
+    VERSION = 1
+
+
 def _is_blind_to_history(policy: Bot) -> bool:
     return isinstance(policy, BuiltInAgent) and is_trusted(policy) and not policy.reads_history
 

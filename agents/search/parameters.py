@@ -58,7 +58,7 @@ PARAMETERS = (
         "policy", None, "Names the favourite move.", "act", "a built-in agent, a policy file or, from Python, a bot"
     ),
     _Part("beliefs", DEFAULT, "What worlds are sampled by.", ("uniform", "bidding", "learnt")),
-    Choice("playouts", DEFAULT, "Who moves in a playout.", (DEFAULT, "heuristic", "policy", "random")),
+    Choice("playouts", DEFAULT, "Who moves in a playout.", (DEFAULT, "heuristic", "ppo", "policy", "random")),
     _Part("values", DEFAULT, "The network that cuts playouts short.", ("none", "learnt")),
     Integer("depth", None, "The moves of a playout before it is cut short.", 0, HORIZON),
     _Switch("solver", DEFAULT, "Whether Belote's endgames are solved."),

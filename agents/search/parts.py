@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from cardzoo.agents.base import Bot, BuiltInAgent, HeuristicAgent
+from cardzoo.agents.nn.agent import PolicyAgentV1, plays_true_states
 from cardzoo.agents.nn.network import Network
 from cardzoo.agents.policies import heuristic_of
 from cardzoo.agents.search.evaluators import Evaluator
 from cardzoo.agents.search.evaluators.custom import CustomEvaluator
 from cardzoo.agents.search.evaluators.learnt import LearntValues
+from cardzoo.agents.search.evaluators.network import NetworkPlayouts
 from cardzoo.agents.search.evaluators.playouts import HORIZON, Playouts
 from cardzoo.agents.search.evaluators.policy import PolicyPlayouts
 from cardzoo.agents.search.networks import KINDS, LearntPart, shipped
@@ -25,7 +27,8 @@ from cardzoo.envs import Turns
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Game
 
-POLICY_ROLLOUTS = 200  # The default where a network plays out, which takes many times as long as a heuristic.
+POLICY_ROLLOUTS = 200  # The default where a bot plays out in place of a heuristic, which is many times as fast.
+_HEURISTIC, _PPO = HeuristicAgent(), PolicyAgentV1()
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class Choices:
             raise ValueError(f"beliefs=bidding and solver=true are for belote, not for {game.name}.")
         if given["playouts"] == "heuristic" and heuristic_of(game) is None:
             raise ValueError(f"{game.name} has no heuristic. Use playouts=random or playouts=policy.")
+        if given["playouts"] == "ppo":
+            _PPO.check_game(game)
         if isinstance(given["policy"], BuiltInAgent):
             given["policy"].check_game(game)
         for part in KINDS:
@@ -66,14 +71,15 @@ class Choices:
     def parts(self, variant: Variant, preset: Preset) -> Parts:
         self.check_game(variant.game)
         given, playouts = self.given, self._playouts(variant, preset)
-        is_slow = isinstance(playouts.evaluator, PolicyPlayouts)
+        is_slow = isinstance(playouts.evaluator, PolicyPlayouts | NetworkPlayouts) and preset.playouts == "heuristic"
+        usual_policy = _PPO if preset.policy == "ppo" else _HEURISTIC
         return Parts(
-            policy=HeuristicAgent() if given["policy"] is None else given["policy"],
+            policy=usual_policy if given["policy"] is None else given["policy"],
             make_sampler=self._sampler(variant, preset),
             playouts=playouts,
             solver=preset.solver and given["evaluator"] is None if given["solver"] == DEFAULT else given["solver"],
             rollouts=given["rollouts"] or (POLICY_ROLLOUTS if is_slow else preset.rollouts),
-            margin=preset.margin or float(given["policy"] is not None),
+            margin=preset.margin if heuristic_of(variant.game) else float(given["policy"] is not None),
             trust=preset.trust,
         )
 
@@ -81,7 +87,7 @@ class Choices:
         if self.given["sampler"] is not None:
             return partial(CustomSampler, self.given["sampler"])
         if network := self._network("beliefs", variant, preset.beliefs):
-            return partial(LearntSampler, network)
+            return partial(LearntSampler, network, preset.pool)
         if (preset.beliefs if self.given["beliefs"] == DEFAULT else self.given["beliefs"]) == "bidding":
             from cardzoo.agents.search.samplers.belote import BiddingSampler  # Other games need not load Belote.
 
@@ -100,10 +106,14 @@ class Choices:
         else:
             raise ValueError(f"depth cuts playouts short, so it needs values or an evaluator in {variant.game.name}.")
         depth = depth if given["depth"] is None else given["depth"]
-        has_only_policy = heuristic is None and given["policy"] is not None
-        if given["playouts"] == "policy" or (given["playouts"] == DEFAULT and has_only_policy):
-            return Playouts(variant, heuristic, 0, PolicyPlayouts(variant, given["policy"], depth, evaluator))
-        return Playouts(variant, None if given["playouts"] == "random" else heuristic, depth, evaluator, preset.slips)
+        usual = "policy" if heuristic is None and given["policy"] is not None else preset.playouts
+        player = usual if given["playouts"] == DEFAULT else given["playouts"]
+        if player in ("heuristic", "random") or not depth:
+            return Playouts(variant, None if player == "random" else heuristic, depth, evaluator)
+        bot = _PPO if player == "ppo" else given["policy"]
+        if plays_true_states(bot) and bot.is_greedy(variant.game) and (net := bot.network_for(variant.game)).features:
+            return Playouts(variant, heuristic, 0, NetworkPlayouts(variant, net, depth, evaluator))
+        return Playouts(variant, heuristic, 0, PolicyPlayouts(variant, bot, depth, evaluator))
 
     def _network(self, part: str, variant: Variant, usual: str) -> Network | None:
         if part in self._files or self.given[part] == "learnt":

@@ -9,12 +9,14 @@ from cardzoo.envs.kit import Game
 class Preset(NamedTuple):
     rollouts: int = 1000
     margin: float = 1.0  # The standard errors by which a move must lead the favourite to replace it.
+    policy: str = "heuristic"
+    trust: float = 0.0  # A move's head start for each unit of a network's logit. See `best_move`.
     beliefs: str = "uniform"
+    pool: int = 4  # Uniform worlds, for each that the learnt sampler picks.
+    playouts: str = "heuristic"
     values: str = "none"
     depth: int = 8  # The moves of a playout before a value network takes over.
     solver: bool = False
-    trust: float = 0.0
-    slips: int = 0
 
 
 # A released version never changes.
@@ -23,8 +25,16 @@ _V0 = {
     "crazy_eights": Preset(margin=2.0),  # The heuristic seldom errs, so most small leads are noise.
     "dominoes": Preset(margin=0.5),
 }
+_V1 = {
+    "belote": Preset(400, 0.0, "ppo", 0.02, "learnt", 16, "ppo"),
+    "dominoes": Preset(400, 0.0, "ppo", 0.02, "learnt", 16, "ppo"),
+    "three_up_three_down": Preset(2000, 0.0, "ppo", 0.02),
+}
 
 
 def preset_for(game: Game, version: int) -> Preset:
     usual = Preset() if heuristic_of(game) else Preset(margin=0.0)  # A random move deserves no benefit of the doubt.
-    return _V0.get((game.parent or game).name, usual) if game.built_in else usual
+    if not game.built_in:
+        return usual
+    first = _V0.get((game.parent or game).name, usual)
+    return _V1.get(game.name, first) if version else first

@@ -19,7 +19,7 @@ from cardzoo.envs.util.names import unknown
 BUILT_IN = {
     "random": ["cardzoo.agents.base.RandomAgent"],
     "heuristic": ["cardzoo.agents.base.HeuristicAgent"],
-    "search": ["cardzoo.agents.search.SearchAgent"],
+    "search": ["cardzoo.agents.search.SearchAgent", "cardzoo.agents.search.agent.SearchAgentV1"],
     "ppo": ["cardzoo.agents.nn.agent.PolicyAgent", "cardzoo.agents.nn.agent.PolicyAgentV1"],
     "nash": ["cardzoo.agents.exact.NashAgent"],
 }
@@ -50,7 +50,7 @@ class BuiltInSpec(AgentSpec):
     def make(self, **keywords: Any) -> Bot:
         given = {**self.settings, **keywords}
         if self.name == "search" and isinstance(given.get("policy"), str | os.PathLike):
-            given["policy"] = _policy_spec(os.fspath(given["policy"])).make()
+            given["policy"] = _policy_spec(os.fspath(given["policy"]), self.number).make()
         return _create(self.name, BUILT_IN[self.name][self.number], given)
 
     def files(self) -> Files:
@@ -121,11 +121,15 @@ class OnnxSpec(PolicySpec):
         return False
 
 
-def _policy_spec(text: str) -> AgentSpec:
-    """Only our code and data, since a built-in agent's spec runs nothing else."""
+def _policy_spec(text: str, search_version: int) -> AgentSpec:
+    """Only our code and data, since a built-in agent's spec runs nothing else.
+
+    A bare name is no newer than the search, so that a stored spec plays the same in every release.
+    """
     for kind in (BuiltInSpec, PolicySpec, OnnxSpec):
         if match := kind.PATTERN.fullmatch(text):
-            return kind.from_match(match, None)
+            newest = len(BUILT_IN.get(match[1].lower(), ())) - 1
+            return kind.from_match(match, min(search_version, newest))
     raise ValueError(f"policy must be a built-in agent, a policy file or, from Python, a bot, not {text!r:.60}.")
 
 

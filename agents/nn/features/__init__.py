@@ -25,7 +25,7 @@ features: Any = None
 STATE: Any = None
 
 GAMES = ("belote-v0", "dominoes-v0", "pec-v0", "three_up_three_down-v0")
-_SPARE = 96
+SPARE = 96  # Numbers that `describe` may work in.
 
 
 @cache
@@ -48,7 +48,7 @@ def describe(game: Game, states: Words, rows: Words) -> tuple[Floats, Floats, Fl
     _list_choices(game)(states, rows, masks, counts)
     positions = np.zeros((len(rows), module.POSITION.size), np.float32)
     moves = np.zeros((counts.sum(), module.MOVE.size), np.float32)
-    _describe_rows(game, features=module)(states, rows, counts, positions, moves, np.empty(_SPARE, np.float32))
+    _describe_rows(game, features=module)(states, rows, counts, positions, moves, np.empty(SPARE, np.float32))
     return positions, moves, masks
 
 

@@ -12,7 +12,6 @@ from cardzoo.agents.search.value import UNFINISHED, hand_is_over, value_of
 from cardzoo.envs.core.transitions import checked_apply, copy_scores, reward_since
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import MAX_PLAYERS, Words, scratch, split
-from cardzoo.envs.kit.chance import random_move
 from cardzoo.envs.kit.intrinsics.primitives import copy_state, is_built_in, spare_state, state_at
 from cardzoo.envs.kit.jit import driver
 
@@ -30,7 +29,6 @@ class Playouts:
     policy: ModuleType | None
     depth: int = HORIZON
     evaluator: Evaluator | None = None  # For the hands that are still on at that depth.
-    slips: int = 0
 
     def try_moves(self, worlds: Words, seeds: Words, moves: Words) -> Doubles:
         """The mover's values, worlds by moves."""
@@ -39,7 +37,7 @@ class Playouts:
         leaves, places = np.empty((room, worlds.shape[1]), np.int64), np.empty(room, np.int64)
         loop = _try_moves(self.variant.game, policy=self.policy)
         with traced(self.variant) as trace:
-            cut = loop(worlds, seeds, moves, self.depth, self.slips, values, leaves, places, trace)
+            cut = loop(worlds, seeds, moves, self.depth, values, leaves, places, trace)
         if self.evaluator and cut:
             seat, places = int(self.variant.field(worlds, "player")[0]), places[:cut]
             values[places] += self.evaluator.evaluate(leaves[:cut], seat, seeds[places // len(moves)])
@@ -52,7 +50,6 @@ def _try_moves(
     seeds: Words,
     moves: Words,
     depth: int,
-    slips: int,
     values: Doubles,
     leaves: Words,
     places: Words,
@@ -71,11 +68,7 @@ def _try_moves(
                 checked_apply(rules, trial, noted(rules, move, trace[MOVE]))
                 if ply == depth or hand_is_over(trial, scores):
                     break
-                noise = split(~seeds[world], ply)
-                if (noise >> 40) & 255 < slips:
-                    move = random_move(rules.legal(trial), noise)
-                else:
-                    move = choose(rules, policy, trial, noise)
+                move = choose(rules, policy, trial, split(~seeds[world], ply))
             values[place] = value_of(trial, s.player, scores)
             if values[place] == UNFINISHED and len(leaves):
                 copy_state(state_at(leaves, cut, STATE), trial)

@@ -15,16 +15,16 @@ from cardzoo.envs.core.seeds import split_all
 from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.kit import Floats, Words
 
-POOL_PER_WORLD, LEAST_POOL = 4, 64
+LEAST_POOL = 64
 
 
 class LearntSampler:
-    def __init__(self, network: Network, turns: Turns) -> None:
-        self._due = decisions_of(turns)
+    def __init__(self, network: Network, pool_per_world: int, turns: Turns) -> None:
+        self._due, self._pool_per_world = decisions_of(turns), pool_per_world
         self._log_odds = network.outputs(self._due.variant.game, belief_inputs(turns))
 
     def sample(self, row: int, seeds: Words) -> Words:
-        variant, size = self._due.variant, max(POOL_PER_WORLD * len(seeds), LEAST_POOL)
+        variant, size = self._due.variant, max(self._pool_per_world * len(seeds), LEAST_POOL)
         pool = redrawn(variant, self._due.worlds[row, None], split_all(seeds[:1], np.arange(size)))
         totals = weights_of(other_hands(variant, pool), self._log_odds[row]).cumsum()
         # Evenly spaced picks repeat a world less often than independent ones.
