@@ -10,7 +10,7 @@ from cardzoo.agents.base import Bot
 from cardzoo.agents.nn.features import features_of, reveal
 from cardzoo.agents.ppo.hyperparameters import Hyperparameters
 from cardzoo.agents.ppo.positions import Positions
-from cardzoo.agents.ppo.rewards import play_hands_out, shaped_rewards
+from cardzoo.agents.ppo.rewards import shaped_rewards
 from cardzoo.agents.single_seat.games import SELF, LearnerGames
 from cardzoo.envs.core.drivers import Flags
 from cardzoo.envs.core.engine import Engine
@@ -32,12 +32,11 @@ class TrainingGames(LearnerGames):
         self.sides = sides if settings.all_seats or settings.features else 1
         # One side's value follows from another's position only if the critic sees all that both see.
         self._hand = game.observation.get("hand", slice(0, game.observation.size if self.sides > 1 else 0))
-        hands = (
+        self.hidden_size = (
             features_of(game).HIDDEN.size
             if settings.features
             else (variant.players - 1) * (self._hand.stop - self._hand.start)
         )
-        self.hidden_size = hands + settings.critic_playouts * 2
 
     def begin(self, opponents: Sequence[tuple[Bot, float]], seed: int) -> None:
         """Start a round against bots that are drawn by their weights, in the games that have any."""
@@ -68,11 +67,6 @@ class TrainingGames(LearnerGames):
             parts += [reveal(positions.game, positions.states, rows)]
         elif self._hand.stop:
             parts += [positions.observation((seats + steps) % players)[:, self._hand] for steps in range(1, players)]
-        for _ in range(settings.critic_playouts):
-            scores, won = play_hands_out(self.engine, rows, self._all_sides)
-            gains = shaped_rewards(self.variant, settings, self._scores()[rows], scores, won)
-            own = gains[np.arange(len(rows)), seats % self._all_sides, None]
-            parts += [own, np.sign(own)]
         return np.concatenate(parts, axis=1, dtype=np.float32)
 
     def play(self, actions: Any) -> tuple[Floats, Flags, Flags]:

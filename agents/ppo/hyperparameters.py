@@ -51,7 +51,6 @@ class Hyperparameters(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_
     features: bool = False
     move_width: Annotated[int, within(4, 1024)] = 128
     critic_width: Annotated[int, within(0, 1024)] = 0
-    critic_playouts: Annotated[int, within(0, 16)] = 0
     hand_points: Annotated[float, within(0, 10**6)] = 0.0
     muon: bool = False
     patience: Annotated[int, within(0, 10**6)] = 0

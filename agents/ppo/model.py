@@ -46,7 +46,6 @@ class ActorCritic(MaskableActorCriticPolicy):
         if isinstance(actor, DenseActor) and actor.units:
             game, symmetry = actor.game, SYMMETRIES[actor.game.id]
             hands = [unit for seat in range(games.variant.players - 1) for unit in symmetry.inputs(game, "hand", seat)]
-            hands += [Unit(f"playout {index}") for index in range(games.hidden_size - len(hands))]
             values = [Unit(f"value {side}") for side in range(games.sides)]
             self._hidden_order = by_suit(hands)
             self.critic = Stack(map(Tied, pairwise([actor.units[1] + hands, *map(symmetry.hidden, sizes), values])))
