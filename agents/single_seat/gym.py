@@ -23,7 +23,7 @@ _MAX_EPISODE_STEPS = Integer("max_episode_steps", None, "The learner's steps bef
 
 
 class SeatEnv(gymnasium.Env[Floats, Any]):
-    """Made by `gymnasium.make("cardzoo.agents:cardzoo/belote-v0")`. docs/training.md lists the keywords."""
+    """Made by `gymnasium.make("cardzoo.agents:cardzoo/belote-v0")`. docs/one-seat.md lists the keywords."""
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012 (as Gymnasium declares it)
 
