@@ -26,8 +26,8 @@ _V0 = {
     "dominoes": Preset(margin=0.5),
 }
 _V1 = {
-    "belote": Preset(400, 0.0, "ppo", 0.02, "learnt", 16, "ppo"),
-    "dominoes": Preset(400, 0.0, "ppo", 0.02, "learnt", 16, "ppo"),
+    "belote": Preset(400, 0.0, "ppo", 0.02, "bidding", 16, "ppo"),
+    "dominoes": Preset(400, 0.0, "ppo", 0.02, "uniform", 16, "ppo"),
     "three_up_three_down": Preset(2000, 0.0, "ppo", 0.02),
 }
 
