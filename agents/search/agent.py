@@ -115,6 +115,11 @@ class SearchAgentV1(SearchAgent):
     VERSION = 1
 
 
+def believed_worlds(agent: SearchAgent, turn: Turn, count: int) -> Words:
+    """States as the agent's sampler draws them."""
+    return agent._search(turn.as_batch()).sample_worlds(0, count)
+
+
 def _is_blind_to_history(policy: Bot) -> bool:
     return isinstance(policy, BuiltInAgent) and is_trusted(policy) and not policy.reads_history
 
@@ -150,6 +155,9 @@ class _Search:
         moves = np.flatnonzero(self._turns.action_mask[row])
         try_moves, trials = self._plan(row, len(moves))
         return monte_carlo.sample_values(try_moves, self._seeds[row, None], moves, trials)
+
+    def sample_worlds(self, row: int, count: int) -> Words:
+        return self._sampler.sample(row, split_all(self._seeds[row, None], np.arange(count)))
 
     def _favourites(self) -> Words:
         policy, turns = self._parts.policy, self._turns

@@ -12,7 +12,7 @@ import numpy as np
 from cardzoo import agents, envs
 from cardzoo.agents.arena import ask
 from cardzoo.agents.pool import BotPool
-from cardzoo.agents.search import SearchAgent
+from cardzoo.agents.search.agent import SearchAgent, believed_worlds
 from cardzoo.agents.spec import AgentSpec
 from cardzoo.envs.core.engine import engine_of
 from cardzoo.envs.kit import Game
@@ -21,6 +21,7 @@ from cardzoo.envs.kit import Game
 COSTLY_ERRORS = 4.0
 LEAST_COSTLY = 0.03  # In chance to win. A smaller loss may be real, but is not worth a mark.
 BELIEF_WORLDS = 400
+ROLLOUTS = 2000  # More than `search` plays with, so that smaller losses stand out from the noise.
 _SECONDS_AT_A_TIME = 0.5
 
 Record = dict[str, Any]
@@ -54,7 +55,7 @@ def move_values(env: envs.CardEnv) -> list[dict[str, Any]]:
     A loss is measured against the best move in the same worlds, so its error is free of the luck of the deal.
     """
     turn, variant = env.turn(), engine_of(env).variant
-    samples = cast(SearchAgent, agents.make("search")).sample_values(turn)
+    samples = _search().sample_values(turn)
     pays_wins, sides = variant.options["reward"] == "win", len(set(variant.sides))
     if pays_wins:
         samples = (samples * (sides - 1) + 1) / sides
@@ -71,19 +72,24 @@ def move_values(env: envs.CardEnv) -> list[dict[str, Any]]:
     return moves
 
 
+def _search() -> SearchAgent:
+    return cast(SearchAgent, agents.make("search", rollouts=ROLLOUTS))
+
+
 def _mean(samples: Any) -> tuple[float, float]:
     """With its standard error."""
     return float(samples.mean()), float(samples.std(ddof=1) / np.sqrt(len(samples)))
 
 
 def _beliefs(env: envs.CardEnv) -> list[dict[str, Any]]:
-    """How often each card is in each other hand, in worlds that fit what the mover knows.
+    """How often each card is in each other hand, in the worlds that search samples for the mover.
 
     Where no hand is hidden, it is how often each move would turn up each card.
     """
     engine, mover = engine_of(env), env.turn().seat
     turns, variant = engine.turns(engine.rows), engine.variant
     worlds = engine_of(turns.sample_worlds(BELIEF_WORLDS, seed=0))
+    worlds.states[:] = believed_worlds(_search(), env.turn(), BELIEF_WORLDS)
     beliefs = []
     for seat in range(variant.players):
         hands = [variant.view(state, seat).get("hand", []) for state in worlds.states] if seat != mover else []

@@ -60,8 +60,9 @@ def _play_out(
         s = state_at(states, row, STATE)
         copy_scores(s, scores)
         for _ in range(depth):
-            legal, best = rules.legal(s), 0
-            if (choices := count_moves(legal)) > 1:
+            legal = rules.legal(s)
+            choices, best = count_moves(legal), 0
+            if choices > 1:
                 _clear(position)
                 for move in range(choices):
                     _clear(moves[move])
