@@ -48,6 +48,7 @@ docs: $(VENV)/.core
 
 pictures: $(VENV)/.dev
 	$(BIN)/python tools/pictures.py
+	PYTHONPATH=tests $(BIN)/python tools/app_picture.py
 
 golden: $(VENV)/.core
 	$(BIN)/python tests/playthroughs.py

@@ -2,9 +2,11 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
+import urllib.request
 import zipfile
 from pathlib import Path
 
@@ -29,6 +31,7 @@ def check_contents(wheel):
         f"cardzoo/{name}" for name in run("git", "ls-tree", "-r", "--name-only", "HEAD", *PACKAGES, cwd=ROOT).split()
     }
     assert shipped == committed, f"list these in pyproject.toml: {sorted(shipped ^ committed)}"
+    assert wheel.stat().st_size < 15e6
     assert {f"cardzoo/{package}/py.typed" for package in PACKAGES} <= shipped
 
 
@@ -49,6 +52,19 @@ def play_at_once(cardzoo, runs, folder):
     results = [{game["game"]: game["pairs"] for game in json.loads(output)["games"]} for output in outputs]
     assert all(pair["games"] == 40 for result in results for pairs in result.values() for pair in pairs)
     return results
+
+
+def check_app(cardzoo, folder):
+    command = [cardzoo, "serve", "--no-open", "--port", "0", "--keep", folder / "kept"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().strip()
+            assert address.startswith("http://127.0.0.1:")
+            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            assert b"<title>cardzoo" in direct.open(address).read()
+            assert b"Belote" in direct.open(f"{address}/api/catalog").read()
+        finally:
+            server.send_signal(signal.SIGINT)
 
 
 def stamps(folder):
@@ -79,10 +95,13 @@ def main(folder):
     assert stamps(folder / "wheel") == before, "a read-only install would fail"
     print("The wheel plays all five games, with two processes compiling at once, and never writes to itself.")
 
-    cardzoo = install(f"git+{(folder / 'clone').as_uri()}", folder / "git")
+    check_app(install(f"{wheel}[web]", folder / "wheel"), folder)
+
+    cardzoo = install(f"cardzoo[web] @ git+{(folder / 'clone').as_uri()}", folder / "git")
     (uncached,) = play_at_once(cardzoo, [(["crazy_eights"], wheel / "not a folder")], folder)
     assert uncached["crazy_eights"] == every_game["crazy_eights"]
-    print("An install from git plays the same, with nowhere to keep compiled code.")
+    check_app(cardzoo, folder)
+    print("An install from git plays the same, with nowhere to keep compiled code. Both serve the app.")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ function unitsOf(reward) {
   if (reward === "points") {
     return { title: "Points", value: (each) => signed(each, 2), amount: (each) => each.toFixed(2), loss: "points" };
   }
-  return { title: "Chance to win", value: (each) => percent(each, 1), amount: (each) => (100 * each).toFixed(1), loss: "points of chance" };
+  return { title: "Chance to win", value: (each) => percent(each, 1), amount: (each) => (100 * each).toFixed(1), loss: "percentage points" };
 }
 
 function valuesTable(moves, played, units, opinion, agentName) {
@@ -34,7 +34,7 @@ function valuesTable(moves, played, units, opinion, agentName) {
 
 function beliefRows(beliefs, names) {
   return beliefs.map(({ seat, action, cards }) => [
-    html("h4", {}, action ? `“${action}” turns up` : `${names[seat]} holds`),
+    html("h4", {}, action ? `“${action}” turns up` : `In the hand of ${names[seat]}`.replace(/the hand of You$/, "your hand")),
     html("div", { class: "beliefs" }, cards.map(([card, share]) => html("span", { "--share": percent(share) }, html("span", {}, withSuits(card)), html("small", {}, percent(share))))),
   ]);
 }
