@@ -62,7 +62,7 @@ def check_app(cardzoo, folder):
             assert address.startswith("http://127.0.0.1:")
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             assert b"<title>cardzoo" in direct.open(address).read()
-            assert b"Belote" in direct.open(f"{address}/api/catalog").read()
+            assert b"Belote" in direct.open(f"{address}/api/offer").read()
         finally:
             server.send_signal(signal.SIGINT)
 

@@ -72,8 +72,9 @@ _TUNED: dict[str, dict[str, Any]] = {
     "three_up_three_down-v0": {"gae_lambda": 0.8, "width": 192, "step_cost": 0.005},
 }
 # With `features`. These made `ppo-v1`.
-_ON_FEATURES = {"all_seats": 1.0, "width": 128, "depth": 1, "critic_width": 128, "muon": True, "pool_size": 1}
+_ON_FEATURES = {"features": True, "all_seats": 1.0, "width": 128, "depth": 1, "critic_width": 128, "muon": True}
 _ON_FEATURES |= {"learning_rate": 2e-3, "ent_coef": 0.03, "ent_decay": 0.8, "score_deals": 100, "batch_size": 4096}
+_ON_FEATURES |= {"pool_size": 1}
 _TUNED_ON_FEATURES: dict[str, dict[str, Any]] = {
     "belote-v0": {"win_weight": 0.6, "hand_points": 100.0},
     "dominoes-v0": {"hand_points": 40.0},

@@ -27,7 +27,7 @@ _V0 = {
 }
 _V1 = {
     "belote": Preset(400, 0.0, "ppo", 0.02, "bidding", 16, "ppo"),
-    "dominoes": Preset(400, 0.0, "ppo", 0.02, "uniform", 16, "ppo"),
+    "dominoes": Preset(300, 0.0, "ppo", 0.008, "learnt", 8, "ppo", "learnt", 14),
     "three_up_three_down": Preset(2000, 0.0, "ppo", 0.02),
 }
 
