@@ -12,10 +12,10 @@ from helpers.digests import digest_of_moves
 SAMPLES = support.ROOT / "tests/samples"
 # In Dominoes.
 DIGESTS = {
-    "{}/training-2/policy.npz": "D1",
-    "{}/policy-1.onnx": "D2",
-    "search-v0:rollouts=20,beliefs={}/beliefs-1.npz": "D3",
-    "search-v0:rollouts=20,values={}/values-1.npz": "D4",
+    "{}/training-2/policy.npz": "d5858ba10a24fbde",
+    "{}/policy-1.onnx": "d5858ba10a24fbde",
+    "search-v0:rollouts=20,beliefs={}/beliefs-1.npz": "a12a93afe274f66d",
+    "search-v0:rollouts=20,values={}/values-1.npz": "acd5eaa3d729e043",
 }
 
 
