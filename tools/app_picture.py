@@ -12,7 +12,9 @@ PICTURE = Path(__file__).parent.parent / "docs/pictures/app.png"
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        benchmarks.tournament("belote", ["heuristic", "ppo"], deals=1, seed=3, options={"target": 0}, out=folder / "cup")
+        benchmarks.tournament(
+            "belote", ["heuristic", "ppo"], deals=1, seed=3, options={"target": 0}, out=folder / "cup"
+        )
         with served(folder / "kept", folder) as address, launched() as browser, tab(browser, address) as page:
             page.goto(f"{address}/#/browse")
             page.get_by_role("link", name="cup").click()

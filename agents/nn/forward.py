@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from cardzoo.agents.nn.sums import sum_block
 from cardzoo.envs.kit import Floats, Game, Words, inline_kernel, kernel, split
 from cardzoo.envs.kit.intrinsics.primitives import state_at
+from cardzoo.envs.kit.intrinsics.streaming import LINE
 from cardzoo.envs.kit.jit import driver
 from cardzoo.envs.kit.sets import count_moves, nth_move
 from cardzoo.envs.kit.state import PLAYING
@@ -16,6 +18,7 @@ rules: Any = None
 STATE: Any = None
 
 MEAN, SCALE, LIMIT = range(3)  # The rows of a normalisation.
+_BLOCK = 64  # Outputs whose sums fit in the registers.
 
 
 @kernel
@@ -29,25 +32,16 @@ def _normalise(normalisation: Floats, signal: Floats) -> None:
 def apply_layer(numbers: Floats, inputs: Floats, outputs: Floats, active: Words) -> None:
     """One row at a time and in a fixed order, since matrix libraries round differently for each size of batch.
 
-    Most inputs are zero, and are skipped. The rest go four at a time, which spares loads and stores of the sums.
+    Most inputs are zero, and are skipped. The outputs must fill whole cache lines.
     """
-    width, found = len(outputs), 0
+    found, in_blocks = 0, len(outputs) // _BLOCK * _BLOCK
     for index in range(len(inputs)):
         active[np.uint64(found)] = index
         found += inputs[index] != 0
-    biases = numbers[len(inputs) * width :]
-    for out in range(width):
-        outputs[out] = biases[out]
-    for first in range(0, found - 3, 4):
-        a, b, c, d = active[first], active[first + 1], active[first + 2], active[first + 3]
-        xa, xb, xc, xd = inputs[a], inputs[b], inputs[c], inputs[d]
-        wa, wb, wc, wd = numbers[a * width :], numbers[b * width :], numbers[c * width :], numbers[d * width :]
-        for out in range(width):
-            outputs[out] += (xa * wa[out] + xb * wb[out]) + (xc * wc[out] + xd * wd[out])
-    for rest in range(found - found % 4, found):
-        x, weights = inputs[active[rest]], numbers[active[rest] * width :]
-        for out in range(width):
-            outputs[out] += x * weights[out]
+    for start in range(0, in_blocks, _BLOCK):
+        sum_block(numbers, inputs, active[:found], outputs, start, _BLOCK)
+    for start in range(in_blocks, len(outputs), LINE):
+        sum_block(numbers, inputs, active[:found], outputs, start, LINE)
 
 
 @kernel

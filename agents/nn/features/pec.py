@@ -110,5 +110,6 @@ def _describe_move(s: State, action: int, fewest: int, needed_elsewhere: float, 
 @kernel
 def reveal(s: State, out: Floats) -> None:
     for steps in range(min(s.players, SEATS)):
-        if cards_left(s, seat := seat_after(s, s.player, steps)):
+        seat = seat_after(s, s.player, steps)
+        if cards_left(s, seat):
             out[FLIPS + steps * RUN + _wait(s, s.deck[_next_flip(s, seat)] + 1)] = 1
