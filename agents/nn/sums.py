@@ -7,6 +7,7 @@ from numba.core import cgutils, types
 
 from cardzoo.envs.kit import Floats, Words
 from cardzoo.envs.kit.intrinsics.primitives import check_bounds, primitive
+from cardzoo.envs.kit.intrinsics.writing import repeat
 
 _I64 = ir.IntType(64)
 
@@ -34,9 +35,7 @@ def _lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
     def product(place: Any) -> Any:
         index = builder.load(builder.gep(active.data, [place]))
-        one = builder.insert_element(block(ir.Undefined), builder.load(builder.gep(inputs.data, [index])), _I64(0))
-        spread = builder.shuffle_vector(one, one, ir.VectorType(cgutils.int32_t, size)(None))
-        return builder.fmul(spread, weights_of(index))
+        return builder.fmul(repeat(builder, builder.load(builder.gep(inputs.data, [index])), size), weights_of(index))
 
     sums, in_fours = (
         cgutils.alloca_once_value(builder, weights_of(inputs.nitems)),

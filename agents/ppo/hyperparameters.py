@@ -85,6 +85,7 @@ _TUNED_ON_FEATURES: dict[str, dict[str, Any]] = {
 _TOWARDS_EQUILIBRIUM = {"magnet_coef": 1.0, "ent_coef": 0.1, "ent_decay": 1.0, "greedy": False, "pool_size": 1}
 # Another game may call for bluffing, which takes mixed play, and may have no heuristic worth meeting.
 _ALL_SEATS_IN_OTHER_GAMES = {"all_seats": 1.0, "width": 64, "n_steps": 8, "round_rollouts": 16, "gae_lambda": 0.9}
+_ALL_SEATS_IN_OTHER_GAMES |= {"learning_rate": 4e-3}
 _PAST_SELVES_IN_OTHER_GAMES = {"greedy": False, "ent_coef": 0.1, "self_play": 0.9, "n_steps": 8, "round_rollouts": 4}
 # Search and users' bots are far slower than the learner, so each of their moves is made to count for more.
 _AGAINST_SLOW_OPPONENTS = {"num_envs": 128, "batch_size": 512, "n_epochs": 3, "score_deals": 25}
