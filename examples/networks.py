@@ -1,4 +1,4 @@
-"""Two networks with a memory, for `cardzoo train GAME --network examples/networks.py:Transformer`.
+"""Three networks with a memory, for `cardzoo train GAME --network examples/networks.py:Transformer`.
 
 A network is made from the game, and returns a logit for each action. The trainer applies the mask. The names of its
 arguments say what it reads, and `length` how many of the latest tokens. It keeps no state between moves, since the
@@ -9,6 +9,22 @@ import torch
 from torch import Tensor, nn
 
 from cardzoo.envs.kit import Game
+
+
+class Flat(nn.Module):
+    """Dense layers on the observation and on each token in its place. It suits short games."""
+
+    def __init__(self, game: Game, width: int = 64, length: int = 12) -> None:
+        super().__init__()
+        self.length, self.words = length, len(game.vocabulary)
+        self.embed = nn.Embedding(length * self.words, width)
+        nn.init.normal_(self.embed.weight, std=0.1)
+        self.read = nn.Linear(game.observation.size, width)
+        self.head = nn.Sequential(nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, len(game.actions)))
+
+    def forward(self, observation: Tensor, tokens: Tensor) -> Tensor:
+        places = torch.arange(self.length, device=tokens.device) * self.words
+        return self.head(self.read(observation) + self.embed(tokens + places).sum(dim=1))
 
 
 class Transformer(nn.Module):

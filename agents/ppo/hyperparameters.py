@@ -78,14 +78,12 @@ _ON_FEATURES |= {"pool_size": 1}
 _TUNED_ON_FEATURES: dict[str, dict[str, Any]] = {
     "belote-v0": {"win_weight": 0.6, "hand_points": 100.0},
     "dominoes-v0": {"hand_points": 40.0},
-    "pec-v0": {"width": 64, "move_width": 64, "critic_width": 64, "gae_lambda": 0.8, "ent_coef": 0.003},
     "three_up_three_down-v0": {"gae_lambda": 0.8, "step_cost": 0.002, "patience": 500},
 }
 # With `all_seats`. Under a weaker magnet Kuhn poker goes round in circles.
 _TOWARDS_EQUILIBRIUM = {"magnet_coef": 1.0, "ent_coef": 0.1, "ent_decay": 1.0, "greedy": False, "pool_size": 1}
 # Another game may call for bluffing, which takes mixed play, and may have no heuristic worth meeting.
 _ALL_SEATS_IN_OTHER_GAMES = {"all_seats": 1.0, "width": 64, "n_steps": 8, "round_rollouts": 16, "gae_lambda": 0.9}
-_ALL_SEATS_IN_OTHER_GAMES |= {"learning_rate": 4e-3}
 _PAST_SELVES_IN_OTHER_GAMES = {"greedy": False, "ent_coef": 0.1, "self_play": 0.9, "n_steps": 8, "round_rollouts": 4}
 # Search and users' bots are far slower than the learner, so each of their moves is made to count for more.
 _AGAINST_SLOW_OPPONENTS = {"num_envs": 128, "batch_size": 512, "n_epochs": 3, "score_deals": 25}

@@ -30,6 +30,8 @@ _V1 = {
     "dominoes": Preset(300, 0.0, "ppo", 0.008, "learnt", 8, "ppo", "learnt", 14),
     "three_up_three_down": Preset(2000, 0.0, "ppo", 0.02),
 }
+# The policy is near an equilibrium, and search would make it easier to exploit. So only a clear gain overrules it.
+_V1 |= dict.fromkeys(("tiny_dominoes", "small_dominoes", "tiny_eights"), Preset(200, 3.0, "ppo", 0.05, playouts="ppo"))
 
 
 def preset_for(game: Game, version: int) -> Preset:

@@ -24,7 +24,7 @@ rules: Any = None
 features: Any = None
 STATE: Any = None
 
-GAMES = ("belote-v0", "dominoes-v0", "pec-v0", "three_up_three_down-v0")
+GAMES = ("belote-v0", "dominoes-v0", "three_up_three_down-v0")
 SPARE = 96  # Numbers that `describe` may work in.
 
 

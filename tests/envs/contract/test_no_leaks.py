@@ -10,7 +10,7 @@ from cardzoo.agents.checks.leaks import search_by_redrawing, search_by_twin_deal
 from cardzoo.envs.registry import make_variant
 
 every_variant = pytest.mark.parametrize("variant", support.VARIANTS, ids=support.variant_id)
-BOTS = ["random", "heuristic", "search:rollouts=20", "ppo"]
+BOTS = ["random", "heuristic", "search-v0:rollouts=20", "search-v1:rollouts=20", "ppo-v1"]
 
 
 def compared(search, game, options, seeds, **keywords):
@@ -19,7 +19,7 @@ def compared(search, game, options, seeds, **keywords):
 
 @every_variant
 def test_redrawing_hidden_cards_changes_nothing_that_a_seat_has(variant):
-    bots = [agents.make(spec) for spec in BOTS if spec != "ppo" or variant[0] in support.GAMES]
+    bots = [agents.make(spec) for spec in BOTS]
     assert compared(search_by_redrawing, *variant, seeds=range(4), bots=bots) > 20
 
 
