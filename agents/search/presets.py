@@ -25,13 +25,15 @@ _V0 = {
     "crazy_eights": Preset(margin=2.0),  # The heuristic seldom errs, so most small leads are noise.
     "dominoes": Preset(margin=0.5),
 }
+_ON_PPO = Preset(margin=0.0, policy="ppo", playouts="ppo")
 _V1 = {
-    "belote": Preset(400, 0.0, "ppo", 0.02, "bidding", 16, "ppo"),
-    "dominoes": Preset(300, 0.0, "ppo", 0.008, "learnt", 8, "ppo", "learnt", 14),
-    "three_up_three_down": Preset(2000, 0.0, "ppo", 0.02),
+    "belote": _ON_PPO._replace(rollouts=260, trust=0.015, beliefs="learnt", pool=16),
+    "dominoes": _ON_PPO._replace(rollouts=300, trust=0.008, beliefs="learnt", pool=8, values="learnt", depth=14),
+    "three_up_three_down": _ON_PPO._replace(rollouts=120, trust=0.05, values="learnt", depth=24),
 }
 # The policy is near an equilibrium, and search would make it easier to exploit. So only a clear gain overrules it.
-_V1 |= dict.fromkeys(("tiny_dominoes", "small_dominoes", "tiny_eights"), Preset(200, 3.0, "ppo", 0.05, playouts="ppo"))
+_CAUTIOUS = _ON_PPO._replace(rollouts=200, margin=3.0, trust=0.05)
+_V1 |= dict.fromkeys(("tiny_dominoes", "small_dominoes", "tiny_eights"), _CAUTIOUS)
 
 
 def preset_for(game: Game, version: int) -> Preset:

@@ -37,9 +37,10 @@ def move_of(spec, env):
 
 
 @pytest.mark.parametrize("variant", support.VARIANTS, ids=support.variant_id)
-def test_every_move_is_legal(variant):
+@pytest.mark.parametrize("search", ["search-v0", "search-v1"])
+def test_every_move_is_legal(search, variant):
     game, options = variant
-    bot = agents.make("search:rollouts=20")
+    bot = agents.make(search, rollouts=20)
     for turns in positions(game, 4, 120, **options):
         actions, masks = bot.act_batch(turns), turns.action_mask
         playing = masks.any(axis=1)
@@ -48,8 +49,9 @@ def test_every_move_is_legal(variant):
 
 
 @pytest.mark.parametrize("game", support.GAMES)
-def test_a_move_depends_on_its_own_turn_alone(game):
-    bot = agents.make("search:rollouts=600" if game == "belote" else "search:rollouts=100")  # 600 lets double dummy in.
+@pytest.mark.parametrize("search", ["search-v0", "search-v1"])
+def test_a_move_depends_on_its_own_turn_alone(search, game):
+    bot = agents.make(search, rollouts=600 if (search, game) == ("search-v0", "belote") else 100)  # For the solver.
     batches = list(positions(game, 6, 120 if game == "pec" else 34))
     together = [bot.act_batch(turns).tolist() for turns in batches]
     assert [bot.act_batch(turns[::-1]).tolist()[::-1] for turns in batches] == together
@@ -61,7 +63,7 @@ def test_a_move_depends_on_its_own_turn_alone(game):
 
 @pytest.mark.parametrize("game", support.GAMES)
 def test_with_no_budget_to_speak_of_it_plays_the_heuristic(game):
-    bot, heuristic = agents.make("search:rollouts=1"), agents.make("heuristic")
+    bot, heuristic = agents.make("search-v0:rollouts=1"), agents.make("heuristic")
     for turns in positions(game, 8, 40):
         assert bot.act_batch(turns).tolist() == heuristic.act_batch(turns).tolist()
 
@@ -74,8 +76,9 @@ def test_with_no_budget_to_speak_of_it_plays_the_heuristic(game):
         ("three_up_three_down", {}, 80),
     ],
 )
-def test_a_small_budget_beats_the_heuristic(game, options, deals):
-    results = benchmarks.tournament(game, ["search:rollouts=200", "heuristic"], deals=deals, seed=1, options=options)
+@pytest.mark.parametrize("search", ["search-v0:rollouts=200", "search-v1:rollouts=30"])
+def test_a_small_budget_beats_the_heuristic(search, game, options, deals):
+    results = benchmarks.tournament(game, [search, "heuristic"], deals=deals, seed=1, options=options)
     (pair,) = results.to_json()["games"][0]["pairs"]
     assert pair["a"].startswith("search")
     assert pair["low"] > 0.5
