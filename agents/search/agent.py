@@ -117,7 +117,7 @@ class SearchAgentV1(SearchAgent):
 
 def believed_worlds(agent: SearchAgent, turn: Turn, count: int) -> Words:
     """States as the agent's sampler draws them."""
-    return agent._search(turn.as_batch()).sample_worlds(0, count)
+    return agent._search(turn.as_batch()).sample_worlds(0, count)  # noqa: SLF001
 
 
 def _is_blind_to_history(policy: Bot) -> bool:

@@ -65,12 +65,12 @@ def scored(agent, workers=1):
 def test_the_suite_is_frozen():
     """If this fails, published scores no longer compare. Undo the change, or make it a new suite."""
     assert definition.QUICK.checksum() == SAMPLE["checksums"]["suite"]
-    assert definition.FULL.checksum() == "FULLSUM"
+    assert definition.FULL.checksum() == "9714a4760ea2fcbc4d9f736c4df855e0cc7e7e1d4bbb787b0aaaf79c318f0de3"
     found = scored("heuristic-v0")
     assert [(task.game, task.options, task.opponent) for task in found.tasks] == [
         (task["game"], task["options"], task["opponent"]) for task in SAMPLE["tasks"]
     ]
-    assert found.checksums["outcomes"] == "OUTSUM"
+    assert found.checksums["outcomes"] == "89ee0677860172f1ea4cacceb6d6f8e50c09935d8bf5eb8828f321d2eaa73464"
     assert list(found.to_json()) == list(SAMPLE)
 
 
