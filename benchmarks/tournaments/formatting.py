@@ -18,7 +18,7 @@ CAPTIONS = {
     "Tables": "The entrants of each table, with their scores there.",
     "Cross-play": "The score of a beside b, against the same opponents.",
     "Partners": "What each adds: a stranger's score beside it, less the stranger's score beside a copy of itself.",
-    "Misfits": "Elo does not fit these pairs, as happens when entrants beat each other in a cycle. Go by Nash.",
+    "Misfits": "Elo does not fit these pairs. Go by their scores or, if entrants beat each other in a cycle, by Nash.",
     "Groups": "The mean and the interquartile mean (IQM) of each group. The intervals cover training seeds and deals.",
     "Group pairs": "a's lead over b, and the chance that a run of a is stronger than a run of b.",
 }

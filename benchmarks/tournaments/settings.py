@@ -15,6 +15,7 @@ import msgspec
 
 from cardzoo import envs
 from cardzoo.agents.spec import parse
+from cardzoo.agents.spec.built_in import PolicySpec
 from cardzoo.benchmarks.statistics.groups import check_groups
 from cardzoo.benchmarks.tournaments.entrants import MAX_ENTRANTS, Agents, Entrant, argument_for, name_entrants
 from cardzoo.benchmarks.tournaments.lineups import HEAD_TO_HEAD, LINEUPS, Field, obstacle
@@ -214,7 +215,21 @@ def make_tournament(
         stacked=os.fspath(stacked) if isinstance(stacked, str | os.PathLike) else None,
         stacked_deals=len(stacked_deals),
     )
+    _warn_of_copies(settings.members(), entrants)
     return Tournament(settings, variants, entrants, stacked_deals)
+
+
+def _warn_of_copies(groups: Mapping[str, Sequence[str]], entrants: Sequence[Entrant]) -> None:
+    specs = dict(entrants)
+    for group, names in groups.items():
+        firsts: dict[str, str] = {}
+        for name in names:
+            spec = specs[name]
+            agent = spec.checksum() if isinstance(spec, PolicySpec) else spec.text
+            if agent and firsts.setdefault(agent, name) != name:
+                message = "%r and %r are the same agent, so the interval of the group %r does not cover training seeds."
+                log.warning(message, firsts[agent], name, group)
+                break
 
 
 def clean_groups(groups: Groups) -> dict[str, list[str]]:

@@ -3,11 +3,13 @@
 import csv
 import json
 import shlex
+import shutil
 import sys
 
 import numpy as np
 import pytest
 
+import support
 from cardzoo import benchmarks
 from cardzoo.benchmarks.tournaments import formatting, schedule
 from cardzoo.benchmarks.tournaments.outcomes import Outcomes
@@ -69,6 +71,14 @@ def test_groups_are_rated_as_methods(tmp_path, lineup):
     regrouped = benchmarks.load_results(tmp_path, groups={"first": "*-0"}).games[0]
     assert [group.agents for group in regrouped.groups] == [["weak-0", "good-0"]]
     assert benchmarks.tournament(out=tmp_path, resume=True) == results
+
+
+def test_a_group_of_copies_is_named(tmp_path, caplog):
+    for name in ("a-1.npz", "a-2.npz"):
+        shutil.copy(support.ROOT / "tests/samples/policy-1.npz", tmp_path / name)
+    entrants = {"a-1": tmp_path / "a-1.npz", "a-2": tmp_path / "a-2.npz", "b-1": "random", "b-2": "heuristic"}
+    benchmarks.tournament("crazy_eights", entrants, deals=1, groups={"a": "a-*", "b": "b-*"})
+    assert "'a-1' and 'a-2' are the same agent" in caplog.text and "'b-1'" not in caplog.text
 
 
 @pytest.mark.parametrize(
