@@ -90,6 +90,8 @@ _AGAINST_SLOW_OPPONENTS = {"num_envs": 128, "batch_size": 512, "n_epochs": 3, "s
 # A user's network is far slower than ours, so the same holds for its own moves.
 _FOR_A_USERS_NETWORK = {"num_envs": 256, "n_steps": 16, "batch_size": 256, "round_rollouts": 16, "learning_rate": 1e-3}
 _FOR_A_USERS_NETWORK |= {"score_deals": 50}
+# A short run needs more updates than large minibatches leave it. With too few it can end below random play.
+_SHORT_RUN, _FOR_A_SHORT_RUN = 2_000_000, {"num_envs": 256, "batch_size": 512}
 _USUAL_POINTS_WEIGHT = 0.02
 _WARMUP_STEPS, _FINE_TUNING = 2**18, 0.2
 
@@ -106,6 +108,8 @@ def default_hyperparameters(game: Game, given: Mapping[str, Any], *, pays_points
     tuned = dict(tuned or {})
     if (tuned | asked).get("all_seats") and not asked.get("features"):
         tuned |= _TOWARDS_EQUILIBRIUM
+    if game.id in _TUNED and given.get("steps", _SHORT_RUN) < _SHORT_RUN and not asked.get("features"):
+        tuned |= _FOR_A_SHORT_RUN
     if slow:
         tuned |= _AGAINST_SLOW_OPPONENTS
     if "network" in given:

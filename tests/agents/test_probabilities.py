@@ -84,7 +84,7 @@ def test_only_one_of_our_heuristics_reads_its_noise():
 
 
 def test_search_counts_over_seeds_that_its_turns_key_does_not_change():
-    bot, turns = agents.make("search:rollouts=30,seeds=2000"), turns_after("dominoes", 0, target=0)
+    bot, turns = agents.make("search-v0:rollouts=30,seeds=2000"), turns_after("dominoes", 0, target=0)
     shares = assert_plays_its_probabilities(bot, turns, plays=1000, slack=0.03)
     assert ((shares > 0.1) & (shares < 0.9)).any()
     decisions_of(turns).keys[:] += 1

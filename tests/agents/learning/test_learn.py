@@ -54,7 +54,7 @@ def test_beliefs_find_the_king_behind_a_bet(kuhn, tmp_path):
 
 
 def test_values_are_those_of_the_players_that_they_were_learnt_from(kuhn, tmp_path):
-    learnt = learn("values", kuhn, tmp_path / "values.npz", 100_000)
+    learnt = learn("values", kuhn, tmp_path / "values.npz", 400_000)
     assert learnt.loss < learnt.baseline / 20
     bot = agents.make(f"search:values={learnt.path},depth=0,rollouts=4000")
     # A check wins one chip from the jack and folds to the king. A bet wins one, and loses two.

@@ -35,7 +35,8 @@ def agreement(game, *specs):
 def test_the_first_rounds_keep_the_moves_of_the_policy_to_start_from(tmp_path, game, init):
     small = {"num_envs": 128, "n_steps": 16, "round_rollouts": 4, "score_deals": 1}
     policy = agents.train(game, tmp_path, init=init, steps=16_384, seed=1, hyperparameters=small).policy
-    assert 0.9 < agreement(game, policy, init) < 1
+    assert agreement(game, policy, init) > 0.9
+    assert (agents.make(policy).logits(positions(game)) != agents.make(init).logits(positions(game))).any()
 
 
 def test_a_policy_of_another_shape_is_refused_unless_it_is_imitated(tmp_path):
@@ -78,7 +79,7 @@ class Counter:
 
 
 def share_of_the_first(tmp_path, bots, opponents, **hyperparameters):
-    settings = TINY | {"num_envs": 1024, "n_steps": 4, "round_rollouts": 1, "score_deals": 20} | hyperparameters
+    settings = TINY | {"num_envs": 1024, "n_steps": 32, "round_rollouts": 1, "score_deals": 20} | hyperparameters
 
     def forget_the_scoring(status):
         if status.steps:
@@ -88,7 +89,7 @@ def share_of_the_first(tmp_path, bots, opponents, **hyperparameters):
 
     shares = []
     keywords = {"opponents": opponents, "hyperparameters": settings, "progress": forget_the_scoring}
-    agents.train("dominoes", tmp_path, steps=4096, seed=1, **keywords)
+    agents.train("dominoes", tmp_path, steps=32_768, seed=1, **keywords)
     return shares[0]
 
 

@@ -23,8 +23,12 @@ def test_self_play_nears_the_equilibrium_of_kuhn_poker(tmp_path, steps, seed, bo
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_self_play_is_far_less_exploitable_than_the_heuristic(tmp_path, seed):
-    network, settings = f"{support.ROOT}/examples/networks.py:Flat", {"batch_size": 1024, "learning_rate": 0.003}
-    run = {"steps": 3_000_000, "network": network, "hyperparameters": settings | {"num_envs": 1024, "n_steps": 8}}
+    network, settings = f"{support.ROOT}/examples/networks.py:Flat", {"batch_size": 2048, "learning_rate": 0.003}
+    run = {
+        "steps": 3_000_000,
+        "network": network,
+        "hyperparameters": settings | {"num_envs": 1024, "n_steps": 8, "ent_decay": 0.7},
+    }
     policy = agents.train("tiny_dominoes", tmp_path, seed=seed, **run).policy
     exploitable = [benchmarks.exploitability("tiny_dominoes", agent) for agent in (policy, "heuristic")]
     assert exploitable[0] < exploitable[1] / 5

@@ -17,10 +17,13 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import support
 from cardzoo import agents, benchmarks, envs
 from cardzoo.agents.nn.network import Network
+from cardzoo.agents.ppo.actors import MASKS, as_tensors
 from cardzoo.agents.ppo.checkpoint import Checkpoint, claim, is_run, policy_files, read_run
 from cardzoo.agents.ppo.hyperparameters import Hyperparameters
+from cardzoo.agents.ppo.positions import Positions
 from cardzoo.benchmarks.exploit import exploit
 from cardzoo.cli.train import read_count
+from cardzoo.envs.core.engine import engine_of
 from helpers.training import make_trainer
 
 SAMPLE = support.ROOT / "tests/samples/training-1"
@@ -124,7 +127,7 @@ def test_the_stored_sample_resumes_with_its_pool_and_takes_more_steps(stored_run
     after = Checkpoint.load(stored_run / "checkpoint.npz")
     assert (trained.seed, trained.steps, len(after.pool)) == (1, 3 * ROUND, 3)
     assert after.log[:-1] == before.log
-    assert np.array_equal(after.pool[1][0][0], before.pool[1][0][0])
+    assert np.array_equal(after.pool[1]["weights_0"], before.pool[1]["weights_0"])
 
 
 @pytest.mark.parametrize(
@@ -201,6 +204,12 @@ def test_bad_arguments_are_refused_before_the_folder_is_made(tmp_path, keywords,
 def test_shared_weights_treat_the_suits_alike(game):
     actor = make_trainer(game, width=64, bfloat16=False).model.actor
 
+    def logits(env):
+        engine = engine_of(env)
+        positions = Positions(engine.game, engine.states, engine.rows, engine.field("player").copy(), None)
+        inputs = actor.read(positions) | {MASKS: np.ones((1, len(env.action_names)), bool)}
+        return actor(as_tensors(inputs, actor.device))[0][0]
+
     def swap(name):
         return name.translate(str.maketrans("CDHS", "HCSD"))
 
@@ -210,7 +219,7 @@ def test_shared_weights_treat_the_suits_alike(game):
         env.reset(seed=seed)
         twin.reset(seed=seed, options={"deal": json.loads(swap(json.dumps(support.dealt(env, 0))))})
         for _ in range(30):
-            one, other = (actor(torch.tensor(each.last()[0]["observation"])) for each in (env, twin))
+            one, other = logits(env), logits(twin)
             assert one.std() > 1e-3
             assert torch.allclose(one, other[mirror], atol=1e-6)
             move = rng.choice([name for name in support.legal_names(env) if name != "pass"] or ["pass"])

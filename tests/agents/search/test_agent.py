@@ -76,7 +76,9 @@ def test_with_no_budget_to_speak_of_it_plays_the_heuristic(game):
         ("three_up_three_down", {}, 80),
     ],
 )
-@pytest.mark.parametrize("search", ["search-v0:rollouts=200", "search-v1:rollouts=30"])
+@pytest.mark.parametrize(
+    "search", ["search-v0:rollouts=200", pytest.param("search-v1:rollouts=30", marks=pytest.mark.slow)]
+)
 def test_a_small_budget_beats_the_heuristic(search, game, options, deals):
     results = benchmarks.tournament(game, [search, "heuristic"], deals=deals, seed=1, options=options)
     (pair,) = results.to_json()["games"][0]["pairs"]

@@ -158,7 +158,7 @@ def handed_out(batch, bots):
 def test_other_hidden_cards_change_no_form_of_what_a_seat_knows(variant):
     """The twin's deal differs in two cards, so this trusts no sampler. It ends once the seat is shown one of them."""
     bots, compared = [agents.make(spec) for spec in ("random", "heuristic", "ppo")], 0
-    for seed in range(6):
+    for seed in range(6 if variant[0] in support.GAMES else 30):  # In a small game the twins soon part.
         rng, env = random.Random(seed), started(*variant, seed)
         seat, deal = rng.randrange(len(env.sides)), support.dealt(env, 0)
         deals = deal, swap_two_cards(deal, seat if env.view(seat)["hand"] else None, rng)[0]

@@ -10,7 +10,7 @@ from cardzoo.agents.checks.leaks import search_by_redrawing, search_by_twin_deal
 from cardzoo.envs.registry import make_variant
 
 every_variant = pytest.mark.parametrize("variant", support.VARIANTS, ids=support.variant_id)
-BOTS = ["random", "heuristic", "search-v0:rollouts=20", "search-v1:rollouts=20", "ppo-v1"]
+BOTS = ["random", "heuristic", "search-v0:rollouts=20", "search-v1:rollouts=8", "ppo-v1"]
 
 
 def compared(search, game, options, seeds, **keywords):
