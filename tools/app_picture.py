@@ -17,7 +17,6 @@ if __name__ == "__main__":
         )
         with served(folder / "kept", folder) as address, launched() as browser, tab(browser, address) as page:
             page.goto(f"{address}/#/browse")
-            page.get_by_role("link", name="cup").click()
             page.locator(".seating").first.click()
             page.locator(".costliest button").first.wait_for()
             page.get_by_text("Search has been through").wait_for(state="detached")

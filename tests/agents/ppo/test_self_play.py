@@ -44,4 +44,4 @@ def test_self_play_is_far_less_exploitable_than_the_heuristic(tmp_path, seed):
 )
 def test_a_short_run_with_the_defaults_beats_random(tmp_path, game, seed):
     policy = agents.train(game, tmp_path, steps=300_000, seed=seed).policy
-    assert benchmarks.tournament(game, [policy, "random"], deals=1000, seed=9).games[0].pairs[0].low > 0.5
+    assert benchmarks.tournament(game, [policy, "random"], deals=4000, seed=9).games[0].pairs[0].low > 0.5

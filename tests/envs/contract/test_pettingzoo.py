@@ -25,6 +25,7 @@ def test_state_lies_in_its_space(game):
 
 
 @pytest.mark.parametrize("game", support.ALL_GAMES)
+@support.needs_registry
 def test_registered(game):
     env = pettingzoo.make("aec", f"cardzoo/{game}-v0", reward="points")
     env.reset(seed=1)
