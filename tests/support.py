@@ -4,9 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pettingzoo
-import pytest
-
 from cardzoo.agents.checks.playing import is_over, legal_names, play_randomly  # noqa: F401 (for the tests)
 from cardzoo.envs.core.deals import stack_deck
 from cardzoo.envs.kit import roll, shuffle, split
@@ -69,6 +66,3 @@ def run_cardzoo(*arguments, timeout=600, **keywords):
     """Run the command as a user would."""
     command = [sys.executable, "-P", "-m", "cardzoo.cli.main", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=timeout, check=False, **keywords)
-
-
-needs_registry = pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="This PettingZoo has no registry.")

@@ -42,7 +42,7 @@ def test_a_bare_name_means_the_lowest_version(versions):
 
 
 @pytest.mark.parametrize("version", [0, 1])
-@support.needs_registry
+@pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="This PettingZoo has no registry.")
 def test_each_version_keeps_its_rules_wherever_it_goes(versions, version):
     game_id = f"two_kuhns-v{version}"
     env = pettingzoo.make("aec", f"cardzoo/{game_id}")

@@ -25,7 +25,7 @@ def test_state_lies_in_its_space(game):
 
 
 @pytest.mark.parametrize("game", support.ALL_GAMES)
-@support.needs_registry
+@pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="This PettingZoo has no registry.")
 def test_registered(game):
     env = pettingzoo.make("aec", f"cardzoo/{game}-v0", reward="points")
     env.reset(seed=1)
