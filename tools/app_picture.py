@@ -21,5 +21,6 @@ if __name__ == "__main__":
             page.locator(".costliest button").first.wait_for()
             page.get_by_text("Search has been through").wait_for(state="detached")
             page.locator(".costliest button").first.click()
+            page.locator(".verdict").wait_for()
             page.locator(".values tbody td:last-child", has_text="%").first.wait_for()
             page.screenshot(path=PICTURE)

@@ -58,7 +58,8 @@ def save_onnx(path: Path, graph: bytes, game: Game, greedy: bool, training: Any,
 def graph_of(network: Network) -> bytes:
     """One of our own networks as a serialised ONNX model."""
     onnx = import_extra("onnx", "onnx")
-    helper, arrays, nodes = onnx.helper, network.arrays, []
+    helper, arrays = onnx.helper, network.arrays
+    nodes: list[Any] = []
 
     def chain(signal: str, steps: list[list[str]], last: str) -> None:
         signals = [signal, *(f"{last}_{index}" for index in range(1, len(steps))), last]

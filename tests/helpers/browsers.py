@@ -18,7 +18,7 @@ _CHROMIUM_FLAGS = [
     "--disable-sync",
 ]
 _FIREFOX_SETTINGS = {
-    "ui.prefersReducedMotion": 1,
+    "browser.sessionhistory.max_total_viewers": 0,  # Playwright waits for ever for a page that Back takes from memory.
     "network.dns.disabled": True,
     "network.captive-portal-service.enabled": False,
     "network.connectivity-service.enabled": False,
@@ -47,10 +47,7 @@ def launched(name="chromium"):
 @contextmanager
 def tab(browser, origin, **screen):
     """A page that must fetch only from `origin`, raise nothing, and make no element out of a bot's text."""
-    # Firefox takes no media features from Playwright, so its settings ask for less motion.
-    media = dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
-    media = {"reduced_motion": "reduce"} if browser.browser_type.name == "chromium" else media
-    page, requests, complaints = browser.new_page(**(screen or LAPTOP), **media), [], []
+    page, requests, complaints = browser.new_page(**(screen or LAPTOP), reduced_motion="reduce"), [], []
     page.set_default_timeout(120_000)  # A game may have to compile first.
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
