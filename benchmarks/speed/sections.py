@@ -151,6 +151,15 @@ def pgx(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
         yield from _race_peer(watch, f"Pgx's {name}", partial(peers.pgx_batch, name, workloads.BATCH_SIZE), RATE, ours)
 
 
+def exact(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
+    """Exact exploitability of uniform play in Tiny Dominoes, beside OpenSpiel's in Python"""
+    patient = Stopwatch(min(watch.repeats, 3), watch.seconds)  # The peer takes seconds.
+    ours: dict[str, tuple[Workload, Any]] = {"ours, with a new tree": (workloads.exploitability("tiny_dominoes"), 50)}
+    peer = partial(peers.open_spiel_exploitability, "tiny_dominoes")
+    yield from _race_peer(patient, "OpenSpiel's nash_conv", peer, "answers/s", ours)
+    watch.warm_up_seconds += patient.warm_up_seconds
+
+
 def threads(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
     """Two threads, by the wall clock"""
     makers: dict[str, Callable[[int], Workload]] = {}
@@ -212,6 +221,7 @@ USUAL: dict[str, Section] = {
 WITH_PEERS: dict[str, Section] = {
     "peers": fastest_peers,
     "pgx": pgx,
+    "exact": exact,
     "threads": threads,
     "scale": scale,
     "startup": startup,

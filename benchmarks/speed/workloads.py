@@ -12,6 +12,7 @@ import numpy as np
 from cardzoo import agents, envs
 from cardzoo.agents import policies
 from cardzoo.agents.arena import Arena
+from cardzoo.agents.exact import build_tree, exploitability_of
 from cardzoo.benchmarks.speed.timing import Workload
 from cardzoo.envs.core.engine import engine_of
 from cardzoo.envs.registry import make_variant
@@ -180,6 +181,18 @@ def in_mid_game(game: str, call: Callable[[envs.CardEnv], object], rounds: int =
         for position in positions * rounds:
             call(position)
         return len(positions) * rounds
+
+    return work
+
+
+def exploitability(game: str) -> Workload:
+    """Answers for uniform play. Each walks the tree anew, as the peer does."""
+    variant, bot = make_variant(game, {}), agents.make("random")
+
+    def work() -> int:
+        build_tree.cache_clear()
+        exploitability_of(build_tree(variant), bot)
+        return 1
 
     return work
 

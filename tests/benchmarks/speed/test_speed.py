@@ -26,6 +26,12 @@ def test_the_command_reports_each_section():
 
 
 @pytest.mark.slow
+def test_exploitability_is_timed():
+    result = support.run_cardzoo("speed", "--only", "exact", *QUICK, "--json")
+    assert [figure["value"] > 0 for figure in json.loads(result.stdout)["sections"]["exact"]] == [True] * 2
+
+
+@pytest.mark.slow
 def test_pgx_is_timed():
     result = support.run_cardzoo("speed", "crazy_eights", "--only", "pgx", *QUICK, "--json")
     assert [figure["value"] > 0 for figure in json.loads(result.stdout)["sections"]["pgx"]] == [True] * 4
