@@ -33,7 +33,7 @@ def run_tests(python, resolution, tests):
     with tempfile.TemporaryDirectory() as folder:
         uv("venv", "--python", python, folder)
         uv("pip", "install", "--python", folder, "--resolution", resolution, "--requirements", "pyproject.toml")
-        uv("pip", "install", "--python", folder, "--editable", ".", "pytest", "pytest-xdist", "hypothesis")
+        uv("pip", "install", "--python", folder, "--editable", ".[report]", "pytest", "pytest-xdist", "hypothesis")
         pytest = [f"{folder}/bin/python", "-m", "pytest", "-q", "-p", "helpers.without_extras", "-m", "not slow"]
         print(f"Python {python}, with {resolution} versions:", flush=True)
         subprocess.run([*pytest, "-n", "2", "--dist", "worksteal", *tests], cwd=ROOT, check=True)
