@@ -97,7 +97,7 @@ def main(folder):
 
     check_app(install(f"{wheel}[web]", folder / "wheel"), folder)
 
-    cardzoo = install(f"cardzoo[web] @ git+{(folder / 'clone').as_uri()}", folder / "git")
+    cardzoo = install(f"cardzoo[web] @ git+file://localhost{folder}/clone", folder / "git")  # Old pips need a host.
     (uncached,) = play_at_once(cardzoo, [(["crazy_eights"], wheel / "not a folder")], folder)
     assert uncached["crazy_eights"] == every_game["crazy_eights"]
     check_app(cardzoo, folder)
