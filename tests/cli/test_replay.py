@@ -123,5 +123,6 @@ def test_too_many_moves_for_one_file(cardzoo):
 
 def test_the_docs_pictures_are_there_and_small():
     pictures = list((support.ROOT / "docs" / "pictures").iterdir())
-    assert {path.name for path in pictures} == {"games.png", *(f"{game}.gif" for game in support.ALL_GAMES)}
+    stills = {"app.png", "games.png", "study.png"}
+    assert {path.name for path in pictures} == {*stills, *(f"{game}.gif" for game in support.ALL_GAMES)}
     assert sum(path.stat().st_size for path in pictures) < 3_000_000

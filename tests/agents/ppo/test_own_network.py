@@ -23,9 +23,9 @@ def train(folder, rounds=1, network=f"{EXAMPLES}:Recurrent:length=4", **keywords
 
 
 def test_the_example_transformer_beats_random_without_torch(tmp_path):
-    policy = agents.train("tiny_eights", tmp_path, steps=60_000, seed=1, network=f"{EXAMPLES}:Transformer").policy
+    policy = agents.train("dominoes", tmp_path, steps=60_000, seed=1, network=f"{EXAMPLES}:Transformer").policy
     assert policy.name == "policy.onnx"
-    command = ["tournament", "tiny_eights", "-a", str(policy), "-a", "random", "--seed", "1", "--json"]
+    command = ["tournament", "dominoes", "-a", str(policy), "-a", "random", "--seed", "1", "--json"]
     result = subprocess.run([sys.executable, "-P", "-c", WITHOUT_TORCH, *command], capture_output=True, check=True)
     assert json.loads(result.stdout)["games"][0]["pairs"][0]["low"] > 0.5
 
