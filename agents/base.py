@@ -17,7 +17,6 @@ from cardzoo.envs.kit import Game, Words
 from cardzoo.envs.kit.jit import without_dispatch
 
 NOISE_SEEDS = 10_000
-_WORD = np.dtype(np.int64)
 
 
 class Bot(Protocol):
@@ -58,11 +57,8 @@ class RandomAgent(BuiltInAgent):
 
     def act(self, turn: Turn) -> int:
         game, world, key = world_of(turn)
-        if (choose := _unchecked_loop(type(self), game)) is None:
-            return super().act(turn)
-        action = np.empty(1, _WORD)
-        choose(world, np.array((key,), _WORD), action)
-        return action.item()
+        choose = _unchecked_loop(type(self), game)
+        return super().act(turn) if choose is None else choose(world, key)
 
     def act_batch(self, turns: Turns) -> Words:
         due = decisions_of(turns)
@@ -111,8 +107,7 @@ def _unchecked_loop(kind: type[RandomAgent], game: Game) -> Any:
     """None for a user's game, whose moves need checking, and for a subclass, which may have its own `act_batch`."""
     if kind not in (RandomAgent, HeuristicAgent) or not game.built_in:
         return None
-    worlds = np.zeros((1, 1), _WORD)
-    return without_dispatch(policies.choose_rows(game, policy=kind().policy_for(game)), worlds, worlds[0], worlds[0])
+    return without_dispatch(policies.choose_one(game, policy=kind().policy_for(game)), np.zeros((1, 1), np.int64), 0)
 
 
 def fixed_keys(due: Decisions, row: int, count: int) -> Words:

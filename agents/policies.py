@@ -23,7 +23,7 @@ from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import MAX_PLAYERS, Game, State, Words, inline_kernel, scratch, split
 from cardzoo.envs.kit.chance import random_move
 from cardzoo.envs.kit.intrinsics.primitives import copy_state, is_built_in, spare_state, state_at
-from cardzoo.envs.kit.jit import driver
+from cardzoo.envs.kit.jit import brief_driver, driver
 from cardzoo.envs.kit.state import PLAYING
 
 Doubles = NDArray[np.float64]
@@ -92,6 +92,12 @@ def choose_rows(worlds: Words, keys: Words, actions: Words) -> None:
     for row in range(len(worlds)):
         s = state_at(worlds, row, STATE)
         actions[row] = choose(rules, policy, s, split(keys[row], s.steps)) if s.status == PLAYING else 0
+
+
+@brief_driver
+def choose_one(world: Words, key: int) -> int:
+    s = state_at(world, 0, STATE)
+    return choose(rules, policy, s, split(key, s.steps)) if s.status == PLAYING else 0
 
 
 @driver

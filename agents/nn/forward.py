@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cardzoo.agents.nn.sums import sum_block
+from cardzoo.agents.nn.sums import Places, list_active, sum_block
 from cardzoo.envs.kit import Floats, Game, Words, inline_kernel, kernel, split
 from cardzoo.envs.kit.intrinsics.primitives import state_at
 from cardzoo.envs.kit.intrinsics.streaming import LINE
@@ -29,13 +29,15 @@ def _normalise(normalisation: Floats, signal: Floats) -> None:
 
 
 @kernel
-def apply_layer(numbers: Floats, inputs: Floats, outputs: Floats, active: Words) -> None:
+def apply_layer(numbers: Floats, inputs: Floats, outputs: Floats, active: Places) -> None:
     """One row at a time and in a fixed order, since matrix libraries round differently for each size of batch.
 
     Most inputs are zero, and are skipped. The outputs must fill whole cache lines.
     """
-    found, in_blocks = 0, len(outputs) // _BLOCK * _BLOCK
-    for index in range(len(inputs)):
+    found, in_lines, in_blocks = 0, len(inputs) // LINE * LINE, len(outputs) // _BLOCK * _BLOCK
+    for start in range(0, in_lines, LINE):
+        found = list_active(inputs, start, active, found)
+    for index in range(in_lines, len(inputs)):
         active[np.uint64(found)] = index
         found += inputs[index] != 0
     for start in range(0, in_blocks, _BLOCK):
@@ -45,7 +47,7 @@ def apply_layer(numbers: Floats, inputs: Floats, outputs: Floats, active: Words)
 
 
 @kernel
-def apply_layers(numbers: Floats, sizes: Words, tanh: bool, signal: Floats, sums: Floats, active: Words) -> None:
+def apply_layers(numbers: Floats, sizes: Words, tanh: bool, signal: Floats, sums: Floats, active: Places) -> None:
     """From the observation in `signal` to the logits in `sums`."""
     start = 0
     for layer in range(len(sizes) - 1):
@@ -86,7 +88,7 @@ def play_dense(
     greedy: bool,
     signal: Floats,
     sums: Floats,
-    active: Words,
+    active: Places,
     actions: Words,
     logits: Floats,
 ) -> None:
@@ -110,7 +112,7 @@ def play_dense(
 
 @driver
 def apply_dense(
-    inputs: Floats, numbers: Floats, sizes: Words, tanh: bool, signal: Floats, sums: Floats, active: Words, out: Floats
+    inputs: Floats, numbers: Floats, sizes: Words, tanh: bool, signal: Floats, sums: Floats, active: Places, out: Floats
 ) -> None:
     for row in range(len(inputs)):
         for index in range(inputs.shape[1]):

@@ -3,18 +3,19 @@
 import numpy as np
 
 from cardzoo.agents.nn.forward import apply_layer, apply_layers
+from cardzoo.agents.nn.sums import Places
 from cardzoo.envs.kit import Floats, Game, Words, kernel
 from cardzoo.envs.kit.jit import driver
 
 Packed = tuple[Floats, Words]  # Layers' numbers, and their sizes.
-Scorer = tuple[Floats, Words, Floats, Words, Floats, Floats, Floats, Words]
+Scorer = tuple[Floats, Words, Floats, Words, Floats, Floats, Floats, Places]
 
 
 def scorer_of(trunk: Packed, head: Packed) -> Scorer:
     """The layers, and room to work in. For one thread."""
     widest = max(trunk[1].max(), head[1].max())
     signal, sums, context = (np.empty(widest, np.float32) for _ in range(3))
-    return *trunk, *head, signal, sums, context, np.empty(widest, np.int64)
+    return *trunk, *head, signal, sums, context, np.empty(widest, np.int32)
 
 
 def score_moves(game: Game, scorer: Scorer, positions: Floats, moves: Floats, counts: Words) -> Floats:

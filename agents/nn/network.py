@@ -125,7 +125,7 @@ class Network:
     def outputs(self, game: Game, inputs: Floats) -> Floats:
         """The layers alone, on rows of any inputs: search's networks read more than an observation."""
         (numbers, sizes, _), out = self._packed, np.empty((len(inputs), len(self.layers[-1][1])), np.float32)
-        spare = (np.empty(sizes.max(), kind) for kind in (np.float32, np.float32, np.int64))
+        spare = (np.empty(sizes.max(), kind) for kind in (np.float32, np.float32, np.int32))
         apply_dense(game)(inputs, numbers, sizes, self.activation == "tanh", *spare, out)
         return out
 
@@ -151,7 +151,7 @@ class Network:
             logits = np.zeros(masks.shape, np.float32) if logits is None else logits
             logits[masks] = score_moves(game, self.scorer(), positions, moves, masks.sum(axis=1))
             return moves_from(game, states[rows], keys, logits, greedy, self.patience)
-        spare = (_aligned(widest), _aligned(widest), np.empty(widest, np.int64))
+        spare = (_aligned(widest), _aligned(widest), np.empty(widest, np.int32))
         logits = np.empty((0, 0), np.float32) if logits is None else logits
         play_dense(game)(states, rows, keys, *self._packed, self.activation == "tanh", greedy, *spare, actions, logits)
         return actions

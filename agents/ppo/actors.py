@@ -18,7 +18,7 @@ from cardzoo.agents.nn.agent import NetworkAgent, PolicyAgent
 from cardzoo.agents.nn.archive import Arrays
 from cardzoo.agents.nn.features import describe, features_fingerprint, features_of
 from cardzoo.agents.nn.network import Layer, Network, encoding_of
-from cardzoo.agents.ppo.layers import Dense, Signal, Stack, Tied
+from cardzoo.agents.ppo.layers import Dense, Signal, Stack, Tied, suits_first
 from cardzoo.agents.ppo.positions import Positions
 from cardzoo.agents.ppo.symmetry import Symmetry, by_suit
 from cardzoo.envs import Turns
@@ -139,12 +139,11 @@ class DenseActor(LayeredActor):
         return {"suited": suited, "plain": plain, MASKS: positions.masks()}
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Signal]:
-        signals = self.stack.signals(
-            *(inputs[name] for name in (("suited", "plain") if self.units else ("observation",)))
-        )
+        names = ("suited", "plain") if self.units else ("observation",)
+        signals = self.stack.signals(*(suits_first(inputs[name]) for name in names))
         logits, *plain = signals[-1]
         if plain:
-            logits = torch.cat([logits.flatten(1), *plain], dim=1).float().index_select(1, self.action_order)
+            logits = torch.cat([*logits, *plain], dim=1).float().index_select(1, self.action_order)
         return torch.where(inputs[MASKS], logits.float(), ILLEGAL_LOGIT), signals[min(1, len(signals) - 2)]
 
     def watch(self, positions: Positions) -> None:

@@ -1,6 +1,7 @@
 """Dense layers, with or without weights that the suits share. Importing this imports torch."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ from torch.nn.functional import linear
 from cardzoo.agents.nn.network import Layer
 from cardzoo.agents.ppo.symmetry import Unit, by_suit, families_of, shared_weights, ties_between
 
-# What passes between layers: (units,), or where weights are shared, (games by suits by units, the other units).
+# What passes between layers: (units,), or where weights are shared, (suits by games by units, the other units).
 Signal = tuple[Tensor, ...]
 
 
@@ -68,10 +69,7 @@ class Tied(nn.Module):
             numbers[outputs * inputs :].view(all_outputs, -1),
         )
         own, biases = own - others[:outputs, :inputs], self.biases.index_select(0, self.bias_picks)
-        pooled = torch.cat([(suited[:, 0] + suited[:, 1]) + (suited[:, 2] + suited[:, 3]), plain], dim=1)
-        common = linear(pooled, others.to(plain.dtype), biases.to(plain.dtype))
-        to_suits, to_plain = common.split([outputs, all_outputs - outputs], dim=1)
-        return linear(suited, own.to(plain.dtype)) + to_suits[:, None], to_plain
+        return tuple(_TiedProduct.apply(suited, plain, *(each.to(plain.dtype) for each in (own, others, biases))))
 
     def arrays(self) -> Layer:
         weights, biases = self.weights.numpy(force=True), self.biases.numpy(force=True)
@@ -80,6 +78,41 @@ class Tied(nn.Module):
     def copy(self, layer: Layer) -> None:
         self.weights.detach().copy_(torch.tensor(shared_weights(layer[0].T / self._scale, self._ties)))
         self.biases.detach().copy_(torch.tensor(shared_weights(layer[1], self._families)))
+
+
+class _TiedProduct(torch.autograd.Function):
+    """The gradients are written out, since autograd's own go through strided sums, which take longer than the products."""
+
+    @staticmethod
+    def forward(ctx: Any, suited: Tensor, plain: Tensor, own: Tensor, others: Tensor, biases: Tensor) -> Signal:
+        pooled = _pooled(suited, plain)
+        ctx.save_for_backward(suited, pooled, own, others)
+        return _spread(linear(suited, own), linear(pooled, others, biases))
+
+    @staticmethod
+    def backward(ctx: Any, to_suits: Tensor, to_plain: Tensor) -> tuple[Tensor | None, ...]:
+        suited, pooled, own, others = ctx.saved_tensors
+        to_suits = to_suits.contiguous()
+        common = _pooled(to_suits, to_plain)
+        of_inputs = _spread(to_suits @ own, common @ others) if any(ctx.needs_input_grad[:2]) else (None, None)
+        of_own = to_suits.flatten(0, 1).T @ suited.flatten(0, 1)
+        return *of_inputs, of_own, common.T @ pooled, common.sum(dim=0)
+
+
+def _pooled(suited: Tensor, plain: Tensor) -> Tensor:
+    """The sum over the suits, and then the other units."""
+    return torch.cat([(suited[0] + suited[1]).add_(suited[2] + suited[3]), plain], dim=1)
+
+
+def _spread(suited: Tensor, common: Tensor) -> Signal:
+    """Each suit gets the first of the `common` columns added, and the rest are the other units."""
+    width = suited.shape[2]
+    return suited.add_(common[:, :width].contiguous()), common.narrow_copy(1, width, common.shape[1] - width)
+
+
+def suits_first(inputs: Tensor) -> Tensor:
+    """Stored inputs have a row for each game. Those without suits stay as they are."""
+    return inputs.movedim(0, -2).contiguous()
 
 
 class Stack(nn.Module):
@@ -95,7 +128,7 @@ class Stack(nn.Module):
 
     def signals(self, *inputs: Tensor) -> list[Signal]:
         """The inputs, each hidden layer, and the outputs."""
-        signals, activate = [inputs], getattr(torch, self.activation)
+        signals, activate = [inputs], getattr(torch, f"{self.activation}_")
         for layer in self.layers[:-1]:
             signals.append(tuple(map(activate, layer(*signals[-1]))))
         return [*signals, self.layers[-1](*signals[-1])]

@@ -15,7 +15,7 @@ from cardzoo.agents.nn.archive import Arrays
 from cardzoo.agents.ppo.actors import Actor, DenseActor, Inputs, LayeredActor, as_tensors
 from cardzoo.agents.ppo.environment import TrainingGames
 from cardzoo.agents.ppo.hyperparameters import Hyperparameters
-from cardzoo.agents.ppo.layers import Dense, Stack, Tied
+from cardzoo.agents.ppo.layers import Dense, Stack, Tied, suits_first
 from cardzoo.agents.ppo.muon import Muon
 from cardzoo.agents.ppo.symmetry import SYMMETRIES, Unit, by_suit
 from cardzoo.envs.kit import Words
@@ -69,7 +69,7 @@ class ActorCritic(MaskableActorCriticPolicy):
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:  # type: ignore[override]
         """The log-probability of each action, and the values: the mover's side's first, and then round the table."""
         logits, shared = self.actor(inputs)
-        joined = [torch.cat([part, inputs[f"{HIDDEN} {index}"]], dim=-1) for index, part in enumerate(shared)]
+        joined = [torch.cat([part, suits_first(inputs[f"{HIDDEN} {k}"])], dim=-1) for k, part in enumerate(shared)]
         return logits.log_softmax(dim=1), self.critic.signals(*joined)[-1][-1].float()
 
     def sample(self, log_probs: Tensor) -> Tensor:

@@ -27,8 +27,8 @@ _V0 = {
 }
 _ON_PPO = Preset(margin=0.0, policy="ppo", playouts="ppo")
 _V1 = {
-    "belote": _ON_PPO._replace(rollouts=260, trust=0.015, beliefs="learnt", pool=16),
-    "dominoes": _ON_PPO._replace(rollouts=300, trust=0.008, beliefs="learnt", pool=8, values="learnt", depth=14),
+    "belote": _ON_PPO._replace(rollouts=300, trust=0.015, beliefs="learnt", pool=16),
+    "dominoes": _ON_PPO._replace(rollouts=400, trust=0.008, beliefs="learnt", pool=8, values="learnt", depth=14),
     "three_up_three_down": _ON_PPO._replace(rollouts=120, trust=0.05, values="learnt", depth=24),
 }
 # The policy is near an equilibrium, and search would make it easier to exploit. So only a clear gain overrules it.

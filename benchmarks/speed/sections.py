@@ -76,11 +76,12 @@ def loops(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
 
 
 def search(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
-    """Search at its default budget, on one core"""
+    """A decision that is not forced, by search at its default budget on one core"""
     patient = Stopwatch(3, 10 * watch.seconds)  # Decisions differ widely in cost, so each repeat needs whole games.
     for game in games:
-        rates = patient.race({"search": workloads.self_play(game, "search")})["search"]
-        yield figure(f"{game}, unforced decision", "ms", [1000 / rate for rate in rates], at_most=10)
+        for spec, limit in (("search-v0", 10), ("search-v1", 20)):
+            rates = patient.race({spec: workloads.self_play(game, spec)})[spec]
+            yield figure(f"{game}, {spec}", "ms", [1000 / rate for rate in rates], at_most=limit)
     watch.warm_up_seconds += patient.warm_up_seconds
     if sys.platform != "linux":
         yield skipped("memory beyond the heuristic's", "it is read on Linux only")
