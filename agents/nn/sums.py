@@ -39,7 +39,7 @@ def _lower_listing(context: Any, builder: Any, signature: Any, args: Any) -> Any
 
 @primitive(_type_listing, _lower_listing)
 def list_active(inputs: Floats, start: int, active: Places, found: int) -> int:
-    """Add the places of one cache line's inputs that are not zero to the `found` ones. It may spoil a line after those."""
+    """Add the places of a cache line's nonzero inputs to the `found` ones. It may spoil a line after those."""
     places = start + np.flatnonzero(inputs[start : start + LINE])
     active[found : found + len(places)] = places
     return found + len(places)

@@ -69,7 +69,8 @@ class Tied(nn.Module):
             numbers[outputs * inputs :].view(all_outputs, -1),
         )
         own, biases = own - others[:outputs, :inputs], self.biases.index_select(0, self.bias_picks)
-        return tuple(_TiedProduct.apply(suited, plain, *(each.to(plain.dtype) for each in (own, others, biases))))
+        rounded = (each.to(plain.dtype) for each in (own, others, biases))
+        return _TiedProduct.apply(suited, plain, *rounded)  # type: ignore[no-untyped-call]
 
     def arrays(self) -> Layer:
         weights, biases = self.weights.numpy(force=True), self.biases.numpy(force=True)
@@ -81,7 +82,7 @@ class Tied(nn.Module):
 
 
 class _TiedProduct(torch.autograd.Function):
-    """The gradients are written out, since autograd's own go through strided sums, which take longer than the products."""
+    """The gradients are written out, since autograd's strided sums take longer than the products."""
 
     @staticmethod
     def forward(ctx: Any, suited: Tensor, plain: Tensor, own: Tensor, others: Tensor, biases: Tensor) -> Signal:

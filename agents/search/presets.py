@@ -27,7 +27,7 @@ _V0 = {
 }
 _ON_PPO = Preset(margin=0.0, policy="ppo", playouts="ppo")
 _V1 = {
-    "belote": _ON_PPO._replace(rollouts=300, trust=0.015, beliefs="learnt", pool=16),
+    "belote": _ON_PPO._replace(rollouts=450, trust=0.012, beliefs="learnt", pool=16),
     "dominoes": _ON_PPO._replace(rollouts=400, trust=0.008, beliefs="learnt", pool=8, values="learnt", depth=14),
     "three_up_three_down": _ON_PPO._replace(rollouts=120, trust=0.05, values="learnt", depth=24),
 }
