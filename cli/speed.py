@@ -67,10 +67,13 @@ def _number(value: float | None) -> str:
 
 
 def _table(title: str, figures: list[Figure]) -> Table:
-    table = Table("", title=title, title_justify="left", box=None, pad_edge=False)
-    table.add_column("median", justify="right")
-    for column in ("unit", "range", "target or note"):
-        table.add_column(column)
+    table = Table(title=title, title_justify="left", box=None, pad_edge=False)
+    # In a narrow terminal the words wrap, and a number is never cut.
+    table.add_column(overflow="fold")
+    table.add_column("median", justify="right", no_wrap=True)
+    table.add_column("unit", overflow="fold")
+    table.add_column("range", no_wrap=True)
+    table.add_column("target or note", overflow="fold")
     for figure in figures:
         spread = "" if figure.low == figure.high else f"{_number(figure.low)}-{_number(figure.high)}"
         bound = f">= {figure.at_least:.4g}" if figure.at_most is None and figure.at_least else f"<= {figure.at_most}"

@@ -20,6 +20,8 @@ _EXTRA_EVIDENCE = math.log(1000)
 
 
 class Verdict(StrEnum):
+    """`BETTER`, `NOT_BETTER` or `UNDECIDED`. Each equals its name in lower case."""
+
     BETTER = "better"
     NOT_BETTER = "not_better"
     UNDECIDED = "undecided"

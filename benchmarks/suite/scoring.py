@@ -20,7 +20,7 @@ from cardzoo.benchmarks.statistics.pairs import score_of_deals
 from cardzoo.benchmarks.suite.definition import FULL, QUICK, Suite
 from cardzoo.benchmarks.suite.results import Benchmark, Exploitability, GameScore, Task
 from cardzoo.benchmarks.tournaments.dispatch import Compute
-from cardzoo.benchmarks.tournaments.results import GameResults, Results
+from cardzoo.benchmarks.tournaments.results import GameResults, Results, outcomes_of
 from cardzoo.benchmarks.tournaments.runs import Progress, Run
 from cardzoo.benchmarks.tournaments.settings import make_tournament, versions
 from cardzoo.envs.registry import find_game
@@ -111,7 +111,7 @@ def _scores_by_deal(results: Results) -> dict[str, Floats]:
         game.id: np.array(
             [
                 outcomes.shares[:, :, 0].mean(axis=1)
-                for matchup, outcomes in results.outcomes.items()
+                for matchup, outcomes in outcomes_of(results).items()
                 if matchup.game == game.id
             ]
         )

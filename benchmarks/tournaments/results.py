@@ -15,7 +15,7 @@ from cardzoo.envs.util.extras import import_extra
 from cardzoo.envs.util.files import AnyPath, replacing
 from cardzoo.envs.util.text import printable
 
-__all__ = ["RESULTS_FORMAT", "Error", "Forfeits", "GameResults", "Results"]
+__all__ = ["RESULTS_FORMAT", "Error", "Forfeits", "GameResults", "Results", "outcomes_of"]
 
 RESULTS_FORMAT = 1
 
@@ -36,9 +36,8 @@ class Results:
     checksums: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @cached_property
-    def outcomes(self) -> dict[Matchup, Outcomes]:
-        """What the results were made from, for cardzoo's own further statistics. It is no field, and in no JSON."""
-        return {}
+    def _outcomes(self) -> dict[Matchup, Outcomes]:
+        return {}  # No field, so that it stays out of the JSON and of comparisons.
 
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -93,6 +92,11 @@ class Results:
         if not self.games:
             raise ValueError("The tournament has no results yet. Play on with --resume.")
         return self.games
+
+
+def outcomes_of(results: Results) -> dict[Matchup, Outcomes]:
+    """What the results were made from, for cardzoo's own further statistics."""
+    return results._outcomes  # noqa: SLF001
 
 
 def _rows(game: GameResults) -> list[dict[str, Any]]:

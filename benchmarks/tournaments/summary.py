@@ -18,7 +18,7 @@ from cardzoo.benchmarks.statistics.standings import lineup_ratings
 from cardzoo.benchmarks.tournaments import game_results as rows
 from cardzoo.benchmarks.tournaments.lineups import HEAD_TO_HEAD
 from cardzoo.benchmarks.tournaments.outcomes import Failure, Outcomes, Played, deals_played
-from cardzoo.benchmarks.tournaments.results import Results
+from cardzoo.benchmarks.tournaments.results import Results, outcomes_of
 from cardzoo.benchmarks.tournaments.schedule import Matchup
 from cardzoo.benchmarks.tournaments.settings import AgentSettings, GameSettings, Settings
 
@@ -47,7 +47,7 @@ def summarise(
     results = Results(
         games, settings.seed, complete, msgspec.to_builtins(settings), versions, settings.command(), checksums
     )
-    results.outcomes.update(counted)
+    outcomes_of(results).update(counted)
     return results
 
 

@@ -1,13 +1,14 @@
 """Plain functions as the server's routes. Each runs in a thread, so that none holds up another."""
 
 import json
+from asyncio import CancelledError
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from cardzoo.envs.util.schema import checked
@@ -56,8 +57,10 @@ def route(method: str, path: str, function: Callable[[Call], Any]) -> Route:
         return Response(json.dumps(data, separators=(",", ":")), status, media_type="application/json")
 
     async def endpoint(request: Request) -> Response:
-        return await run_in_threadpool(
-            respond, Call(request.path_params, dict(request.query_params), await request.body())
-        )
+        try:
+            call = Call(request.path_params, dict(request.query_params), await request.body())
+            return await run_in_threadpool(respond, call)
+        except CancelledError:  # Ctrl-C has cut a long request short, which uvicorn would report as a crash.
+            return JSONResponse({"error": "The server has stopped."}, 503)
 
     return Route(f"/api{path}", endpoint, methods=[method])

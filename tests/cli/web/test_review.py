@@ -1,3 +1,4 @@
+import http.client
 import threading
 import time
 
@@ -9,7 +10,8 @@ from cardzoo import agents, envs
 from cardzoo.cli.web import analysis, worker
 from cardzoo.cli.web.routes import RefusalError
 from helpers.belote_hands import HAND_THROWN_AWAY_79_TO_83, dealt_for, play_tricks, played
-from helpers.web import Client
+from helpers.tournaments import wait_until
+from helpers.web import GAME_ID, Client, served
 
 BELOTE = envs.GAMES["belote"]
 ENDGAME = HAND_THROWN_AWAY_79_TO_83
@@ -103,3 +105,18 @@ def test_a_review_that_hangs_is_cut_off_and_a_queue_has_a_limit(monkeypatch):
     helper._seconds = 600
     assert errors and helper.call(abs, -2) == 2
     helper.close()
+
+
+def test_ctrl_c_during_a_review_ends_the_server_without_a_traceback(tmp_path, capfd):
+    bot, asked = tmp_path / "slow.py", tmp_path / "asked"
+    hang = f"open({str(asked)!r}, 'w'); time.sleep(600)"
+    bot.write_text(f"import time\nclass Bot:\n    def act(self, turn):\n        {hang}\n")
+    notes = {"seats": ["human", *["random"] * 3], "app": {"format": 1, "agents": [None, *["random"] * 3]}}
+    envs.write_records(tmp_path / f"{GAME_ID}.jsonl", [played(ENDGAME, target=0).env.record() | {"notes": notes}])
+    with served(tmp_path, "-a", f"slow={bot}:Bot") as address:
+        connection = http.client.HTTPConnection(address.removeprefix("http://"))
+        connection.request("GET", f"/api/review/mine/{GAME_ID}/opinion?agent=slow")
+        wait_until(asked.exists)
+    assert connection.getresponse().status == 503
+    connection.close()
+    assert "Traceback" not in capfd.readouterr().err
