@@ -1,5 +1,7 @@
+import importlib.metadata
 import io
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,6 +26,20 @@ def cardzoo(monkeypatch, capsys, tmp_path):
         return leaving.value.code or 0, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def pretend_release(monkeypatch):
+    """Make cardzoo seem to be installed in another version."""
+    # Not by patching the class Distribution: once anything has imported importlib_metadata, its own class answers.
+    find = importlib.metadata.distribution
+
+    def pretend(release):
+        ours = SimpleNamespace(version=release)
+        monkeypatch.setattr(importlib.metadata, "distribution", lambda name: ours if name == "cardzoo" else find(name))
+        assert importlib.metadata.version("cardzoo") == release
+
+    return pretend
 
 
 class Crasher:

@@ -1,5 +1,4 @@
 import errno
-import importlib.metadata
 import json
 import os
 import resource
@@ -235,9 +234,8 @@ def test_no_command_is_offered_that_would_enter_someone_else(name):
 
 
 @pytest.mark.parametrize("release", ["0.1.0", "12.0.1.dev3+g1a2b"])
-def test_the_stored_sample_opens_in_any_release(release, monkeypatch):
-    monkeypatch.setattr(importlib.metadata.Distribution, "version", release)
-    assert importlib.metadata.version("cardzoo") == release
+def test_the_stored_sample_opens_in_any_release(release, pretend_release):
+    pretend_release(release)
     results = benchmarks.load_results(SAMPLE)
     assert results.versions["cardzoo"] == "0.1.0"
     (game,) = results.games

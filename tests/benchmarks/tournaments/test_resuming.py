@@ -1,6 +1,5 @@
 """A folder takes more entrants, and never blends two versions of one."""
 
-import importlib.metadata
 import json
 import shutil
 import sys
@@ -84,8 +83,8 @@ def test_a_released_folder_has_the_games_and_results_of_today(released, tmp_path
             assert old == pytest.approx({key: new[key] for key in old})
 
 
-def test_a_released_folder_takes_a_new_entrant_and_its_bare_names_still_mean_v0(released, monkeypatch):
-    monkeypatch.setattr(importlib.metadata.Distribution, "version", "9.0.0")
+def test_a_released_folder_takes_a_new_entrant_and_its_bare_names_still_mean_v0(released, monkeypatch, pretend_release):
+    pretend_release("9.0.0")
     monkeypatch.setitem(BUILT_IN, "heuristic", [BUILT_IN["heuristic"][0], *BUILT_IN["random"]])
     assert benchmarks.tournament(out=released, resume=True, deals=6).games[0].deals == 6
     grown = benchmarks.tournament(agents=["random", "heuristic", "new=heuristic"], out=released, resume=True)
