@@ -39,6 +39,13 @@ _empty, _FLOAT, _BYTE = np.empty, np.dtype(np.float32), np.dtype(np.int8)  # Loo
 class CardEnv(AECEnv[str, dict[str, Any], Any]):
     """Made by `envs.make`. Wherever a method takes a player, its name or its seat number will do."""
 
+    __slots__ = (  # They make `clone` much quicker. What users set beside them goes to `__dict__`.
+        *("metadata", "possible_agents", "action_names", "sides", "on_illegal", "render_mode"),
+        *("agents", "agent_selection", "rewards", "_cumulative_rewards", "terminations", "truncations", "infos"),
+        *("_variant", "_seats", "_observation_size", "_action_count", "_spaces", "_renderer"),
+        *("_engine", "_loops", "_scores", "_playing", "_just_paid"),
+    )
+
     def __init__(self, variant: Variant, on_illegal: str = "raise", render_mode: str | None = None) -> None:
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise unknown("render_mode", render_mode, RENDER_MODES)
@@ -61,10 +68,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         self._spaces: dict[str, Any] = {}  # Built on demand, since they cost more than all the rest.
         self._engine: Engine | None = None
         self._playing = self._just_paid = False
-        self._step_one: Any = None
-        self._observe_one: Any = None
-        self._read_one: Any = None
-        self._list_legal_one: Any = None
+        self._loops: Any = None  # Compiled at the first reset.
         self._renderer: Any = None
 
     def observation_space(self, agent: str) -> spaces.Space[dict[str, Any]]:
@@ -96,7 +100,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         `options` may hold `deal`, to stack the first hand, and `deal_number`, to pick one of the seed's deals.
         """
         options = {} if options is None else options
-        if not isinstance(options, Mapping):
+        if not isinstance(options, (dict, Mapping)):  # The test for a dict is quicker.
             raise ValueError(f"The options of reset are a dict, such as {{'deal': ...}}, not {options!r:.60}.")
         for key in options:
             if key not in _RESET_OPTIONS:  # PettingZoo's own test passes a stray key, so this cannot be an error.
@@ -106,15 +110,14 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         if seed is not None or engine is None:
             engine, deal_number = Engine(self._variant, 1, resolve_seed(seed)), 0
         else:
-            deal_number = int(engine.ledger[DEAL, 0]) + 1
+            deal_number = engine.ledger.item(DEAL, 0) + 1
         if "deal_number" in options:
             deal_number = _DEAL_NUMBER.clean(options["deal_number"]) or 0
         engine.deal(engine.rows, deal_number, [deal])
         self._begin(engine)
 
     def _begin(self, engine: Engine) -> None:
-        self._engine = engine
-        self._bind()
+        self._engine, self._loops = engine, _hot_loops(self._variant.game)
         self.agents = list(self._variant.player_names)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = self.rewards.copy()
@@ -123,13 +126,10 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         if self.render_mode == "human":
             self.render()
 
-    def _bind(self) -> None:
-        self._step_one, self._observe_one, self._read_one, self._list_legal_one = _hot_loops(self._variant.game)
-
     def _read_state(self, engine: Engine) -> list[float]:
         """Bring the books up to date, and return each seat's reward since the last time."""
         scores, rewards = np.array(self._scores), _empty(len(self._scores))
-        status, player = self._read_one(engine.states, scores, rewards)
+        status, player = self._loops.read_one(engine.states, scores, rewards)
         self._playing, self.agent_selection, self._scores = (
             bool(status == PLAYING),
             self.agents[player],
@@ -152,8 +152,9 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
             engine.room -= 1
         else:
             engine.make_room()
+        step_one = self._loops.step_one
         try:
-            outcome = self._step_one(engine.states, engine.ledger, engine.moves, number)
+            outcome = step_one(engine.states, engine.ledger, engine.moves, number)
         except GameError as error:
             raise engine.locate(error) from None
         if outcome >= 0:
@@ -193,8 +194,9 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         engine = self._engine or self._started  # Here and below, the `or` spares a call.
         seat = self._seats[agent] if agent is self.agent_selection else self._seat(agent)
         observation, mask = _empty(self._observation_size, _FLOAT), _empty(self._action_count, _BYTE)
+        observe_one = self._loops.observe_one
         try:
-            self._observe_one(engine.states, seat, observation, mask)
+            observe_one(engine.states, seat, observation, mask)
         except GameError as error:
             raise engine.locate(error) from None
         return {"observation": observation, "action_mask": mask}
@@ -206,8 +208,9 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         agent, seen = self.agent_selection, None
         if observe:  # As in `observe`, without the cost of a call and its checks.
             observation, mask = _empty(self._observation_size, _FLOAT), _empty(self._action_count, _BYTE)
+            observe_one = self._loops.observe_one
             try:
-                self._observe_one(engine.states, self._seats[agent], observation, mask)
+                observe_one(engine.states, self._seats[agent], observation, mask)
             except GameError as error:
                 raise engine.locate(error) from None
             seen = {"observation": observation, "action_mask": mask}
@@ -248,7 +251,8 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
     def legal_actions(self) -> list[int]:
         """The numbers of the legal moves, in order. There are none once the game is over."""
         ledger = (self._engine or self._started).ledger
-        return self._list_legal_one(ledger)
+        list_legal_one = self._loops.list_legal_one
+        return list_legal_one(ledger)
 
     def turn(self) -> Turn:
         """All that the bot to move may know."""
@@ -272,11 +276,19 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
     def clone(self) -> "CardEnv":
         """An independent copy, with the same future deals."""
         twin: CardEnv = object.__new__(type(self))
-        twin.__dict__ = self.__dict__.copy()
+        if self.__dict__:
+            twin.__dict__ = self.__dict__.copy()
+        twin.action_names, twin.sides, twin._variant = self.action_names, self.sides, self._variant
+        twin._seats, twin._observation_size = self._seats, self._observation_size
+        twin._action_count, twin._loops = self._action_count, self._loops
+        twin.on_illegal, twin.render_mode = self.on_illegal, self.render_mode
+        twin._scores, twin._playing, twin._just_paid = self._scores, self._playing, self._just_paid
         twin.metadata, twin.possible_agents = self.metadata.copy(), self.possible_agents.copy()
         twin.agents, twin._spaces, twin._renderer = self.agents.copy(), {}, None
-        if self._engine is not None:
-            twin._engine = self._engine.copy()
+        if self._engine is None:
+            twin._engine = None
+        else:
+            twin._engine, twin.agent_selection = self._engine.copy(), self.agent_selection
             twin.rewards, twin._cumulative_rewards = self.rewards.copy(), self._cumulative_rewards.copy()
             twin.terminations, twin.truncations = self.terminations.copy(), self.truncations.copy()
             twin.infos = infos = self.infos.copy()
@@ -287,11 +299,13 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
     __copy__ = clone
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | dict.fromkeys(("_step_one", "_observe_one", "_read_one", "_list_legal_one", "_renderer"))
+        state = {name: getattr(self, name) for name in CardEnv.__slots__ if hasattr(self, name)}
+        return self.__dict__ | state | {"_loops": None, "_renderer": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        self._bind()
+        for name, value in state.items():
+            setattr(self, name, value)
+        self._loops = _hot_loops(self._variant.game)
 
     viewer: str | int | None = None  # Whose eyes `render` sees through, unless it is given a viewer.
 
@@ -335,15 +349,20 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         raise unknown("player", player, self._seats)
 
 
-@cache
-def _hot_loops(game: Game) -> tuple[Any, ...]:
-    words, moves = np.zeros((1, 1), np.int64), np.zeros((1, 1), np.uint8)
-    return (
-        without_dispatch(drivers.step_one(game), words, words, moves, 0),
-        without_dispatch(drivers.observe_one(game), words, 0, _empty(1, _FLOAT), _empty(1, _BYTE)),
-        without_dispatch(drivers.read_one(game), words, words[0], _empty(1)),
-        without_dispatch(drivers.list_legal_one(game), words),
-    )
+class _HotLoops:
+    """Hot paths put one in a local before they call it: Python's lookup for a method call is slower."""
+
+    __slots__ = ("list_legal_one", "observe_one", "read_one", "step_one")
+
+    def __init__(self, game: Game) -> None:
+        words, moves = np.zeros((1, 1), np.int64), np.zeros((1, 1), np.uint8)
+        self.step_one = without_dispatch(drivers.step_one(game), words, words, moves, 0)
+        self.observe_one = without_dispatch(drivers.observe_one(game), words, 0, _empty(1, _FLOAT), _empty(1, _BYTE))
+        self.read_one = without_dispatch(drivers.read_one(game), words, words[0], _empty(1))
+        self.list_legal_one = without_dispatch(drivers.list_legal_one(game), words)
+
+
+_hot_loops = cache(_HotLoops)
 
 
 def attach(env: CardEnv, engine: Engine) -> CardEnv:

@@ -40,6 +40,11 @@ class Engine:
     two engines can play the same deals without handing bots the same keys.
     """
 
+    __slots__ = (  # They make `copy` much quicker.
+        *("variant", "game", "seed", "_label", "rows", "keys", "room", "origins"),
+        *("states", "ledger", "moves", "_replayer", "_bots"),
+    )
+
     def __init__(self, variant: Variant, size: int, seed: int, label: str = "") -> None:
         self.variant, self.game, self.seed, self._label = variant, variant.game, seed, label
         self.rows = np.arange(size)
@@ -58,8 +63,8 @@ class Engine:
 
     def deal(self, rows: Words, deal_numbers: Any, stacked: Sequence[Deal | None] = ()) -> None:
         """Start a new game in each of the rows. `stacked` may hold, for each, a deal that `clean_deal` has passed."""
-        self.states[rows] = self.variant.blank
-        self.ledger[DEAL, rows] = deal_numbers
+        chosen_rows = slice(None) if rows is self.rows else rows  # A slice is quicker.
+        self.states[chosen_rows], self.ledger[DEAL, chosen_rows] = self.variant.blank, deal_numbers
         if stacked.count(None) == len(stacked):
             self._begin(rows, shuffle=True, deal=True)
             return
@@ -220,7 +225,7 @@ class Engine:
 
     def only_turn(self) -> Turn:
         """`turns(rows)[0]` for an engine of one row, in a fifth of the time."""
-        world, bots = self._concealed(self.rows), self._seated_bots()
+        world, bots = self._concealed(self.rows), self._bots or self._seated_bots()
         seat = world.item(PLAYER_WORD)
         log, inherited, root = self._replayer_that_keeps(WHOLE).first_row_log(self, seat)
         if bots.generations.item(0) != self.ledger.item(GENERATION, 0):
@@ -261,21 +266,22 @@ class Engine:
 
     def copy(self) -> "Engine":
         twin, bots = object.__new__(Engine), self._bots
-        twin.__dict__ = self.__dict__.copy()
+        twin.variant, twin.game, twin.seed = self.variant, self.game, self.seed
+        twin._label, twin.rows, twin.keys = self._label, self.rows, self.keys
+        twin.room, twin.origins, twin._replayer = self.room, self.origins, None
         twin.states, twin.ledger, twin.moves = self.states.copy(), self.ledger.copy(), self.moves.copy()
-        twin._replayer = None
-        if bots is not None:  # Their keys can be derived again.
-            twin._bots = bots.copy() if any(bots.memories.flat) else None
+        # Bots that remember nothing are left behind, since their keys can be derived again.
+        twin._bots = bots.copy() if bots is not None and any(bots.memories.flat) else None
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_replayer": None}  # A copy replays the history if it is asked for it.
+        state = {name: getattr(self, name) for name in self.__slots__}
+        return state | {"_replayer": None}  # A copy replays the history if it is asked for it.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Take copies: unpickled arrays can be read-only views of shared buffers, and compiled code writes anyway."""
-        self.__dict__ = {
-            name: value.copy() if isinstance(value, np.ndarray) else value for name, value in state.items()
-        }
+        for name, value in state.items():
+            setattr(self, name, value.copy() if isinstance(value, np.ndarray) else value)
         if self._bots is not None:
             self._bots.generations, self._bots.keys = self._bots.generations.copy(), self._bots.keys.copy()
 

@@ -126,10 +126,12 @@ class HistoryReplayer:
         """Replay the rows' games as far as they have come, or up to a number of moves."""
         if games.origins is not None:
             self._open_at_origins(games.origins, games.ledger[GENERATION, rows], rows)
-        source = games.ledger, games.moves, games.keys, self._variant.blank, _contiguous(rows), moves
+        replay, rows, blank = self._replay, _contiguous(rows), self._variant.blank
+        ledger, played, keys, progress = games.ledger, games.moves, games.keys, self._progress
+        keep, states, observation = self.keep, self.states, self._observation
         try:
-            while not self._replay(
-                *source, self.keep, self._progress, self.states, self._observation, self.logs, self.sizes
+            while not replay(
+                ledger, played, keys, blank, rows, moves, keep, progress, states, observation, self.logs, self.sizes
             ):
                 self._widen()
         except GameError as error:

@@ -30,6 +30,20 @@ def test_history_has_each_move_with_what_it_showed():
     assert {env.history("player_0"): 1}[env.clone().history("player_0")] == 1
 
 
+@pytest.mark.parametrize("duplicate", [envs.CardEnv.clone, copy.deepcopy])
+@pytest.mark.parametrize("make", [envs.make, started])
+def test_a_copy_has_every_attribute_and_those_that_a_user_set(make, duplicate):
+    env = make("dominoes")
+    env.viewer, env.label = "all", "mine"
+    twin = duplicate(env)
+    assert vars(twin) == {"viewer": "all", "label": "mine"}
+    twin.label = "other"
+    assert env.label == "mine"
+    for one, other in ((env, twin), (env._engine, twin._engine)):
+        names = getattr(one, "__slots__", ())
+        assert [name for name in names if hasattr(one, name)] == [name for name in names if hasattr(other, name)]
+
+
 def test_memory_belongs_to_one_seat_in_one_game():
     env = started(players=2)
     env.turn().memory["seen"] = [1]
