@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from cardzoo.agents.nn.sums import Places, list_active, sum_block
 from cardzoo.envs.kit import Floats, Game, Words, inline_kernel, kernel, split
 from cardzoo.envs.kit.intrinsics.primitives import state_at
 from cardzoo.envs.kit.intrinsics.streaming import LINE
+from cardzoo.envs.kit.intrinsics.sums import Places, list_active, sum_block
 from cardzoo.envs.kit.jit import driver
 from cardzoo.envs.kit.sets import count_moves, nth_move
 from cardzoo.envs.kit.state import PLAYING

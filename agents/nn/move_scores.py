@@ -3,8 +3,8 @@
 import numpy as np
 
 from cardzoo.agents.nn.forward import apply_layer, apply_layers
-from cardzoo.agents.nn.sums import Places
 from cardzoo.envs.kit import Floats, Game, Words, kernel
+from cardzoo.envs.kit.intrinsics.sums import Places
 from cardzoo.envs.kit.jit import driver
 
 Packed = tuple[Floats, Words]  # Layers' numbers, and their sizes.

@@ -7,6 +7,7 @@ import pytest
 
 import support
 from cardzoo import agents, envs
+from cardzoo.envs.kit import fingerprint
 
 KUHN = (support.ROOT / "examples/kuhn_poker.py").read_text()
 FOLD_AND_PRINT_THE_PRIZE = """
@@ -28,6 +29,13 @@ def test_a_changed_constant_in_another_package_is_compiled_anew(tmp_path):
         (tmp_path / "pkg/prizes.py").write_text(f"FOLD = {prize}")
         command = [sys.executable, "-c", FOLD_AND_PRINT_THE_PRIZE]
         assert int(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout) == prize
+
+
+def test_every_file_that_emits_machine_code_counts_in_the_fingerprint():
+    sources = [path for folder in ("envs", "agents", "benchmarks") for path in (support.ROOT / folder).rglob("*.py")]
+    emitters = [path.relative_to(support.ROOT) for path in sources if "llvmlite" in path.read_text()]
+    assert emitters
+    assert {".".join(("cardzoo", *path.with_suffix("").parts)) for path in emitters} <= set(fingerprint._EMITTERS)
 
 
 def test_an_edited_game_asks_for_a_restart(tmp_path):

@@ -7,13 +7,14 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numpy.typing import NDArray
 
-from cardzoo.envs.kit import Floats
-from cardzoo.envs.kit.intrinsics.primitives import check_bounds, primitive
+from cardzoo.envs.kit.intrinsics.primitives import Floats, check_bounds, primitive
 from cardzoo.envs.kit.intrinsics.streaming import LINE
 from cardzoo.envs.kit.intrinsics.writing import repeat
 
 Places = NDArray[np.int32]
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+# For each byte, the places of its set bits. Only the newest processors have an instruction for that.
+_SET_BITS = b"".join(bytes(bit for bit in range(8) if byte >> bit & 1).ljust(8, b"\0") for byte in range(256))
 
 
 def _type_listing(inputs: Any, start: Any, active: Any, found: Any) -> Any:
@@ -23,18 +24,21 @@ def _type_listing(inputs: Any, start: Any, active: Any, found: Any) -> Any:
 
 
 def _lower_listing(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    def line_at(index: int, kind: Any) -> Any:
-        array, first = context.make_array(signature.args[index])(context, builder, args[index]), args[index + 1]
-        check_bounds(context, builder, builder.add(first, _I64(LINE - 1)), array.nitems)
-        return builder.bitcast(builder.gep(array.data, [first]), ir.VectorType(kind, LINE).as_pointer())
+    def eight_at(index: int, first: Any, kind: Any) -> Any:
+        array = context.make_array(signature.args[index])(context, builder, args[index])
+        check_bounds(context, builder, builder.add(first, _I64(7)), array.nitems)
+        return builder.bitcast(builder.gep(array.data, [first]), ir.VectorType(kind, 8).as_pointer())
 
-    inputs = builder.load(line_at(0, ir.FloatType()), align=4)
-    is_active, first = builder.fcmp_unordered("!=", inputs, inputs.type(None)), builder.trunc(args[1], _I32)
-    places = builder.add(repeat(builder, first, LINE), ir.VectorType(_I32, LINE)(list(range(LINE))))
-    kind = ir.FunctionType(places.type, [places.type, is_active.type, places.type])
-    compress = cgutils.get_or_insert_function(builder.module, kind, f"llvm.experimental.vector.compress.v{LINE}i32")
-    builder.store(builder.call(compress, [places, is_active, places.type(ir.Undefined)]), line_at(2, _I32), align=4)
-    return builder.add(args[3], builder.zext(builder.ctpop(builder.bitcast(is_active, ir.IntType(LINE))), _I64))
+    table, found = context.insert_const_bytes(builder.module, _SET_BITS), args[3]
+    table = builder.bitcast(table, ir.VectorType(_I8, 8).as_pointer())
+    for first in (builder.add(args[1], _I64(offset)) for offset in range(0, LINE, 8)):
+        inputs = builder.load(eight_at(0, first, ir.FloatType()), align=4)
+        flags = builder.zext(builder.bitcast(builder.fcmp_unordered("!=", inputs, inputs.type(None)), _I8), _I64)
+        places = builder.zext(builder.load(builder.gep(table, [flags]), align=1), ir.VectorType(_I32, 8))
+        places = builder.add(places, repeat(builder, builder.trunc(first, _I32), 8))
+        builder.store(places, eight_at(2, found, _I32), align=4)
+        found = builder.add(found, builder.ctpop(flags))
+    return found
 
 
 @primitive(_type_listing, _lower_listing)
