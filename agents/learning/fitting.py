@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cardzoo.agents.nn.network import Layer
+from cardzoo.agents.nn.dense import Layer
 from cardzoo.envs.core.seeds import derive_seed
 from cardzoo.envs.kit import Floats
 

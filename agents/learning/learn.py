@@ -13,7 +13,8 @@ import numpy as np
 from cardzoo.agents.base import Bot
 from cardzoo.agents.learning import labels
 from cardzoo.agents.learning.games import MixedGames
-from cardzoo.agents.nn.network import Layer, Network, encoding_of
+from cardzoo.agents.nn.dense import Layer
+from cardzoo.agents.nn.network import Network, encoding_of
 from cardzoo.agents.policies import heuristic_of
 from cardzoo.agents.pool import BotPool
 from cardzoo.agents.search.networks import KINDS, sizes_of

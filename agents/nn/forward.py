@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from cardzoo.agents.nn.dense import Room, apply_layers
 from cardzoo.envs.kit import Floats, Game, Words, inline_kernel, kernel, split
 from cardzoo.envs.kit.intrinsics.primitives import state_at
-from cardzoo.envs.kit.intrinsics.streaming import LINE
-from cardzoo.envs.kit.intrinsics.sums import Places, list_active, sum_block
 from cardzoo.envs.kit.jit import driver
 from cardzoo.envs.kit.sets import count_moves, nth_move
 from cardzoo.envs.kit.state import PLAYING
@@ -18,7 +17,6 @@ rules: Any = None
 STATE: Any = None
 
 MEAN, SCALE, LIMIT = range(3)  # The rows of a normalisation.
-_BLOCK = 64  # Outputs whose sums fit in the registers.
 
 
 @kernel
@@ -26,39 +24,6 @@ def _normalise(normalisation: Floats, signal: Floats) -> None:
     for index in range(normalisation.shape[1]):
         scaled = (signal[index] - normalisation[MEAN, index]) * normalisation[SCALE, index]
         signal[index] = min(max(scaled, -normalisation[LIMIT, index]), normalisation[LIMIT, index])
-
-
-@kernel
-def apply_layer(numbers: Floats, inputs: Floats, outputs: Floats, active: Places) -> None:
-    """One row at a time and in a fixed order, since matrix libraries round differently for each size of batch.
-
-    Most inputs are zero, and are skipped. The outputs must fill whole cache lines.
-    """
-    found, in_lines, in_blocks = 0, len(inputs) // LINE * LINE, len(outputs) // _BLOCK * _BLOCK
-    for start in range(0, in_lines, LINE):
-        found = list_active(inputs, start, active, found)
-    for index in range(in_lines, len(inputs)):
-        active[np.uint64(found)] = index
-        found += inputs[index] != 0
-    for start in range(0, in_blocks, _BLOCK):
-        sum_block(numbers, inputs, active[:found], outputs, start, _BLOCK)
-    for start in range(in_blocks, len(outputs), LINE):
-        sum_block(numbers, inputs, active[:found], outputs, start, LINE)
-
-
-@kernel
-def apply_layers(numbers: Floats, sizes: Words, tanh: bool, signal: Floats, sums: Floats, active: Places) -> None:
-    """From the observation in `signal` to the logits in `sums`."""
-    start = 0
-    for layer in range(len(sizes) - 1):
-        if layer and tanh:
-            for index in range(sizes[layer]):
-                signal[index] = math.tanh(sums[index])
-        elif layer:
-            for index in range(sizes[layer]):
-                signal[index] = max(sums[index], np.float32(0))
-        apply_layer(numbers[start:], signal[: sizes[layer]], sums[: sizes[layer + 1]], active)
-        start += (sizes[layer] + 1) * sizes[layer + 1]
 
 
 @inline_kernel
@@ -86,40 +51,50 @@ def play_dense(
     normalisation: Floats,
     tanh: bool,
     greedy: bool,
-    signal: Floats,
-    sums: Floats,
-    active: Places,
+    room: Room,
     actions: Words,
     logits: Floats,
 ) -> None:
     """`logits` may have no columns. A row with a forced move, or with none, leaves its own as they were."""
-    for index in range(len(rows)):
-        s = state_at(states, rows[index], STATE)
-        actions[index] = 0
-        if s.status != PLAYING:
-            continue
-        legal = rules.legal(s)
-        if count_moves(legal) > 1:
-            for place in range(sizes[0]):
-                signal[place] = 0
-            rules.observe(s, s.player, signal[: sizes[0]])
-            _normalise(normalisation, signal)
-            apply_layers(numbers, sizes, tanh, signal, sums, active)
-            for move in range(logits.shape[1]):
-                logits[index, move] = sums[move]
-        actions[index] = best_move(legal, sums, 0.0 if greedy else 1.0, split(keys[index], s.steps))
+    signal, sums = room[0], room[1]
+    for first in range(0, len(rows), len(signal)):
+        last, choosing = min(first + len(signal), len(rows)), 0
+        for index in range(first, last):
+            s = state_at(states, rows[index], STATE)
+            if s.status == PLAYING and count_moves(rules.legal(s)) > 1:
+                observation = signal[choosing][: sizes[0]]
+                for place in range(len(observation)):
+                    observation[place] = 0
+                rules.observe(s, s.player, observation)
+                _normalise(normalisation, observation)
+                choosing += 1
+        apply_layers(numbers, sizes, tanh, room, choosing)
+        chosen = 0
+        for index in range(first, last):
+            s = state_at(states, rows[index], STATE)
+            actions[index] = 0
+            if s.status != PLAYING:
+                continue
+            legal, scores = rules.legal(s), sums[chosen]
+            actions[index] = best_move(legal, scores, 0.0 if greedy else 1.0, split(keys[index], s.steps))
+            if count_moves(legal) > 1:
+                for move in range(logits.shape[1]):
+                    logits[index, move] = scores[move]
+                chosen += 1
 
 
 @driver
-def apply_dense(
-    inputs: Floats, numbers: Floats, sizes: Words, tanh: bool, signal: Floats, sums: Floats, active: Places, out: Floats
-) -> None:
-    for row in range(len(inputs)):
-        for index in range(inputs.shape[1]):
-            signal[index] = inputs[row, index]
-        apply_layers(numbers, sizes, tanh, signal, sums, active)
-        for index in range(out.shape[1]):
-            out[row, index] = sums[index]
+def apply_dense(inputs: Floats, numbers: Floats, sizes: Words, tanh: bool, room: Room, out: Floats) -> None:
+    signal, sums = room[0], room[1]
+    for first in range(0, len(inputs), len(signal)):
+        rows = min(len(signal), len(inputs) - first)
+        for row in range(rows):
+            for index in range(inputs.shape[1]):
+                signal[row, index] = inputs[first + row, index]
+        apply_layers(numbers, sizes, tanh, room, rows)
+        for row in range(rows):
+            for index in range(out.shape[1]):
+                out[first + row, index] = sums[row, index]
 
 
 @driver

@@ -2,20 +2,16 @@
 
 import numpy as np
 
-from cardzoo.agents.nn.forward import apply_layer, apply_layers
+from cardzoo.agents.nn.dense import Packed, Room, apply_layer, apply_layers, make_room
 from cardzoo.envs.kit import Floats, Game, Words, kernel
-from cardzoo.envs.kit.intrinsics.sums import Places
 from cardzoo.envs.kit.jit import driver
 
-Packed = tuple[Floats, Words]  # Layers' numbers, and their sizes.
-Scorer = tuple[Floats, Words, Floats, Words, Floats, Floats, Floats, Places]
+Scorer = tuple[Floats, Words, Floats, Words, Floats, Room]
 
 
-def scorer_of(trunk: Packed, head: Packed) -> Scorer:
+def scorer_of(game: Game, trunk: Packed, head: Packed) -> Scorer:
     """The layers, and room to work in. For one thread."""
-    widest = max(trunk[1].max(), head[1].max())
-    signal, sums, context = (np.empty(widest, np.float32) for _ in range(3))
-    return *trunk, *head, signal, sums, context, np.empty(widest, np.int32)
+    return *trunk, *head, np.empty(head[1][1], np.float32), make_room(len(game.actions), trunk[1], head[1])
 
 
 def score_moves(game: Game, scorer: Scorer, positions: Floats, moves: Floats, counts: Words) -> Floats:
@@ -36,15 +32,17 @@ def _score_rows(scorer: Scorer, positions: Floats, moves: Floats, counts: Words,
 
 @kernel
 def score_position(scorer: Scorer, position: Floats, moves: Floats, scores: Floats) -> None:
-    numbers, sizes, move_numbers, move_sizes, signal, sums, context, active = scorer
-    width = move_sizes[1]
-    later_layers = move_numbers[(move_sizes[0] + 1) * width :]
+    numbers, sizes, move_numbers, move_sizes, context, room = scorer
+    signal, sums, width = room[0], room[1], move_sizes[1]
     for index in range(sizes[0]):
-        signal[index] = position[index]
-    apply_layers(numbers, sizes, False, signal, context, active)
+        signal[0, index] = position[index]
+    apply_layers(numbers, sizes, False, room, 1)
+    for index in range(width):
+        context[index] = sums[0, index]
+    apply_layer(move_numbers, moves, move_sizes[0], width, room)
     for move in range(len(moves)):
-        apply_layer(move_numbers, moves[move], sums[:width], active)
         for index in range(width):
-            signal[index] = max(sums[index] + context[index], np.float32(0))
-        apply_layers(later_layers, move_sizes[1:], False, signal, sums, active)
-        scores[move] = sums[0]
+            signal[move, index] = max(sums[move, index] + context[index], np.float32(0))
+    apply_layers(move_numbers[(move_sizes[0] + 1) * width :], move_sizes[1:], False, room, len(moves))
+    for move in range(len(moves)):
+        scores[move] = sums[move, 0]

@@ -10,16 +10,14 @@ from typing import Annotated, Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from cardzoo.agents.nn.archive import Arrays, read_archive, reading, write_archive
+from cardzoo.agents.nn.dense import ROWS_AT_ONCE, Layer, Packed, Room, make_room, pack
 from cardzoo.agents.nn.features import describe, features_fingerprint, features_of
 from cardzoo.agents.nn.forward import apply_dense, moves_from, play_dense
 from cardzoo.agents.nn.move_scores import Scorer, score_moves, scorer_of
 from cardzoo.envs.kit import Floats, Game, Words
-from cardzoo.envs.kit.intrinsics.streaming import LINE
 
-Layer = tuple[NDArray[np.floating[Any]], NDArray[np.floating[Any]]]  # Weights (inputs, outputs) and biases.
 Patience = Annotated[int, msgspec.Meta(ge=0, le=10**6)]
 
 
@@ -125,53 +123,37 @@ class Network:
     def outputs(self, game: Game, inputs: Floats) -> Floats:
         """The layers alone, on rows of any inputs: search's networks read more than an observation."""
         (numbers, sizes, _), out = self._packed, np.empty((len(inputs), len(self.layers[-1][1])), np.float32)
-        spare = (np.empty(sizes.max(), kind) for kind in (np.float32, np.float32, np.int32))
-        apply_dense(game)(inputs, numbers, sizes, self.activation == "tanh", *spare, out)
+        apply_dense(game)(inputs, numbers, sizes, self.activation == "tanh", self._room(len(inputs)), out)
         return out
 
     @cached_property
     def _packed(self) -> tuple[Floats, Words, Floats]:
         scaling = np.zeros((3, 0)) if self.normalisation is None else self.normalisation
-        return *_pack(self.layers), np.array(scaling, np.float32, order="C")
+        return *pack(self.layers), np.array(scaling, np.float32, order="C")
 
     @cached_property
-    def _packed_moves(self) -> tuple[Floats, Words]:
-        return _pack(self.move_layers)
+    def _packed_moves(self) -> Packed:
+        return pack(self.move_layers)
 
-    def scorer(self) -> Scorer:
-        return scorer_of(self._packed[:2], self._packed_moves)
+    def _room(self, rows: int) -> Room:
+        return make_room(min(max(rows, 1), ROWS_AT_ONCE), self._packed[1])
+
+    def scorer(self, game: Game) -> Scorer:
+        return scorer_of(game, self._packed[:2], self._packed_moves)
 
     def choose(
         self, game: Game, states: Words, rows: Words, keys: Words, greedy: bool, logits: Floats | None = None
     ) -> Words:
         """The move of the seat on turn in each row, and its `logits` if wanted. The game must pass `check_game`."""
-        widest, actions = int(self._packed[1].max()), np.empty(len(rows), np.int64)
         if self.features:
             positions, moves, masks = describe(game, states, rows)
             logits = np.zeros(masks.shape, np.float32) if logits is None else logits
-            logits[masks] = score_moves(game, self.scorer(), positions, moves, masks.sum(axis=1))
+            logits[masks] = score_moves(game, self.scorer(game), positions, moves, masks.sum(axis=1))
             return moves_from(game, states[rows], keys, logits, greedy, self.patience)
-        spare = (_aligned(widest), _aligned(widest), np.empty(widest, np.int32))
+        room, actions = self._room(len(rows)), np.empty(len(rows), np.int64)
         logits = np.empty((0, 0), np.float32) if logits is None else logits
-        play_dense(game)(states, rows, keys, *self._packed, self.activation == "tanh", greedy, *spare, actions, logits)
+        play_dense(game)(states, rows, keys, *self._packed, self.activation == "tanh", greedy, room, actions, logits)
         return actions
-
-
-def _pack(layers: Sequence[Layer]) -> tuple[Floats, Words]:
-    """Layers are widened with idle units, so that each input's weights fill whole cache lines."""
-    sizes = np.array([len(layers[0][0]), *(-(-len(biases) // LINE) * LINE for _, biases in layers)])
-    numbers, start = _aligned(int((sizes[:-1] + 1) @ sizes[1:])), 0
-    for (weights, biases), inputs, width in zip(layers, sizes, sizes[1:], strict=False):
-        layer = numbers[start : start + (inputs + 1) * width].reshape(-1, width)
-        layer[: len(weights), : len(biases)], layer[-1, : len(biases)] = weights, biases
-        start += layer.size
-    return numbers, sizes
-
-
-def _aligned(size: int) -> Floats:
-    """Zeros that start at a cache line."""
-    room = np.zeros(size + LINE, np.float32)
-    return room[-room.__array_interface__["data"][0] // 4 % LINE :][:size]
 
 
 def layer_arrays(layers: Sequence[Layer], prefix: str = "") -> Arrays:

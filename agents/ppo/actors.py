@@ -16,8 +16,9 @@ from torch.nn.functional import pad
 from cardzoo.agents.base import Bot
 from cardzoo.agents.nn.agent import NetworkAgent, PolicyAgent
 from cardzoo.agents.nn.archive import Arrays
+from cardzoo.agents.nn.dense import Layer
 from cardzoo.agents.nn.features import describe, features_fingerprint, features_of
-from cardzoo.agents.nn.network import Layer, Network, encoding_of
+from cardzoo.agents.nn.network import Network, encoding_of
 from cardzoo.agents.ppo.layers import Dense, Signal, Stack, Tied, suits_first
 from cardzoo.agents.ppo.positions import Positions
 from cardzoo.agents.ppo.symmetry import Symmetry, by_suit

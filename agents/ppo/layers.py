@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
-from cardzoo.agents.nn.network import Layer
+from cardzoo.agents.nn.dense import Layer
 from cardzoo.agents.ppo.symmetry import Unit, by_suit, families_of, shared_weights, ties_between
 
 # What passes between layers: (units,), or where weights are shared, (suits by games by units, the other units).

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecNormalize, unwrap_vec_normalize
 from torch import Tensor, nn
 
-from cardzoo.agents.nn.network import Layer
+from cardzoo.agents.nn.dense import Layer
 from cardzoo.agents.nn.onnx_policy import OBSERVATION
 from cardzoo.agents.ppo.tracing import traced
 from cardzoo.envs.kit import Floats, Game

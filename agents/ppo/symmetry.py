@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cardzoo.agents.nn.network import Layer
+from cardzoo.agents.nn.dense import Layer
 from cardzoo.envs.kit import Game, Words
 
 _SUITS = tuple("CDHS")

@@ -36,7 +36,7 @@ class NetworkPlayouts:
         module, actions = features_of(game), len(game.actions)
         shapes = (module.POSITION.size, (actions, module.MOVE.size), SPARE, actions)
         room = (np.empty(shape, np.float32) for shape in shapes)
-        _play_out(game, features=module)(positions, seat, self.depth, self.network.scorer(), *room, values, earned)
+        _play_out(game, features=module)(positions, seat, self.depth, self.network.scorer(game), *room, values, earned)
         if self.evaluator and len(rows := np.flatnonzero(values == UNFINISHED)):
             values[rows] = earned[rows] + self.evaluator.evaluate(positions[rows], seat, seeds[rows])
         return values

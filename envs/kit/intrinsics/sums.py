@@ -49,26 +49,25 @@ def list_active(inputs: Floats, start: int, active: Places, found: int) -> int:
     return found + len(places)
 
 
-def _type(numbers: Any, inputs: Any, active: Any, outputs: Any, start: Any, size: Any) -> Any:
-    is_flat = all(isinstance(each, types.Array) and each.layout == "C" for each in (numbers, inputs, active, outputs))
+def _type(panel: Any, inputs: Any, active: Any, outputs: Any, size: Any) -> Any:
+    is_flat = all(isinstance(each, types.Array) and each.layout == "C" for each in (panel, inputs, active, outputs))
     if is_flat and isinstance(size, types.IntegerLiteral):
-        return types.none(numbers, inputs, active, outputs, types.int64, size)
+        return types.none(panel, inputs, active, outputs, size)
     return None
 
 
 def _lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    numbers, inputs, active, outputs = (
+    panel, inputs, active, outputs = (
         context.make_array(kind)(context, builder, array) for kind, array in zip(signature.args, args[:4], strict=False)
     )
-    start, size = args[4], signature.args[5].literal_value
-    block = ir.VectorType(ir.FloatType(), size)
+    size = signature.args[4].literal_value
 
-    def block_at(array: Any, first: Any) -> Any:
+    def vector_at(array: Any, first: Any) -> Any:
         check_bounds(context, builder, builder.add(first, _I64(size - 1)), array.nitems)
-        return builder.bitcast(builder.gep(array.data, [first]), block.as_pointer())
+        return builder.bitcast(builder.gep(array.data, [first]), ir.VectorType(ir.FloatType(), size).as_pointer())
 
     def weights_of(index: Any) -> Any:
-        return builder.load(block_at(numbers, builder.add(builder.mul(index, outputs.nitems), start)), align=4)
+        return builder.load(vector_at(panel, builder.mul(index, _I64(size))), align=4)
 
     def product(place: Any) -> Any:
         index = builder.zext(builder.load(builder.gep(active.data, [place])), _I64)
@@ -83,18 +82,18 @@ def _lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         builder.store(builder.fadd(builder.load(sums), builder.fadd(builder.fadd(a, b), builder.fadd(c, d))), sums)
     with cgutils.for_range_slice(builder, in_fours, active.nitems, _I64(1)) as (place, _):
         builder.store(builder.fadd(builder.load(sums), product(place)), sums)
-    builder.store(builder.load(sums), block_at(outputs, start), align=4)
+    builder.store(builder.load(sums), vector_at(outputs, _I64(0)), align=4)
     return context.get_dummy_value()
 
 
 @primitive(_type, _lower)
-def sum_block(numbers: Floats, inputs: Floats, active: Places, outputs: Floats, start: int, size: int) -> None:
-    """`size` of a layer's outputs, from its `active` inputs. `size` must be a constant.
+def sum_panel(panel: Floats, inputs: Floats, active: Places, outputs: Floats, size: int) -> None:
+    """The first `size` of the outputs, from the `active` inputs. `size` must be a constant.
 
-    `numbers` has a row of weights for each input, and then the biases. Released policies rest on this order of adding.
+    The panel has `size` weights for each input, and then the biases. Released policies rest on this order of adding.
     """
-    rows = numbers[: (len(inputs) + 1) * len(outputs)].reshape(-1, len(outputs))[:, start : start + size]
+    rows = panel[: (len(inputs) + 1) * size].reshape(-1, size)
     sums, products, in_fours = rows[-1], inputs[active, None] * rows[active], len(active) // 4 * 4
     for a, b, c, d in products[:in_fours].reshape(-1, 4, size):
         sums = sums + ((a + b) + (c + d))
-    outputs[start : start + size] = sum(products[in_fours:], sums)
+    outputs[:size] = sum(products[in_fours:], sums)

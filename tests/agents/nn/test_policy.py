@@ -3,6 +3,7 @@ import json
 import pickle
 import zipfile
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -42,6 +43,26 @@ def test_a_move_does_not_depend_on_the_rest_of_the_batch(tmp_path, greedy):
     assert np.any(together != batch.turns().action_mask.argmax(axis=1))
     assert [bot.act(turn) for turn in batch.turns()] == together.tolist()
     assert bot.act_batch(batch.turns(np.arange(256, 0, -3))).tolist() == together[256:0:-3].tolist()
+
+
+@pytest.mark.parametrize("widths", [(1,), (16, 33), (100, 48, 500)])
+@pytest.mark.parametrize("activation", ["relu", "tanh"])
+def test_layers_of_any_width_give_the_logits_of_matrix_products(tmp_path, widths, activation):
+    rng, sizes, turns = (
+        np.random.default_rng(0),
+        (GAME.observation.size, *widths, len(GAME.actions)),
+        mid_game(300).turns(),
+    )
+    layers = [(rng.normal(0, 0.2, shape), rng.normal(0, 1, shape[1])) for shape in pairwise(sizes)]
+    expected = signal = turns.observation
+    for weights, biases in layers:
+        expected = signal @ weights + biases
+        signal = np.tanh(expected) if activation == "tanh" else np.maximum(expected, 0)
+    logits = agents.make(save_network(tmp_path / "p.npz", layers, activation=activation)).logits(turns)
+    has_choice = turns.action_mask.sum(axis=1) > 1
+    assert 100 < has_choice.sum() < 300
+    assert np.allclose(logits[has_choice], expected[has_choice], atol=1e-3)
+    assert not logits[~has_choice].any()
 
 
 def test_the_file_says_whether_moves_are_sampled_and_greedy_overrides_it(tmp_path):
