@@ -34,6 +34,7 @@ def test_a_sweep_ends_in_one_table_and_chart_and_its_runs_are_those_of_train(car
     assert "has n_epochs=1, not 2" in cardzoo("sweep", *flags, "--resume", "-s", "n_epochs=2")[2]
 
 
+@pytest.mark.slow
 def test_on_dask_a_run_goes_on_from_its_checkpoint_and_comes_back(tmp_path, cluster):
     agents.train("pec", tmp_path / "default/seed-1", steps=256, seed=1, hyperparameters=TINY)
     (first,) = read_log(tmp_path / "default/seed-1")[1:]

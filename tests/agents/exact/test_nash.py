@@ -51,7 +51,8 @@ def test_it_gives_the_first_player_minus_1_18_in_kuhn_poker(kuhn, stored):
 
 
 @pytest.mark.parametrize(
-    "game", ["tiny_dominoes", "tiny_eights", pytest.param("small_dominoes", marks=pytest.mark.slow)]
+    "game",
+    ["tiny_eights", *(pytest.param(game, marks=pytest.mark.slow) for game in ("tiny_dominoes", "small_dominoes"))],
 )
 def test_it_cannot_be_exploited_where_the_heuristic_can(game, stored):
     assert benchmarks.exploitability(game, "nash") < 1e-4

@@ -99,6 +99,7 @@ def test_opponents_are_met_by_their_weights(tmp_path):
     assert share == pytest.approx(0.8, abs=0.06)
 
 
+@pytest.mark.slow
 def test_prioritise_prefers_the_opponent_that_the_learner_loses_to(tmp_path):
     bots = [Counter("heuristic"), Counter("random")]
     assert share_of_the_first(tmp_path / "even", bots, bots) < 0.6
@@ -130,6 +131,7 @@ def test_a_checkpoint_moves_between_devices(tmp_path):
     assert run.steps == 768
 
 
+@pytest.mark.slow
 def test_the_league_example_makes_its_main_agent_harder_to_exploit(tmp_path):
     mains = runpy.run_path(str(support.ROOT / "examples/league.py"))["league"](tmp_path, generations=2, steps=100_000)
     first, _, last = (benchmarks.exploitability("tiny_dominoes", policy) for policy in mains)

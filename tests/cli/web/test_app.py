@@ -14,13 +14,13 @@ from helpers.scripted import Table
 from helpers.web import GAME_ID, KUHN, keep_game, served
 
 SCREENS = {"laptop": LAPTOP, "phone": PHONE}
-# The shortest game of each kind. `make test` plays it on the screen that is named here, and `make slow` on the other.
+# The shortest game of each kind. `make test` plays it on any screen that is named here, and `make slow` on the rest.
 SHORT_GAMES = {
     "Belote": ({"target": "0"}, "phone"),
     "Crazy Eights": ({"players": "3"}, "laptop"),
     "Dominoes": ({"target": "0"}, "phone"),
-    "PEC!": ({"players": "4"}, "laptop"),
-    "3UP 3DOWN": ({"players": "2"}, "phone"),
+    "PEC!": ({"players": "4"}, None),
+    "3UP 3DOWN": ({"players": "2"}, None),
     "Kuhn poker": ({}, "laptop"),
 }
 # What to click, best first: so that a game gets on, and a button is used only where the table offers nothing.
