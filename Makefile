@@ -11,7 +11,7 @@ demo: $(VENV)/.core
 	$(BIN)/cardzoo tournament -a random -a heuristic -a ppo --seed 1
 
 # A first answer: the rules, and that no released game or agent has changed.
-QUICK := tests/envs/rules/test_common.py tests/envs/contract/test_golden.py tests/agents/test_released.py tests/agents/test_spec.py
+QUICK := tests/envs/rules/test_common.py tests/envs/contract/test_golden.py tests/agents/test_released.py tests/agents/loading/test_spec.py
 quick: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/pytest -n 2 --dist worksteal -x $(QUICK)

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from cardzoo.agents.base import Bot
-from cardzoo.agents.exact.tabulation import answers_of, offers_probabilities
-from cardzoo.agents.policies import Doubles
-from cardzoo.agents.pool import BotPool
+from cardzoo.agents.loading.pool import BotPool
+from cardzoo.agents.players.base import Bot
+from cardzoo.agents.solver.tabulation import answers_of, offers_probabilities
 from cardzoo.envs import Turn, Turns
+from cardzoo.envs.core.drivers import Doubles
 from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.kit import Integer
 from cardzoo.envs.open_spiel.game import OpenSpielGame, load_game, state_for

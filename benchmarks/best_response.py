@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from cardzoo.agents.exact import build_tree, exploitability_of
-from cardzoo.agents.pool import BotPool
-from cardzoo.agents.spec import parse
+from cardzoo.agents.loading import parse
+from cardzoo.agents.loading.pool import BotPool
+from cardzoo.agents.solver import build_tree, exploitability_of
 from cardzoo.envs.kit import Game
 from cardzoo.envs.registry import make_variant
 

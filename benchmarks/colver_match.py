@@ -11,7 +11,7 @@ import numpy as np
 import typer
 
 from cardzoo import agents
-from cardzoo.agents.base import HeuristicAgent
+from cardzoo.agents.players.base import HeuristicAgent
 from cardzoo.benchmarks.tournaments.runs import tournament
 from cardzoo.envs import Turn
 from cardzoo.envs.games.belote.tricks import CARDS, SUITS

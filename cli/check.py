@@ -4,8 +4,8 @@ from typing import Any
 import typer
 from rich.text import Text
 
-from cardzoo.agents.checks.process import Result, run_suite
-from cardzoo.agents.checks.suite import CHECKS, variants_to_check
+from cardzoo.benchmarks.conformance.process import Result, run_suite
+from cardzoo.benchmarks.conformance.suite import CHECKS, variants_to_check
 from cardzoo.cli import shared
 from cardzoo.envs.core.seeds import resolve_seed
 from cardzoo.envs.registry import find_game

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from cardzoo.agents import Bot
-from cardzoo.agents.arena import OUTSIDE, Arena
-from cardzoo.agents.arena import ask as ask_bot
+from cardzoo.agents.arena.loop import OUTSIDE, Arena
+from cardzoo.agents.arena.loop import ask as ask_bot
 from cardzoo.cli.watching import ask, rules_of, say
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.kit import Words

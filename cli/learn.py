@@ -5,7 +5,7 @@ import typer
 from rich.progress import Progress
 
 from cardzoo import agents
-from cardzoo.agents.learning.learn import STEPS
+from cardzoo.agents.training.learning.learn import STEPS
 from cardzoo.cli import shared
 from cardzoo.cli.train import read_count
 from cardzoo.envs.util.text import printable

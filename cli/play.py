@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from cardzoo import envs
-from cardzoo.agents.policies import heuristic_of
-from cardzoo.agents.pool import BotPool
+from cardzoo.agents.arena.compiled_play import heuristic_of
+from cardzoo.agents.loading.pool import BotPool
 from cardzoo.cli import shared
 from cardzoo.cli.interactive import InteractiveGame
 from cardzoo.cli.watching import say

@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from cardzoo.agents.external.prints import prints_to_stderr
+from cardzoo.agents.arena.prints import prints_to_stderr
 from cardzoo.cli.shared import progress
 from cardzoo.envs.util.text import printable
 

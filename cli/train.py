@@ -10,7 +10,7 @@ import typer
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from cardzoo import agents
-from cardzoo.agents.ppo.hyperparameters import Hyperparameters as Settings
+from cardzoo.agents.training.ppo.hyperparameters import Hyperparameters as Settings
 from cardzoo.cli import shared
 from cardzoo.envs.util.key_value import read_settings
 from cardzoo.envs.util.text import printable

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from cardzoo.agents.checks.playing import is_over, legal_names, play_randomly  # noqa: F401 (for the tests)
+from cardzoo.benchmarks.conformance.playing import is_over, legal_names, play_randomly  # noqa: F401 (for the tests)
 from cardzoo.envs.core.deals import stack_deck
 from cardzoo.envs.kit import roll, shuffle, split
 

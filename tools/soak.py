@@ -11,7 +11,7 @@ import numpy as np
 
 import invariants
 from cardzoo import envs
-from cardzoo.agents.checks.invariants import check_step
+from cardzoo.benchmarks.conformance.invariants import check_step
 from cardzoo.envs.core.engine import engine_of
 
 ROWS = 500

@@ -30,7 +30,7 @@ def measure_training(game: str = "crazy_eights", **hyperparameters: Any) -> tupl
     import_extra("sb3_contrib", "train")
     for module in ("rlcard", "pygame"):
         import_extra(module, "peers")
-    from cardzoo.agents.ppo.devices import torch_threads
+    from cardzoo.agents.training.ppo.devices import torch_threads
 
     with torch_threads(1):
         return _ours(game, hyperparameters), _usual()
@@ -38,9 +38,9 @@ def measure_training(game: str = "crazy_eights", **hyperparameters: Any) -> tupl
 
 def _ours(game: str, hyperparameters: dict[str, Any]) -> TrainingRate:
     """The second round of a real run, which is the first with a past self. Scoring and a checkpoint count too."""
-    from cardzoo.agents.ppo.checkpoint import CHECKPOINT, Checkpoint
-    from cardzoo.agents.ppo.config import make_config
-    from cardzoo.agents.ppo.model import has_fast_bfloat16
+    from cardzoo.agents.training.ppo.checkpoint import CHECKPOINT, Checkpoint
+    from cardzoo.agents.training.ppo.config import make_config
+    from cardzoo.agents.training.ppo.model import has_fast_bfloat16
 
     settings = msgspec.structs.asdict(
         make_config(find_game(game), {"hyperparameters": hyperparameters}).hyperparameters

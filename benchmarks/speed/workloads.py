@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from cardzoo import agents, envs
-from cardzoo.agents import policies
-from cardzoo.agents.arena import Arena
-from cardzoo.agents.exact import build_tree, exploitability_of
+from cardzoo.agents.arena import compiled_play
+from cardzoo.agents.arena.loop import Arena
+from cardzoo.agents.solver import build_tree, exploitability_of
 from cardzoo.benchmarks.speed.timing import Workload
 from cardzoo.envs.core.engine import engine_of
 from cardzoo.envs.registry import make_variant
@@ -130,7 +130,7 @@ def array_writing(game: str, size: int = BATCH_SIZE) -> Workload:
 def playouts(game: str) -> Workload:
     """Dealing and playing whole games in compiled code, without observations."""
     variant, first_deals = make_variant(game, {}), itertools.count(0, _DEALS_AT_A_TIME)
-    play = policies.play_deals_out(variant.game, policy=None)
+    play = compiled_play.play_deals_out(variant.game, policy=None)
     return lambda: play(variant.blank, 0, next(first_deals), _DEALS_AT_A_TIME)
 
 
@@ -159,8 +159,10 @@ def belote_card_play(playouts_per_deal: int) -> Workload:
         env.reset()
         env.step(env.observe(env.agent_selection)["action_mask"].argmax())  # The first seat takes.
         engine = engine_of(env)
-        with policies.traced(engine.variant) as trace:
-            policies.play_many_out(engine.game, policy=None)(engine.states, 0, playouts_per_deal, np.zeros(4), trace)
+        with compiled_play.traced(engine.variant) as trace:
+            compiled_play.play_many_out(engine.game, policy=None)(
+                engine.states, 0, playouts_per_deal, np.zeros(4), trace
+            )
         return playouts_per_deal
 
     return work

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from cardzoo.benchmarks.statistics.checks import Floats, Ints
+from cardzoo.benchmarks.statistics.checks import Doubles, Ints
 
 ELO_PER_LOG_ODDS = 400 / math.log(10)
 
@@ -23,7 +23,7 @@ class BradleyTerry:
     `weights` says how much a game at each table counts. Wins are arrays (sides, tables, fits).
     """
 
-    def __init__(self, count: int, tables: Ints, weights: Floats) -> None:
+    def __init__(self, count: int, tables: Ints, weights: Doubles) -> None:
         from scipy.sparse import csr_array  # slow to import
 
         self._count, self._weights = count, weights[:, None]
@@ -35,7 +35,7 @@ class BradleyTerry:
         duels = duellists.shape[1]
         signs = np.repeat([1, -1], tables.shape[2])[:, None] / tables.shape[2]
 
-        def by_duel(values: Floats, rows: Ints, height: int) -> csr_array:
+        def by_duel(values: Doubles, rows: Ints, height: int) -> csr_array:
             values, rows, columns = (each.ravel() for each in np.broadcast_arrays(values, rows, np.arange(duels)))
             return csr_array((values, (rows, columns)), shape=(height, duels))
 
@@ -48,13 +48,13 @@ class BradleyTerry:
         information = self._sign_products.sum(axis=1).reshape(self._count, self._count)
         return int(np.linalg.matrix_rank(information, hermitian=True)) == self._count - 1
 
-    def expected_shares(self, strengths: Floats) -> Floats:
+    def expected_shares(self, strengths: Doubles) -> Doubles:
         """Each side's chance to win, an array (sides, tables, fits), for strengths (count, fits)."""
         sides = self._of_sides(strengths)
         odds = np.exp(sides - sides.max(axis=0))
         return odds / odds.sum(axis=0)
 
-    def fit(self, wins: Floats, start: Floats) -> Floats:
+    def fit(self, wins: Doubles, start: Doubles) -> Doubles:
         """The likeliest strengths (count, fits), by Newton's method from `start`. Every side needs some wins."""
         strengths = np.repeat(start[:, None], wins.shape[2], axis=1)
         wins = wins * self._weights
@@ -75,7 +75,7 @@ class BradleyTerry:
                 active, wins = active[moving], wins[:, :, moving]
         raise ArithmeticError("the Bradley-Terry fit did not converge")
 
-    def sensitivity(self, strengths: Floats, wins: Floats, contrasts: Floats) -> Floats:
+    def sensitivity(self, strengths: Doubles, wins: Doubles, contrasts: Doubles) -> Doubles:
         """How much one more win for each side adds to each of `contrasts @ strengths`: (sides, tables, contrasts).
 
         `wins` is an array (sides, tables), and `strengths` its fit.
@@ -87,11 +87,11 @@ class BradleyTerry:
         gains = self._of_sides(response)
         return (gains - (shares * gains).sum(axis=0)) * self._weights
 
-    def _of_sides(self, strengths: Floats) -> Floats:
+    def _of_sides(self, strengths: Doubles) -> Doubles:
         first, *partners = self._members
         return sum((strengths[partner] for partner in partners), strengths[first]) / len(self._members)
 
-    def _information(self, wins: Floats, shares: Floats) -> Floats:
+    def _information(self, wins: Doubles, shares: Doubles) -> Doubles:
         curvature = wins.sum(axis=0) * shares[self._first] * shares[self._second]
         cells = self._sign_products @ curvature.reshape(-1, curvature.shape[2])
         return cells.T.reshape(-1, self._count, self._count)[:, 1:, 1:]

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+Doubles = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 
-def checked_games(games: ArrayLike, name: str, *, allow_empty: bool = False) -> Floats:
+def checked_games(games: ArrayLike, name: str, *, allow_empty: bool = False) -> Doubles:
     """`games` as finite floats with a row for each deal and a column for each seating."""
     try:
         array = np.asarray(games, dtype=np.float64)
@@ -24,7 +24,7 @@ def checked_games(games: ArrayLike, name: str, *, allow_empty: bool = False) -> 
     return array
 
 
-def checked_shares(shares: ArrayLike, name: str = "shares", *, allow_empty: bool = False) -> Floats:
+def checked_shares(shares: ArrayLike, name: str = "shares", *, allow_empty: bool = False) -> Doubles:
     """Like `checked_games`, for shares of a win."""
     array = checked_games(shares, name, allow_empty=allow_empty)
     # A sum of shares, such as three thirds in single precision, can round to just over 1.
@@ -34,6 +34,6 @@ def checked_shares(shares: ArrayLike, name: str = "shares", *, allow_empty: bool
     return np.minimum(array, 1.0)
 
 
-def deal_means(games: Floats) -> Floats:
+def deal_means(games: Doubles) -> Doubles:
     """The mean of each deal's two games."""
     return (games[:, 0] + games[:, 1]) / 2

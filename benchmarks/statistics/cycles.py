@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cardzoo.benchmarks.statistics.bradley_terry import ELO_PER_LOG_ODDS
-from cardzoo.benchmarks.statistics.checks import Floats
+from cardzoo.benchmarks.statistics.checks import Doubles
 from cardzoo.benchmarks.statistics.fitting import Fit
 from cardzoo.benchmarks.statistics.meetings import Name, numbered, tally_of_pairs
 from cardzoo.benchmarks.statistics.pairs import student_quantile
@@ -79,7 +79,7 @@ def nash_averages(entrants: Sequence[Name], shares: Mapping[tuple[Name, Name], A
     return {name: NashAverage(float(scores[at]), float(weights[at])) for name, at in numbered(entrants).items()}
 
 
-def _equilibrium(edges: Floats) -> Floats:
+def _equilibrium(edges: Doubles) -> Doubles:
     """The mixture of greatest entropy against which no row of the antisymmetric `edges` gains."""
     from scipy import linalg, optimize  # slow to import
 
@@ -100,7 +100,7 @@ def _equilibrium(edges: Floats) -> Floats:
     if free.size:
         start, others = mixture[played], edges[np.ix_(~played, played)]
 
-        def negative_entropy(move: Floats) -> tuple[float, Floats]:
+        def negative_entropy(move: Doubles) -> tuple[float, Doubles]:
             weights = np.maximum(start + free @ move, 1e-300)
             return float(weights @ np.log(weights)), np.log(weights) @ free
 

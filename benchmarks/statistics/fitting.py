@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from cardzoo.benchmarks.statistics.bradley_terry import ELO_PER_LOG_ODDS, BradleyTerry
-from cardzoo.benchmarks.statistics.checks import Floats
+from cardzoo.benchmarks.statistics.checks import Doubles
 from cardzoo.benchmarks.statistics.likelihood import UNSEEN, most_favourable
 from cardzoo.benchmarks.statistics.meetings import Tally
 from cardzoo.benchmarks.statistics.pairs import Estimate
@@ -34,9 +34,9 @@ class Fit:
         self._per_deal = tally.wins.sum(axis=2) / self._deals
         self._strengths = self._fit(self._per_deal[:, :, None], _TIES_FOR_RATINGS, np.zeros(count))[:, 0]
         rated = self._strengths[tally.rated_by]
-        self.elos: Floats = ELO_PER_LOG_ODDS * (rated - rated[0])
+        self.elos: Doubles = ELO_PER_LOG_ODDS * (rated - rated[0])
 
-    def estimates(self, contrasts: Floats) -> list[Estimate]:
+    def estimates(self, contrasts: Doubles) -> list[Estimate]:
         """Each contrast of the ratings, with its 95% interval."""
         contrasts = self._of_strengths(contrasts)
         values = contrasts @ self._strengths
@@ -49,11 +49,11 @@ class Fit:
         elos = ELO_PER_LOG_ODDS * np.column_stack([values, np.min(limits, axis=0), np.max(limits, axis=0)])
         return [Estimate(*row) for row in (elos + 0.0).tolist()]  # Adding 0 turns -0.0 into 0.0.
 
-    def influences(self, contrasts: Floats) -> Floats:
+    def influences(self, contrasts: Doubles) -> Doubles:
         """The Elo that the luck of each block of deals adds to each contrast, to first order: (blocks, contrasts)."""
         return ELO_PER_LOG_ODDS * self._surprises(self._gains(self._of_strengths(contrasts))) / self._deals
 
-    def _of_strengths(self, contrasts: Floats) -> Floats:
+    def _of_strengths(self, contrasts: Doubles) -> Doubles:
         widened = np.zeros((len(contrasts), len(self._strengths)))
         widened[:, self._tally.rated_by] = contrasts
         return widened
@@ -62,43 +62,43 @@ class Fit:
         size = self._model.fits_at_once
         return [slice(first, first + size) for first in range(0, fits, size)]
 
-    def _with_ties(self, wins: Floats, ties: float) -> Floats:
+    def _with_ties(self, wins: Doubles, ties: float) -> Doubles:
         return wins + ties / (self._deals * self._tally.most_tables * len(wins))
 
-    def _fit(self, wins: Floats, ties: float, start: Floats) -> Floats:
+    def _fit(self, wins: Doubles, ties: float, start: Doubles) -> Doubles:
         return self._model.fit(self._with_ties(wins, ties), start)
 
-    def _refit(self, wins: Floats) -> Floats:
+    def _refit(self, wins: Doubles) -> Doubles:
         return self._fit(wins, _TIES_FOR_LIMITS, self._strengths)
 
-    def _weighted(self, weights: Floats) -> Floats:
+    def _weighted(self, weights: Doubles) -> Doubles:
         """The wins (sides, tables, fits), summed under each column of `weights` for the blocks."""
         wins = self._tally.wins
         return (wins.reshape(-1, wins.shape[2]) @ weights).reshape(*wins.shape[:2], -1)
 
     @cached_property
-    def _resampled(self) -> Floats:
+    def _resampled(self) -> Doubles:
         # Exponential weights (the Bayesian bootstrap) never drop a rare upset altogether, as drawing deals would.
         weights = np.random.default_rng(self._seed).standard_exponential((RESAMPLES, len(self._tally.sizes))).T
         weights /= self._tally.sizes @ weights
         return np.hstack([self._refit(self._weighted(weights[:, fits])) for fits in self._batches(RESAMPLES)])
 
     @cached_property
-    def _never_varied(self) -> Floats:
+    def _never_varied(self) -> Doubles:
         rates = (side / self._tally.sizes for side in self._tally.wins)
         return np.all([np.ptp(side, axis=1) < 1e-9 for side in rates], axis=0)
 
-    def _gains(self, contrasts: Floats) -> Floats:
+    def _gains(self, contrasts: Doubles) -> Doubles:
         # A table whose games were all forfeited has nothing but its virtual tie.
         wins = np.where(self._per_deal.any(axis=0), self._per_deal, self._with_ties(self._per_deal, _TIES_FOR_LIMITS))
         return self._model.sensitivity(self._strengths, wins, contrasts)
 
-    def _surprises(self, gains: Floats) -> Floats:
+    def _surprises(self, gains: Doubles) -> Doubles:
         """What each block's wins gain, over those of as many average deals: (blocks, contrasts)."""
         totals = np.tensordot(self._tally.wins, gains, axes=([0, 1], [0, 1]))
         return totals - self._tally.sizes[:, None] * totals.sum(axis=0) / self._deals
 
-    def _upper_limits(self, contrasts: Floats) -> Floats:
+    def _upper_limits(self, contrasts: Doubles) -> Doubles:
         """Each contrast after a refit, with the deals reweighted as far in its favour as a score's interval allows."""
         gains, sizes, per_deal = self._gains(contrasts), self._tally.sizes, self._per_deal[:, :, None]
         # Besides the deals seen there may be a better one. It has the best result at the table that matters most, and

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cardzoo.benchmarks.statistics.checks import Floats, Ints
+from cardzoo.benchmarks.statistics.checks import Doubles, Ints
 from cardzoo.benchmarks.statistics.fitting import Fit
 from cardzoo.benchmarks.statistics.likelihood import CHI_SQUARE_95
 from cardzoo.benchmarks.statistics.meetings import Meeting, Name, numbered, tally_of
@@ -116,7 +116,7 @@ def _newcombe_limits(chance: float, runs: int, others: int) -> tuple[float, floa
     return float(kept.min()), float(kept.max())
 
 
-def _mean_of(fit: Fit, runs: Ints) -> Floats:
+def _mean_of(fit: Fit, runs: Ints) -> Doubles:
     """The weights for the entrants that give the mean of `runs`."""
     return np.bincount(runs, minlength=len(fit.elos)) / len(runs)
 

@@ -14,7 +14,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from cardzoo.benchmarks.statistics.checks import Floats
+from cardzoo.benchmarks.statistics.checks import Doubles
 
 # The count that stands for an outcome which is possible but was not seen.
 UNSEEN = 1e-9
@@ -26,7 +26,7 @@ _LOG_SLACK_RANGE = (-60.0, 20.0)
 _BISECTIONS = 36
 
 
-def _reweight(gaps: Floats, counts: Floats, too_far: Callable[[Floats], NDArray[np.bool_]]) -> Floats:
+def _reweight(gaps: Doubles, counts: Doubles, too_far: Callable[[Doubles], NDArray[np.bool_]]) -> Doubles:
     """The probabilities, on the way from the observed ones to the top outcome, at which `too_far` turns true."""
     lowest, highest = _LOG_SLACK_RANGE
     step = (highest - lowest) / 2
@@ -39,7 +39,7 @@ def _reweight(gaps: Floats, counts: Floats, too_far: Callable[[Floats], NDArray[
     return weights
 
 
-def most_favourable(gaps: Floats, counts: Floats) -> Floats:
+def most_favourable(gaps: Doubles, counts: Doubles) -> Doubles:
     """The outcomes' probabilities at the upper 95% limit of the mean. Counts are positive, and one gap is 0.
 
     A distribution is ruled out only when Pearson's test and the likelihood ratio test both reject it. With few upsets
@@ -48,7 +48,7 @@ def most_favourable(gaps: Floats, counts: Floats) -> Floats:
     total = counts.sum(axis=0)
     observed = counts / total
 
-    def rejected(probabilities: Floats) -> NDArray[np.bool_]:
+    def rejected(probabilities: Doubles) -> NDArray[np.bool_]:
         ratio = observed / probabilities
         pearson = (counts * ratio).sum(axis=0) - total
         deviance = 2 * (counts * np.log(ratio)).sum(axis=0)
@@ -57,7 +57,7 @@ def most_favourable(gaps: Floats, counts: Floats) -> Floats:
     return _reweight(gaps, counts, rejected)
 
 
-def score_limits(values: Floats, counts: Floats) -> Floats:
+def score_limits(values: Doubles, counts: Doubles) -> Doubles:
     """The lower and upper 95% limits, as two rows, for each column of `counts` of the outcomes `values` in [0, 1]."""
     values = np.append(values, [0.0, 1.0])
     counts = np.vstack([counts, np.zeros((2, counts.shape[1]))]) + UNSEEN
@@ -66,7 +66,7 @@ def score_limits(values: Floats, counts: Floats) -> Floats:
     return np.tensordot(values, most_favourable(gaps[:, :, None], counts[:, None, :]), axes=1)
 
 
-def evidence_against(mean: float, values: Floats, counts: Floats) -> Floats:
+def evidence_against(mean: float, values: Doubles, counts: Doubles) -> Doubles:
     """The log-likelihood lost by holding the mean at `mean`, for each column of `counts`.
 
     `values` is a vector of outcomes that includes 0 and 1, and all counts are positive.

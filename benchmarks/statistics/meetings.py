@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cardzoo.benchmarks.statistics.checks import Floats, Ints, checked_shares
+from cardzoo.benchmarks.statistics.checks import Doubles, Ints, checked_shares
 
 Name = TypeVar("Name", bound=Hashable)
 # The entrants of each side by number, in order, so that all seatings of the same sides are one table.
@@ -25,7 +25,7 @@ class Meeting(NamedTuple):
 
     entrants: tuple[Any, ...]  # Names, which may repeat.
     seatings: NDArray[np.integer[Any]]  # (seatings, seats): indices into `entrants`.
-    shares: Floats  # (deals, seatings, entrants): shares of the win, which sum to 1 in each game.
+    shares: Doubles  # (deals, seatings, entrants): shares of the win, which sum to 1 in each game.
     culprits: NDArray[np.integer[Any]]  # (deals, seatings): the index of the entrant that forfeited, or -1.
 
     @classmethod
@@ -46,10 +46,10 @@ class Tally:
     """
 
     tables: Ints  # (tables, sides, members): indices of strengths, the entrants' first and then the stand-ins'.
-    weights: Floats  # (tables,)
-    games: Floats  # (tables,): how many games of a deal are played there.
-    wins: Floats  # (sides, tables, blocks)
-    sizes: Floats  # (blocks,): the deals in each.
+    weights: Doubles  # (tables,)
+    games: Doubles  # (tables,): how many games of a deal are played there.
+    wins: Doubles  # (sides, tables, blocks)
+    sizes: Doubles  # (blocks,): the deals in each.
     rated_by: Ints  # (entrants,): the strength that is each one's rating.
     most_tables: int  # That any one entrant sits at.
 
@@ -58,8 +58,8 @@ def tally_of(entrants: Sequence[Name], meetings: Iterable[Meeting], sides: int) 
     """Seat k plays for side k % `sides`. Reads one meeting at a time, so memory does not grow with the deals."""
     numbers = numbered(entrants)
     games: Counter[_Table] = Counter()
-    wins: dict[_Table, Floats] = {}
-    forfeits: dict[int, dict[_Table, Floats]] = defaultdict(dict)
+    wins: dict[_Table, Doubles] = {}
+    forfeits: dict[int, dict[_Table, Doubles]] = defaultdict(dict)
     edges = None
     for meeting in meetings:
         edges = _block_edges(len(meeting.shares)) if edges is None else edges
@@ -116,7 +116,7 @@ def _block_edges(deals: int) -> Ints:
 
 def _finished_games(
     meeting: Meeting, numbers: Mapping[Any, int], sides: int, edges: Ints
-) -> Iterator[tuple[_Table, Floats]]:
+) -> Iterator[tuple[_Table, Doubles]]:
     """For each seating its table, and the wins (sides, blocks) in the games that nobody forfeited."""
     shares = meeting.shares
     if (meeting.culprits >= 0).any():
@@ -131,7 +131,7 @@ def _finished_games(
         yield tuple(sorted(named)), np.array(parts) @ totals[:, seating, sorted(set(seats))].T
 
 
-def _shares_after_forfeit(table: _Table, culprit: int) -> Floats:
+def _shares_after_forfeit(table: _Table, culprit: int) -> Doubles:
     """The sides with most of the culprit lose, since a win for them would raise it. If that is all, they tie."""
     held = np.array([side.count(culprit) for side in table])
     winners = (held < held.max()) | (held.min() == held.max())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cardzoo.benchmarks.statistics.checks import Floats, checked_games, checked_shares, deal_means
+from cardzoo.benchmarks.statistics.checks import Doubles, checked_games, checked_shares, deal_means
 from cardzoo.benchmarks.statistics.likelihood import score_limits
 
 
@@ -32,7 +32,7 @@ def pair_score(shares: ArrayLike) -> Estimate:
     return score_of_deals(deal_means(checked_shares(shares)))
 
 
-def score_of_deals(scores: Floats) -> Estimate:
+def score_of_deals(scores: Doubles) -> Estimate:
     """The mean of one score from 0 to 1 for each deal, however many seatings went into it."""
     scores = np.clip(scores, 0, 1)  # A sum of shares can round to just over 1.
     values, counts = np.unique(scores, return_counts=True)
@@ -46,7 +46,7 @@ def mean_margin(margins: ArrayLike) -> Margin:
     return margin_of_deals(deal_means(checked_games(margins, "margins")))
 
 
-def margin_of_deals(margins: Floats) -> Margin:
+def margin_of_deals(margins: Doubles) -> Margin:
     """The mean of one margin for each deal, however many seatings went into it."""
     mean = float(margins.mean())
     if np.allclose(margins, mean, rtol=1e-12, atol=1e-12):
@@ -55,7 +55,7 @@ def margin_of_deals(margins: Floats) -> Margin:
     return Margin(mean, mean - half_width, mean + half_width)
 
 
-def student_half_width(*samples: Floats) -> float:
+def student_half_width(*samples: Doubles) -> float:
     """Half of the 95% interval for a sum or a difference of the samples' means: Student's, or for several Welch's."""
     sizes = np.array([len(sample) for sample in samples])
     variances = np.array([sample.var(ddof=1) for sample in samples]) / sizes

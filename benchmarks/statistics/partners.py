@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cardzoo.benchmarks.statistics.checks import Floats
+from cardzoo.benchmarks.statistics.checks import Doubles
 from cardzoo.benchmarks.statistics.meetings import Meeting, Name
 from cardzoo.benchmarks.statistics.pairs import Estimate, score_of_deals
 
@@ -20,7 +20,7 @@ from cardzoo.benchmarks.statistics.pairs import Estimate, score_of_deals
 class _Deals(NamedTuple):
     """One partnership's deals against one opponent."""
 
-    scores: Floats
+    scores: Doubles
     forfeited: NDArray[np.bool_]  # (3, deals): whether the one partner, the other, and the opponents did.
 
 
@@ -51,7 +51,7 @@ def partner_values(entrants: Sequence[Name], meetings: Iterable[Meeting]) -> dic
     return values
 
 
-def _mean_gain(gains: Floats, counted: NDArray[np.bool_]) -> Estimate:
+def _mean_gain(gains: Doubles, counted: NDArray[np.bool_]) -> Estimate:
     """Both arrays have a column for each deal. A gain lies between -1 and 1."""
     deals = counted.any(axis=0)
     if not deals.any():

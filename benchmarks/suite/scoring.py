@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from cardzoo.agents import StopRun
-from cardzoo.agents.base import BuiltInAgent
-from cardzoo.agents.external.prints import bots_prints
-from cardzoo.agents.spec import AgentSpec, parse
+from cardzoo.agents.arena.prints import bots_prints
+from cardzoo.agents.loading import AgentSpec, parse
+from cardzoo.agents.players.base import BuiltInAgent
 from cardzoo.benchmarks.best_response import measure_exploitability
-from cardzoo.benchmarks.statistics.checks import Floats
+from cardzoo.benchmarks.statistics.checks import Doubles
 from cardzoo.benchmarks.statistics.pairs import score_of_deals
 from cardzoo.benchmarks.suite.definition import FULL, QUICK, Suite
 from cardzoo.benchmarks.suite.results import Benchmark, Exploitability, GameScore, Task
@@ -46,7 +46,7 @@ def benchmark(
     named = [] if game is None else _named(suite, [game] if isinstance(game, str | os.PathLike) else game)
     playable = _playable(spec, named or [*suite.games, *suite.small_games])
     agent_checksum = spec.checksum()
-    by_deal: dict[str, Floats] = {}
+    by_deal: dict[str, Doubles] = {}
     played: list[GameResults] = []
     if games := [each for each in suite.games if each in playable]:
         entrants = {suite.entrant: spec} | {opponent: opponent for opponent in suite.opponents}
@@ -105,7 +105,7 @@ def _playable(spec: AgentSpec, games: Sequence[str]) -> list[str]:
     return [game for game in games if game not in refusals]
 
 
-def _scores_by_deal(results: Results) -> dict[str, Floats]:
+def _scores_by_deal(results: Results) -> dict[str, Doubles]:
     """For each game an array (opponents, deals). The runner of a gauntlet is the first entrant of every matchup."""
     return {
         game.id: np.array(
@@ -128,7 +128,7 @@ def _tasks(game: GameResults) -> list[Task]:
     ]
 
 
-def _game_score(game: GameResults, by_deal: Floats, suite: Suite) -> GameScore:
+def _game_score(game: GameResults, by_deal: Doubles, suite: Suite) -> GameScore:
     """Forfeits count as losses and truncated games as ties, unless they are most of the games."""
     forfeits = next(standing.forfeits for standing in game.standings if standing.agent == suite.entrant)
     for count, fate in ((forfeits, "forfeited"), (game.truncated, "truncated")):
@@ -155,7 +155,7 @@ def _exploitability(game: str, spec: AgentSpec) -> Exploitability:
     return Exploitability(game, found.exploitability, not found.exact)
 
 
-def _checksum(by_deal: dict[str, Floats]) -> str | None:
+def _checksum(by_deal: dict[str, Doubles]) -> str | None:
     """Equal for two runs in which every deal came out the same."""
     rounded = {game: scores.round(6).tolist() for game, scores in by_deal.items()}
     return hashlib.sha256(json.dumps(rounded).encode()).hexdigest() if by_deal else None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cardzoo.agents.ppo.checkpoint import EXPLOITABILITY, SCORE, Row
+from cardzoo.agents.training.ppo.checkpoint import EXPLOITABILITY, SCORE, Row
 from cardzoo.benchmarks.statistics.pairs import student_half_width
 from cardzoo.envs.util.files import replacing
 from cardzoo.envs.util.text import printable

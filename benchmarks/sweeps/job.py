@@ -11,10 +11,10 @@ from typing import Any
 import msgspec
 
 from cardzoo import agents, envs
-from cardzoo.agents.ppo.checkpoint import BOARD, CHECKPOINT
-from cardzoo.agents.ppo.config import read_network_spec
-from cardzoo.agents.spec import parse
-from cardzoo.agents.spec.sources import digest, python_files
+from cardzoo.agents.loading import parse
+from cardzoo.agents.loading.sources import digest, python_files
+from cardzoo.agents.training.ppo.checkpoint import BOARD, CHECKPOINT
+from cardzoo.agents.training.ppo.config import read_network_spec
 from cardzoo.benchmarks.tournaments.bundles import FileBundle
 
 _SECONDS_BETWEEN_LOOKS = 0.2

@@ -15,9 +15,9 @@ from typing import Any
 import msgspec
 
 from cardzoo import agents
-from cardzoo.agents.ppo import checkpoint as files
-from cardzoo.agents.ppo.config import continue_config, make_config
-from cardzoo.agents.ppo.hyperparameters import Hyperparameters, checked_fields
+from cardzoo.agents.training.ppo import checkpoint as files
+from cardzoo.agents.training.ppo.config import continue_config, make_config
+from cardzoo.agents.training.ppo.hyperparameters import Hyperparameters, checked_fields
 from cardzoo.benchmarks.sweeps.curves import Point, draw_chart, points_of, write_table
 from cardzoo.benchmarks.sweeps.job import Job, checksums_of, run_job, run_job_elsewhere
 from cardzoo.benchmarks.tournaments.dispatch import Compute

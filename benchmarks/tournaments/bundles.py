@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from cardzoo import envs
-from cardzoo.agents.spec import AgentSpec
-from cardzoo.agents.spec.sources import Files, digest, files_around, python_files
+from cardzoo.agents.loading import AgentSpec
+from cardzoo.agents.loading.sources import Files, digest, files_around, python_files
 from cardzoo.benchmarks.tournaments.entrants import Entrant
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.registry import make_variant, source_of

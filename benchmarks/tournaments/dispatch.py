@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from cardzoo.agents.external.answers import pin
+from cardzoo.agents.arena.answers import pin
 from cardzoo.benchmarks.tournaments import executors
 from cardzoo.benchmarks.tournaments.bundles import Cargo, FileBundle, PackedBot, PackedGame
 from cardzoo.benchmarks.tournaments.outcomes import Outcomes

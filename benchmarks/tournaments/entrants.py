@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from cardzoo.agents.external.programs import ExternalBot
-from cardzoo.agents.spec import AgentSpec, parse, split_name
-from cardzoo.agents.spec.parsing import LONGEST_NAME
+from cardzoo.agents.loading import AgentSpec, parse, split_name
+from cardzoo.agents.loading.parsing import LONGEST_NAME
+from cardzoo.agents.loading.programs import ExternalBot
 from cardzoo.envs.util.text import printable
 
 MAX_ENTRANTS = 200

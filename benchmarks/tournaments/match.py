@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from cardzoo.agents.arena import Arena
-from cardzoo.agents.external.answers import Contestant
+from cardzoo.agents.arena.answers import Contestant
+from cardzoo.agents.arena.loop import Arena
 from cardzoo.benchmarks.tournaments.outcomes import Failure, Outcomes, merged
 from cardzoo.benchmarks.tournaments.schedule import Chunk, Matchup
 from cardzoo.envs.core.engine import Engine

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from cardzoo.agents.external.answers import Cause
+from cardzoo.agents.arena.answers import Cause
 from cardzoo.benchmarks.tournaments.schedule import Matchup
 
 _FRAME = re.compile(r'^  File ".*", (line \d+, in .*)$', re.MULTILINE)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from cardzoo.agents.spec import parse
+from cardzoo.agents.loading import parse
 from cardzoo.benchmarks.tournaments.lineups import HEAD_TO_HEAD
 from cardzoo.benchmarks.tournaments.settings import Settings, Tournament, make_tournament
 from cardzoo.benchmarks.tournaments.store import HEADER, STACKED, Folder, Header, read_header

@@ -14,8 +14,8 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 
 from cardzoo import envs
-from cardzoo.agents.spec import parse
-from cardzoo.agents.spec.built_in import PolicySpec
+from cardzoo.agents.loading import parse
+from cardzoo.agents.loading.built_in import PolicySpec
 from cardzoo.benchmarks.statistics.groups import check_groups
 from cardzoo.benchmarks.tournaments.entrants import MAX_ENTRANTS, Agents, Entrant, argument_for, name_entrants
 from cardzoo.benchmarks.tournaments.lineups import HEAD_TO_HEAD, LINEUPS, Field, obstacle

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from cardzoo.agents.external.answers import Cause
+from cardzoo.agents.arena.answers import Cause
 from cardzoo.benchmarks import statistics
 from cardzoo.benchmarks.statistics import cycles, groups, partners
-from cardzoo.benchmarks.statistics.checks import Floats
+from cardzoo.benchmarks.statistics.checks import Doubles
 from cardzoo.benchmarks.statistics.meetings import Meeting
 from cardzoo.benchmarks.statistics.pairs import margin_of_deals, score_of_deals
 from cardzoo.benchmarks.statistics.standings import lineup_ratings
@@ -163,7 +163,7 @@ class _Summary:
     def _cycles(self) -> dict[str, Any]:
         if len(self.names) < 3 or self.settings.gauntlet is not None:  # No cycle can show.
             return {}
-        shares: dict[tuple[str, str], Floats] = {}
+        shares: dict[tuple[str, str], Doubles] = {}
         for matchup, outcomes in self.played.items():
             (a, b), own = matchup.entrants, outcomes.shares[..., 0]
             if (b, a) in shares:  # In `solo` each has had its turn alone, and both turns together make 0.5 even.

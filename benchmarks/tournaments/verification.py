@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cardzoo import envs
-from cardzoo.agents.external.answers import Cause
+from cardzoo.agents.arena.answers import Cause
 from cardzoo.benchmarks.tournaments.dispatch import Dispatcher
 from cardzoo.benchmarks.tournaments.outcomes import Played
 from cardzoo.benchmarks.tournaments.schedule import SLOW_SIZES, Chunk, Matchup

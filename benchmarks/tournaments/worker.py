@@ -10,7 +10,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from cardzoo.agents.external.answers import Contestant, pin
+from cardzoo.agents.arena.answers import Contestant, pin
 from cardzoo.benchmarks.tournaments.bundles import Cargo
 from cardzoo.benchmarks.tournaments.match import play_chunk
 from cardzoo.benchmarks.tournaments.outcomes import Outcomes

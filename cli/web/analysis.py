@@ -10,10 +10,10 @@ from typing import Any, cast
 import numpy as np
 
 from cardzoo import agents, envs
-from cardzoo.agents.arena import ask
-from cardzoo.agents.pool import BotPool
-from cardzoo.agents.search.agent import SearchAgent, believed_worlds
-from cardzoo.agents.spec import AgentSpec
+from cardzoo.agents.arena.loop import ask
+from cardzoo.agents.loading import AgentSpec
+from cardzoo.agents.loading.pool import BotPool
+from cardzoo.agents.players.search.agent import SearchAgent, believed_worlds
 from cardzoo.envs.core.engine import engine_of
 from cardzoo.envs.kit import Game
 

@@ -10,7 +10,7 @@ from typing import Any
 from starlette.routing import Route
 
 from cardzoo import envs
-from cardzoo.agents.ppo.checkpoint import read_run
+from cardzoo.agents.training.ppo.checkpoint import read_run
 from cardzoo.benchmarks.report.sample_games import listed_errors
 from cardzoo.benchmarks.tournaments import formatting, store
 from cardzoo.cli.web.catalog import Catalog, Entry, stamp

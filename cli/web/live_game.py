@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from cardzoo import agents, envs
-from cardzoo.agents.arena import OUTSIDE, Arena, ask
-from cardzoo.agents.external.answers import Contestant, Fault
+from cardzoo.agents.arena.answers import Contestant, Fault
+from cardzoo.agents.arena.loop import OUTSIDE, Arena, ask
 from cardzoo.cli.web.kept_games import Record, names_at_table
 from cardzoo.cli.web.opponents import Opponents
 from cardzoo.envs.core.engine import engine_of

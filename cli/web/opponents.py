@@ -7,11 +7,11 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from cardzoo.agents.policies import heuristic_of
-from cardzoo.agents.pool import BotPool
-from cardzoo.agents.ppo.checkpoint import policy_files, read_run
-from cardzoo.agents.spec import AgentSpec, parse, split_name
-from cardzoo.agents.spec.built_in import BUILT_IN, OnnxSpec, PolicySpec
+from cardzoo.agents.arena.compiled_play import heuristic_of
+from cardzoo.agents.loading import AgentSpec, parse, split_name
+from cardzoo.agents.loading.built_in import BUILT_IN, OnnxSpec, PolicySpec
+from cardzoo.agents.loading.pool import BotPool
+from cardzoo.agents.training.ppo.checkpoint import policy_files, read_run
 from cardzoo.cli.web.catalog import Catalog, Entry
 from cardzoo.envs.kit import Game
 from cardzoo.envs.registry import find_game

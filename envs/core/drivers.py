@@ -30,6 +30,7 @@ from cardzoo.envs.kit.sets import count_moves, is_among, nth_move
 from cardzoo.envs.kit.state import PLAYING, TRUNCATED
 
 Bytes = NDArray[np.uint8]
+Doubles = NDArray[np.float64]
 Mask = NDArray[np.int8]
 Flags = NDArray[np.bool_]
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from cardzoo import agents, envs
-from cardzoo.agents.arena import OUTSIDE, Arena
-from cardzoo.agents.spec import parse
+from cardzoo.agents.arena.loop import OUTSIDE, Arena
+from cardzoo.agents.loading import parse
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.registry import make_variant
 

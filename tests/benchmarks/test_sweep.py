@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 from cardzoo import agents, benchmarks
-from cardzoo.agents.nn.network import Network
-from cardzoo.agents.ppo.checkpoint import read_log
+from cardzoo.agents.players.network.network import Network
+from cardzoo.agents.training.ppo.checkpoint import read_log
 from cardzoo.benchmarks.sweeps import job
 from cardzoo.benchmarks.sweeps.curves import points_of
 

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 import support
-from cardzoo.agents.checks import process
-from cardzoo.agents.checks.suite import CHECKS, variants_to_check
+from cardzoo.benchmarks.conformance import process
+from cardzoo.benchmarks.conformance.suite import CHECKS, variants_to_check
 from cardzoo.envs import GAMES
 from helpers import planted
 

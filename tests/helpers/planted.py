@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cardzoo import envs
-from cardzoo.agents.checks.process import result_of
-from cardzoo.agents.checks.suite import CHECKS
+from cardzoo.benchmarks.conformance.process import result_of
+from cardzoo.benchmarks.conformance.suite import CHECKS
 from cardzoo.envs.registry import make_variant
 
 KUHN = Path(__file__).parents[2] / "examples/kuhn_poker.py"

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from cardzoo.agents.ppo.config import make_config
-from cardzoo.agents.ppo.trainer import Trainer
+from cardzoo.agents.training.ppo.config import make_config
+from cardzoo.agents.training.ppo.trainer import Trainer
 from cardzoo.envs.registry import find_game
 
 

@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from cardzoo.agents.external.answers import Cause
-from cardzoo.agents.spec import parse
+from cardzoo.agents.arena.answers import Cause
+from cardzoo.agents.loading import parse
 from cardzoo.benchmarks.tournaments.outcomes import Failure, Outcomes
 from cardzoo.benchmarks.tournaments.schedule import Matchup
 from cardzoo.benchmarks.tournaments.settings import Settings

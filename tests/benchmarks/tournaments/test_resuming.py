@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from cardzoo import agents, benchmarks
-from cardzoo.agents.spec.built_in import BUILT_IN
+from cardzoo.agents.loading.built_in import BUILT_IN
 from helpers.bots import Lowest
 from helpers.tournaments import GAME, LINEUP_RUNS, TWO, bot, figures, stop_after
 from support import ROOT

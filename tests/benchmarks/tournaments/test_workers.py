@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from cardzoo import agents, benchmarks, envs
-from cardzoo.agents.nn.network import Network, encoding_of
+from cardzoo.agents.players.network.network import Network, encoding_of
 from helpers.neighbours import BY_IMPORTLIB, Picks, write_bot
 from helpers.tournaments import GAME, HERE, TWO, bot, figures, program, records, start_cardzoo, wait_until
 from support import ROOT, run_cardzoo

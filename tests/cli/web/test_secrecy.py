@@ -8,8 +8,8 @@ import pytest
 
 import support
 from cardzoo import envs
-from cardzoo.agents.checks.leaks import names_in
-from cardzoo.agents.checks.playing import swap_two_cards
+from cardzoo.benchmarks.conformance.leaks import names_in
+from cardzoo.benchmarks.conformance.playing import swap_two_cards
 from cardzoo.cli.web import live_game
 from cardzoo.envs.rendering.scenes import scenes_of
 from cardzoo.envs.util.modules import load_module

@@ -9,7 +9,7 @@ import pytest
 
 import support
 from cardzoo import agents, envs
-from cardzoo.agents.checks.playing import swap_two_cards
+from cardzoo.benchmarks.conformance.playing import swap_two_cards
 
 SOME = [
     *[(game, {}) for game in support.ALL_GAMES],

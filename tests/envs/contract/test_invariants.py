@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import invariants
 import support
 from cardzoo import envs
-from cardzoo.agents.checks.invariants import check_play
+from cardzoo.benchmarks.conformance.invariants import check_play
 from cardzoo.envs.registry import make_variant
 
 

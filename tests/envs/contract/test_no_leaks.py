@@ -6,7 +6,7 @@ import pytest
 
 import support
 from cardzoo import agents, envs
-from cardzoo.agents.checks.leaks import search_by_redrawing, search_by_twin_deals
+from cardzoo.benchmarks.conformance.leaks import search_by_redrawing, search_by_twin_deals
 from cardzoo.envs.registry import make_variant
 
 every_variant = pytest.mark.parametrize("variant", support.VARIANTS, ids=support.variant_id)

@@ -5,8 +5,8 @@ import pytest
 
 import support
 from cardzoo import envs
-from cardzoo.agents.checks import consistency
-from cardzoo.agents.checks.invariants import check_worlds
+from cardzoo.benchmarks.conformance import consistency
+from cardzoo.benchmarks.conformance.invariants import check_worlds
 from cardzoo.envs.registry import make_variant
 
 every_variant = pytest.mark.parametrize("variant", support.VARIANTS, ids=support.variant_id)

@@ -5,7 +5,7 @@ from pettingzoo.test.state_test import test_state_space as check_state_space
 
 import support
 from cardzoo import envs
-from cardzoo.agents.checks.consistency import check_pettingzoo
+from cardzoo.benchmarks.conformance.consistency import check_pettingzoo
 from cardzoo.envs.registry import make_variant
 
 # PettingZoo advises against dict observations, although that is how its own card games carry their masks.

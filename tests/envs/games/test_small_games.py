@@ -7,7 +7,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 import support
 from cardzoo import benchmarks, envs
-from cardzoo.agents.exact import build_tree
+from cardzoo.agents.solver import build_tree
 from cardzoo.envs.registry import make_variant
 
 every_game = pytest.mark.parametrize(

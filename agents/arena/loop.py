@@ -1,0 +1,161 @@
+"""The one loop in which bots play games: for tournaments, single-seat environments, training and people."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cardzoo.agents.arena import autoplay
+from cardzoo.agents.arena.answers import Cause, Contestant, Fault, illegal_move
+from cardzoo.agents.arena.autoplay import LONGER_LOG, OUTSIDE
+from cardzoo.agents.arena.compiled_play import choose_rows, heuristic_of
+from cardzoo.agents.arena.guarded import is_trusted, without_forks
+from cardzoo.agents.players.base import Bot, BuiltInAgent
+from cardzoo.agents.players.network.agent import plays_true_states
+from cardzoo.envs.core.actions import NO_ACTION, action_numbers
+from cardzoo.envs.core.drivers import Flags
+from cardzoo.envs.core.engine import Engine
+from cardzoo.envs.core.faults import GameError
+from cardzoo.envs.core.seeds import derive_key
+from cardzoo.envs.kit import Words
+from cardzoo.envs.kit.state import TRUNCATED
+
+__all__ = ["OUTSIDE", "Arena", "SeatOutcomes", "ask"]
+
+
+class SeatOutcomes(NamedTuple):
+    """How an arena's games ended. `won` and `scores` are rows by seats."""
+
+    won: Flags  # A truncated game is a tie between all seats.
+    scores: Words
+    truncated: Flags
+    faults: dict[int, tuple[int, Fault]]  # By row, with the seat that forfeited.
+
+    def share(self, seats: Flags) -> Any:
+        """The part of each game's win that went to the flagged seats."""
+        return (self.won & seats).sum(axis=1) / self.won.sum(axis=1)
+
+
+class Arena:
+    """Bots at the rows of an engine. `lineup[row, seat]` is an index into `bots`, or OUTSIDE for a learner or a person.
+
+    A `Contestant` that fails forfeits its game, and the errors of any other bot pass through.
+
+    With `inline`, random and heuristic moves and our agents' forced moves are made in compiled code, and with
+    `skip_forced` those of the outside seats too. Our agents then draw their chance from other keys.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        bots: Sequence[Bot | Contestant],
+        lineup: ArrayLike = OUTSIDE,
+        *,
+        inline: bool = False,
+        skip_forced: bool = False,
+        stop: threading.Event | None = None,
+        on_move: Callable[[], None] | None = None,
+    ) -> None:
+        self.engine, self._bots, self._inline, self._stop, self._on_move = engine, bots, inline, stop, on_move
+        self.lineup = np.full((len(engine.rows), engine.variant.players), lineup, np.int64)
+        self.earned = np.zeros(self.lineup.shape)  # Adds up each seat's rewards, until its reader clears it.
+        self.moves, self.seconds = [0] * len(bots), [0.0] * len(bots)  # Of each contestant.
+        self._faults: dict[int, tuple[int, Fault]] = {}
+        self._abandoned: list[int] = []
+        self._manners = autoplay.manners(bots, inline=inline, skip_forced=skip_forced)
+        self._key = derive_key("seating", engine.seed)
+        self._keys = np.zeros(len(engine.rows), np.int64)  # To the chance of the bot that each row waits for.
+        self._awaited = np.zeros(len(engine.rows), np.int64)
+        self._play_on = autoplay.play_on(engine.game, policy=heuristic_of(engine.game) if inline else None)
+
+    def play(self, rows: Words | None = None, actions: Words | None = None) -> "Arena":
+        """Make the outside seats' legal moves, if any, then the bots' until each row is over or waits for outside."""
+        rows, awaited = self.engine.rows if rows is None else rows, self._awaited
+        self._move(rows, actions)
+        while len(rows := rows[awaited[rows] >= 0]):
+            if self._stop is not None and self._stop.is_set():
+                raise CancelledError
+            for index in range(len(self._bots)):
+                if len(due := rows[awaited[rows] == index]):
+                    self._move(due, self._ask(index, due))
+        abandoned, self._abandoned = self._abandoned, []
+        for alone in np.array(abandoned, np.int64)[:, None]:  # So that only a game that fails on its own is lost.
+            self.engine.restart(alone)
+            self.earned[alone] = 0
+            self.play(alone)
+        return self
+
+    def outcomes(self) -> SeatOutcomes:
+        engine, seats = self.engine, np.arange(self.engine.variant.players)
+        truncated = engine.field("status") == TRUNCATED
+        won = (engine.field("winners")[:, None] >> seats & 1).astype(bool) | truncated[:, None]
+        return SeatOutcomes(won, engine.field("scores")[:, : len(seats)].copy(), truncated, self._faults)
+
+    def advice(self) -> Words:
+        """The heuristic's move in every row, for a learner that imitates it."""
+        engine, actions = self.engine, np.empty(len(self._keys), np.int64)
+        choose_rows(engine.game, policy=heuristic_of(engine.game))(engine.states, self._keys, actions)
+        return actions
+
+    def _move(self, rows: Words, actions: Words | None) -> None:
+        """Make the moves and any that need no asking, and note whom each row then waits for."""
+        engine, moves = self.engine, np.full(len(rows), NO_ACTION) if actions is None else actions
+        while len(rows):
+            engine.make_room()
+            engine.room = 0  # The loop logs any number of moves, so the room must be counted anew.
+            games = (engine.states, engine.ledger, engine.moves, self.lineup, self._manners, self._key)
+            try:
+                self._play_on(*games, rows, moves, self._awaited, self._keys, self.earned)
+            except GameError as error:
+                raise engine.locate(error, rows) from None
+            rows = rows[self._awaited[rows] == LONGER_LOG]
+            moves = np.full(len(rows), NO_ACTION)
+        if self._on_move is not None and actions is not None:
+            self._on_move()
+
+    def _ask(self, index: int, rows: Words) -> Words:
+        engine, bot = self.engine, self._bots[index]
+        if self._inline and plays_true_states(bot):
+            return bot.choose(engine.game, engine.states, rows, self._keys[rows])
+        if not isinstance(bot, Contestant):
+            return ask(bot, engine, rows)
+        bot.prepare(engine.variant)  # Restarts a bot that has failed, off the clock.
+        turns = engine.turns(rows, with_history=bot.reads_history)
+        started = perf_counter()
+        answers = bot.answer(turns)
+        self.seconds[index] += perf_counter() - started
+        self.moves[index] += len(rows)
+        if bot.is_trusted:
+            return np.asarray(answers)
+        for row, answer in zip(rows.tolist(), answers, strict=True):
+            if not isinstance(answer, int):
+                self._forfeit(row, answer)
+        actions = np.array([answer if isinstance(answer, int) else 0 for answer in answers])
+        while (place := engine.find_illegal(rows, actions)) >= 0:
+            turn = engine.turns(rows[place, None], with_history=False)[0]  # The bot may have changed the one it got.
+            self._forfeit(int(rows[place]), illegal_move(turn, actions[place]))
+        return actions
+
+    def _forfeit(self, row: int, fault: Fault | None) -> None:
+        if fault is None and OUTSIDE not in self.lineup[row]:
+            self._abandoned.append(row)
+        else:
+            seat = int(self.engine.field("player")[row])
+            self._faults[row] = seat, fault or Fault(Cause.CRASH, "Its process ended, with its memory of this game.")
+        self.earned[row] += self.engine.forfeit(row)
+
+
+def ask(bot: Bot, engine: Engine, rows: Words) -> Words:
+    """The bot's moves in some rows. Its errors pass through, and an illegal move raises `IllegalActionError`."""
+    if isinstance(bot, BuiltInAgent) and is_trusted(bot):
+        return bot.act_batch(engine.turns(rows, with_history=bot.reads_history))
+    turns = engine.turns(rows)
+    answers = without_forks(getattr(bot, "act_batch", lambda turns: [bot.act(turn) for turn in turns]), turns)
+    actions = action_numbers(engine.game, answers, len(rows))
+    if (index := engine.find_illegal(rows, actions)) >= 0:
+        raise engine.refusal(rows[index], answers[index], f"{type(bot).__name__} as ")
+    return actions

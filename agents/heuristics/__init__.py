@@ -1,1 +1,0 @@
-"""A compiled heuristic for each game, in a module of the game's name. See `agents.policies`."""

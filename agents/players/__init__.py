@@ -1,0 +1,1 @@
+"""The agents that ship: random play, heuristics, networks and search."""

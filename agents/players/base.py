@@ -1,0 +1,118 @@
+"""What a bot is, and the simplest agents that ship."""
+
+from abc import ABC, abstractmethod
+from functools import cache
+from types import ModuleType
+from typing import Any, Protocol
+
+import numpy as np
+
+from cardzoo.agents.arena import compiled_play
+from cardzoo.envs import Turn, Turns
+from cardzoo.envs.core.drivers import Doubles
+from cardzoo.envs.core.faults import check_moves
+from cardzoo.envs.core.seeds import split_all
+from cardzoo.envs.core.turns import Decisions, decisions_of, world_of
+from cardzoo.envs.kit import Game, Words
+from cardzoo.envs.kit.jit import without_dispatch
+
+NOISE_SEEDS = 10_000
+
+
+class Bot(Protocol):
+    """Any object with `act`. One that also has `act_batch(turns)` is asked for many games at once."""
+
+    def act(self, turn: Turn) -> Any:
+        """The move, by number or by name."""
+
+
+class BuiltInAgent(ABC):
+    """An agent that always moves legally and keeps no state, so that threads can share it.
+
+    Each has `probabilities(turns)` too: games by actions, with zeros where the game is over.
+    """
+
+    reads_history = False  # If not, its turns are made without one, which is quicker.
+
+    @abstractmethod
+    def act_batch(self, turns: Turns) -> Words:
+        """A move for each turn, whatever else is in the batch; 0 where the game is over."""
+
+    def act(self, turn: Turn) -> int:
+        return int(self.act_batch(Turns(decisions_of(turn)))[0])
+
+    def check_game(self, game: Game) -> None:  # noqa: B027 (most agents play any game)
+        """Raise a ValueError if the agent cannot play the game."""
+
+    def estimated_over(self, game: Game) -> int | None:
+        """How many seeds `probabilities` counts frequencies over, or None where they are exact."""
+        return None
+
+
+class RandomAgent(BuiltInAgent):
+    """Plays each legal move with the same chance."""
+
+    def policy_for(self, game: Game) -> ModuleType | None:
+        return None
+
+    def act(self, turn: Turn) -> int:
+        game, world, key = world_of(turn)
+        choose = _unchecked_loop(type(self), game)
+        return super().act(turn) if choose is None else choose(world, key)
+
+    def act_batch(self, turns: Turns) -> Words:
+        due = decisions_of(turns)
+        return self._choose(due, due.keys)
+
+    def probabilities(self, turns: Turns) -> Doubles:
+        masks = turns.action_mask
+        return masks / np.maximum(masks.sum(axis=1, keepdims=True), 1)
+
+    def _choose(self, due: Decisions, keys: Words) -> Words:
+        game, actions = due.variant.game, np.empty(len(keys), np.int64)
+        compiled_play.choose_rows(game, policy=self.policy_for(game))(due.worlds, keys, actions)
+        check_moves(due, actions)
+        return actions
+
+
+class HeuristicAgent(RandomAgent):
+    """Plays by the rules of thumb of a good club player."""
+
+    def policy_for(self, game: Game) -> ModuleType | None:
+        return compiled_play.heuristic_of(game)
+
+    def estimated_over(self, game: Game) -> int | None:
+        policy = self.policy_for(game)
+        is_opaque = policy and compiled_play.reads_noise(policy) and not hasattr(policy, "heuristic_probabilities")
+        return NOISE_SEEDS if is_opaque else None
+
+    def probabilities(self, turns: Turns) -> Doubles:
+        due, masks = decisions_of(turns), turns.action_mask
+        game, shares = due.variant.game, np.zeros(masks.shape)
+        if (policy := self.policy_for(game)) is None:
+            return super().probabilities(turns)
+        if hasattr(policy, "heuristic_probabilities"):
+            compiled_play.weigh_rows(game, policy=policy)(due.worlds, shares)
+        elif seeds := self.estimated_over(game):
+            for row in np.flatnonzero(masks.any(axis=1)).tolist():
+                moves = self._choose(due.take(np.full(seeds, row)), fixed_keys(due, row, seeds))
+                shares[row] = np.bincount(moves, minlength=masks.shape[1]) / seeds
+        else:
+            shares[np.arange(len(turns)), self.act_batch(turns)] = masks.any(axis=1)
+        return shares
+
+
+@cache
+def _unchecked_loop(kind: type[RandomAgent], game: Game) -> Any:
+    """None for a user's game, whose moves need checking, and for a subclass, which may have its own `act_batch`."""
+    if kind not in (RandomAgent, HeuristicAgent) or not game.built_in:
+        return None
+    return without_dispatch(
+        compiled_play.choose_one(game, policy=kind().policy_for(game)), np.zeros((1, 1), np.int64), 0
+    )
+
+
+def fixed_keys(due: Decisions, row: int, count: int) -> Words:
+    """Keys to count frequencies over. They depend on what the seat knows alone, and differ between positions."""
+    world = due.worlds[row]
+    return split_all(split_all(world, np.arange(len(world))).sum(keepdims=True), np.arange(count))

@@ -1,0 +1,125 @@
+"""From a user's choices and a version's preset to the parts of a search in one game."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cardzoo.agents.arena.compiled_play import heuristic_of
+from cardzoo.agents.players.base import Bot, BuiltInAgent, HeuristicAgent
+from cardzoo.agents.players.network.agent import PolicyAgentV1, plays_true_states
+from cardzoo.agents.players.network.network import Network
+from cardzoo.agents.players.search.evaluators import Evaluator
+from cardzoo.agents.players.search.evaluators.custom import CustomEvaluator
+from cardzoo.agents.players.search.evaluators.learnt import LearntValues
+from cardzoo.agents.players.search.evaluators.network import NetworkPlayouts
+from cardzoo.agents.players.search.evaluators.playouts import HORIZON, Playouts
+from cardzoo.agents.players.search.evaluators.policy import PolicyPlayouts
+from cardzoo.agents.players.search.networks import KINDS, LearntPart, shipped
+from cardzoo.agents.players.search.parameters import DEFAULT, PARAMETERS
+from cardzoo.agents.players.search.presets import Preset
+from cardzoo.agents.players.search.samplers import Sampler
+from cardzoo.agents.players.search.samplers.custom import CustomSampler
+from cardzoo.agents.players.search.samplers.learnt import LearntSampler
+from cardzoo.agents.players.search.samplers.uniform import UniformSampler
+from cardzoo.envs import Turns
+from cardzoo.envs.core.variant import Variant
+from cardzoo.envs.kit import Game
+
+POLICY_ROLLOUTS = 200  # The default where a bot plays out in place of a heuristic, which is many times as fast.
+_HEURISTIC, _PPO = HeuristicAgent(), PolicyAgentV1()
+
+
+@dataclass(frozen=True)
+class Parts:
+    policy: Bot
+    make_sampler: Callable[[Turns], Sampler]
+    playouts: Playouts
+    solver: bool
+    rollouts: int
+    margin: float
+    trust: float
+
+
+class Choices:
+    """The parameters, checked. Files are read at once, so that the agent can be sent to a machine that lacks them."""
+
+    def __init__(self, given: dict[str, Any]) -> None:
+        self.given = given = {option.name: option.clean(given[option.name]) for option in PARAMETERS}
+        for ours, own in {"beliefs": "sampler", "values": "evaluator"}.items():
+            if given[ours] != DEFAULT and given[own] is not None:
+                raise ValueError(f"Give search {ours} or {own}, not both.")
+        if given["playouts"] == "policy" and given["policy"] is None:
+            raise ValueError("playouts=policy needs a policy, as in search:policy=mine.npz,playouts=policy.")
+        self._files = {part: LearntPart.load(part, given[part]) for part in KINDS if isinstance(given[part], Path)}
+
+    def check_game(self, game: Game) -> None:
+        given, is_belote = self.given, game.built_in and game.name == "belote"
+        if not is_belote and (given["beliefs"] == "bidding" or given["solver"] is True):
+            raise ValueError(f"beliefs=bidding and solver=true are for belote, not for {game.name}.")
+        if given["playouts"] == "heuristic" and heuristic_of(game) is None:
+            raise ValueError(f"{game.name} has no heuristic. Use playouts=random or playouts=policy.")
+        if given["playouts"] == "ppo":
+            _PPO.check_game(game)
+        if isinstance(given["policy"], BuiltInAgent):
+            given["policy"].check_game(game)
+        for part in KINDS:
+            if part in self._files or given[part] == "learnt":
+                (self._files.get(part) or shipped(part, game)).check_game(game)
+
+    def parts(self, variant: Variant, preset: Preset) -> Parts:
+        self.check_game(variant.game)
+        given, playouts = self.given, self._playouts(variant, preset)
+        is_slow = isinstance(playouts.evaluator, PolicyPlayouts | NetworkPlayouts) and preset.playouts == "heuristic"
+        usual_policy = _PPO if preset.policy == "ppo" else _HEURISTIC
+        return Parts(
+            policy=usual_policy if given["policy"] is None else given["policy"],
+            make_sampler=self._sampler(variant, preset),
+            playouts=playouts,
+            solver=preset.solver and given["evaluator"] is None if given["solver"] == DEFAULT else given["solver"],
+            rollouts=given["rollouts"] or (POLICY_ROLLOUTS if is_slow else preset.rollouts),
+            margin=preset.margin if heuristic_of(variant.game) else float(given["policy"] is not None),
+            trust=preset.trust,
+        )
+
+    def _sampler(self, variant: Variant, preset: Preset) -> Callable[[Turns], Sampler]:
+        if self.given["sampler"] is not None:
+            return partial(CustomSampler, self.given["sampler"])
+        if network := self._network("beliefs", variant, preset.beliefs):
+            return partial(LearntSampler, network, preset.pool)
+        if (preset.beliefs if self.given["beliefs"] == DEFAULT else self.given["beliefs"]) == "bidding":
+            from cardzoo.agents.players.search.samplers.belote import (
+                BiddingSampler,  # Other games need not load Belote.
+            )
+
+            return BiddingSampler
+        return UniformSampler
+
+    def _playouts(self, variant: Variant, preset: Preset) -> Playouts:
+        given, heuristic = self.given, heuristic_of(variant.game)
+        evaluator: Evaluator | None = None
+        if given["evaluator"] is not None:
+            evaluator, depth = CustomEvaluator(variant, given["evaluator"]), 0
+        elif network := self._network("values", variant, preset.values):
+            evaluator, depth = LearntValues(variant, network), preset.depth
+        elif given["depth"] is None:
+            depth = HORIZON
+        else:
+            raise ValueError(f"depth cuts playouts short, so it needs values or an evaluator in {variant.game.name}.")
+        depth = depth if given["depth"] is None else given["depth"]
+        usual = "policy" if heuristic is None and given["policy"] is not None else preset.playouts
+        player = usual if given["playouts"] == DEFAULT else given["playouts"]
+        if player in ("heuristic", "random") or not depth:
+            return Playouts(variant, None if player == "random" else heuristic, depth, evaluator)
+        bot = _PPO if player == "ppo" else given["policy"]
+        if plays_true_states(bot) and bot.is_greedy(variant.game) and (net := bot.network_for(variant.game)).features:
+            return Playouts(variant, heuristic, 0, NetworkPlayouts(variant, net, depth, evaluator))
+        return Playouts(variant, heuristic, 0, PolicyPlayouts(variant, bot, depth, evaluator))
+
+    def _network(self, part: str, variant: Variant, usual: str) -> Network | None:
+        if part in self._files or self.given[part] == "learnt":
+            return (self._files.get(part) or shipped(part, variant.game)).network_for(variant)
+        if self.given[part] == DEFAULT and usual == "learnt" and not shipped(part, variant.game).misfit(variant):
+            return shipped(part, variant.game).network
+        return None

@@ -1,0 +1,44 @@
+"""The parts that each version of `search` has in each game, unless a user picks others."""
+
+from typing import NamedTuple
+
+from cardzoo.agents.arena.compiled_play import heuristic_of
+from cardzoo.envs.kit import Game
+
+
+class Preset(NamedTuple):
+    rollouts: int = 1000
+    margin: float = 1.0  # The standard errors by which a move must lead the favourite to replace it.
+    policy: str = "heuristic"
+    trust: float = 0.0  # A move's head start for each unit of a network's logit. See `best_move`.
+    beliefs: str = "uniform"
+    pool: int = 4  # Uniform worlds, for each that the learnt sampler picks.
+    playouts: str = "heuristic"
+    values: str = "none"
+    depth: int = 8  # The moves of a playout before a value network takes over.
+    solver: bool = False
+
+
+# A released version never changes.
+_V0 = {
+    "belote": Preset(2000, 0.5, beliefs="bidding", solver=True),
+    "crazy_eights": Preset(margin=2.0),  # The heuristic seldom errs, so most small leads are noise.
+    "dominoes": Preset(margin=0.5),
+}
+_ON_PPO = Preset(margin=0.0, policy="ppo", playouts="ppo")
+_V1 = {
+    "belote": _ON_PPO._replace(rollouts=450, trust=0.012, beliefs="learnt", pool=16),
+    "dominoes": _ON_PPO._replace(rollouts=400, trust=0.008, beliefs="learnt", pool=8, values="learnt", depth=14),
+    "three_up_three_down": _ON_PPO._replace(rollouts=120, trust=0.05, values="learnt", depth=24),
+}
+# The policy is near an equilibrium, and search would make it easier to exploit. So only a clear gain overrules it.
+_CAUTIOUS = _ON_PPO._replace(rollouts=200, margin=3.0, trust=0.05)
+_V1 |= dict.fromkeys(("tiny_dominoes", "small_dominoes", "tiny_eights"), _CAUTIOUS)
+
+
+def preset_for(game: Game, version: int) -> Preset:
+    usual = Preset() if heuristic_of(game) else Preset(margin=0.0)  # A random move deserves no benefit of the doubt.
+    if not game.built_in:
+        return usual
+    first = _V0.get((game.parent or game).name, usual)
+    return _V1.get(game.name, first) if version else first

@@ -1,5 +1,0 @@
-"""An agent for any game that samples the hidden cards and plays each move out. docs/search.md has the method."""
-
-from cardzoo.agents.search.agent import SearchAgent
-
-__all__ = ["SearchAgent"]

@@ -1,0 +1,162 @@
+"""A training run's folder: its checkpoint, and the logs that derive from it."""
+
+import csv
+import importlib.util
+import io
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from cardzoo.agents.players.network.archive import Arrays, read_archive, write_archive
+from cardzoo.agents.training.ppo.config import Config
+from cardzoo.envs.util.extras import import_extra
+from cardzoo.envs.util.files import locked, replacing
+from cardzoo.envs.util.text import printable
+
+CHECKPOINT, POLICY, LOG, CURVE, BOARD = "checkpoint.npz", "policy.npz", "log.csv", "curve.png", "tensorboard"
+ONNX_POLICY, SNAPSHOTS = "policy.onnx", "snapshots"
+SCORE, EXPLOITABILITY = "score_vs_", "exploitability"
+_CLOCKS = ("steps", "seconds", "cpu_seconds")
+_FIGURES = ("mean_return", "mean_length", "entropy", "value_loss", "explained_variance", "approx_kl")
+_Column = Annotated[str, msgspec.Meta(pattern=rf"^({'|'.join((*_CLOCKS, *_FIGURES, EXPLOITABILITY))})\Z|^{SCORE}")]
+
+Row = dict[str, Any]  # Of the log: one from before training, and one from after each round.
+
+
+class _Header(msgspec.Struct):
+    config: Config = msgspec.field(name="plan")
+    log: Annotated[list[dict[_Column, int | float]], msgspec.Meta(min_length=1)]
+    pool: Annotated[int, msgspec.Meta(ge=0, le=32)]
+
+    def __post_init__(self) -> None:
+        for row in self.log:
+            if not all(row[name] >= 0 for name in _CLOCKS) or type(row["steps"]) is not int:
+                raise ValueError("its steps and seconds must count up from 0")
+
+
+@dataclass
+class Checkpoint:
+    config: Config
+    log: list[Row]
+    pool: list[Arrays]  # The past selves, oldest first.
+    model: Arrays
+
+    def save(self, path: Path) -> None:
+        arrays = dict(self.model)
+        for index, snapshot in enumerate(self.pool):
+            arrays |= {f"pool.{index}.{name}": array for name, array in snapshot.items()}
+        write_archive(path, "checkpoint", _Header(self.config, self.log, len(self.pool)), arrays)
+
+    @staticmethod
+    def load(path: Path) -> "Checkpoint":
+        header, arrays = read_archive(path, "checkpoint", _Header)
+        pool = [
+            {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+            for prefix in (f"pool.{index}." for index in range(header.pool))
+        ]
+        return Checkpoint(header.config, header.log, pool, arrays)
+
+
+@contextmanager
+def claim(folder: Path, resume: bool) -> Iterator[Checkpoint | None]:
+    """Keep other runs out of the folder, and yield its checkpoint if it has one to resume."""
+    with locked(folder, ".training.lock"):
+        has_run = (folder / CHECKPOINT).exists()
+        if has_run and not resume:
+            raise ValueError(f"{folder} already holds a run. Go on with it by --resume, or choose another folder.")
+        if not has_run and (found := [path.name for path in folder.iterdir() if _is_in_the_way(path)]):
+            raise ValueError(f"{folder} holds {found[0]}, but no checkpoint. Choose a new or empty folder.")
+        for name in (CHECKPOINT, POLICY, ONNX_POLICY, LOG, CURVE):
+            for leftover in folder.glob(f".{name}.*.partial"):
+                leftover.unlink()
+        yield Checkpoint.load(folder / CHECKPOINT) if has_run else None
+
+
+def _is_in_the_way(path: Path) -> bool:
+    """A redirected output may be there already. Anything that looks like a run's result may not."""
+    return path.name in (LOG, CURVE, BOARD, SNAPSHOTS) or path.suffix in (".json", ".jsonl", ".gz", ".npz", ".onnx")
+
+
+def is_run(folder: Path) -> bool:
+    return (folder / CHECKPOINT).is_file()
+
+
+def read_run(folder: Path) -> tuple[Config, list[Row]]:
+    """A run's config and log, without its arrays. It may be under way, and nothing that it names is run."""
+    header, _ = read_archive(folder / CHECKPOINT, "checkpoint", _Header, with_arrays=False)
+    return header.config, header.log
+
+
+def read_log(folder: Path) -> list[Row]:
+    return read_run(folder)[1]
+
+
+def policy_files(folder: Path) -> list[Path]:
+    """A run's policy and then its snapshots, newest first."""
+    kept = [path for path in (folder / SNAPSHOTS).glob("*") if path.stem.isascii() and path.stem.isdigit()]
+    paths = [*folder.glob("policy.*"), *sorted(kept, key=lambda path: -int(path.stem))]
+    return [path for path in paths if path.suffix in (".npz", ".onnx") and path.is_file()]
+
+
+def write_log(folder: Path, log: list[Row]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys([*(name for row in log for name in row), *_FIGURES])))
+    writer.writeheader()
+    writer.writerows(log)
+    with replacing(folder / LOG) as file:
+        file.write(text.getvalue().encode())
+
+
+def draw_curve(folder: Path, title: str, log: list[Row]) -> None:
+    if not importlib.util.find_spec("matplotlib"):
+        return
+    from matplotlib.figure import Figure  # Unlike pyplot, this opens no window.
+
+    panels = 1 + (EXPLOITABILITY in log[-1])
+    figure = Figure(figsize=(7, 1 + 3 * panels), layout="constrained")
+    axes, *lower = figure.subplots(panels, sharex=True, squeeze=False)[:, 0]
+    axes.set(title=title, ylabel="share of the wins", ylim=(0, 1))
+    [axes, *lower][-1].set(xlabel="million learner steps")
+    axes.axhline(0.5, color="grey", linewidth=0.8, linestyle=":")
+    steps = [row["steps"] / 1e6 for row in log]
+    for name in scores_in(log[-1]):
+        scores = [row.get(SCORE + name, math.nan) for row in log]
+        axes.plot(steps, scores, marker=".", label=f"against {printable(name):.60}")
+    for label in axes.legend(loc="lower right").get_texts():
+        label.set_parse_math(False)
+    for panel in lower:
+        values = [row.get(EXPLOITABILITY, math.nan) for row in log]
+        panel.plot(steps, values, marker=".")
+        panel.set(ylabel="exact exploitability", yscale="log" if any(value > 0 for value in values) else "linear")
+    with replacing(folder / CURVE) as file:
+        figure.savefig(file, format="png")
+
+
+def scores_in(row: Row) -> dict[str, float]:
+    return {name.removeprefix(SCORE): value for name, value in row.items() if name.startswith(SCORE)}
+
+
+class TensorBoard:
+    """The log for TensorBoard, if that is installed. Opening it drops any steps from the first row's on."""
+
+    def __init__(self, folder: Path, first: Row) -> None:
+        self._writer: Any = None
+        if importlib.util.find_spec("tensorboard"):
+            writer = import_extra("torch.utils.tensorboard", "train").SummaryWriter
+            self._writer = writer(folder / BOARD, purge_step=first["steps"])
+        self.add(first)
+
+    def add(self, row: Row) -> None:
+        if self._writer:
+            for name in row.keys() - _CLOCKS:
+                self._writer.add_scalar(name, row[name], row["steps"])
+            self._writer.flush()
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.close()

@@ -1,0 +1,80 @@
+"""The decisions of one rollout, and their advantages. Importing this imports torch."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
+
+from cardzoo.agents.training.ppo.actors import MASKS, MOVES, Inputs
+from cardzoo.agents.training.ppo.hyperparameters import Hyperparameters
+from cardzoo.envs.kit import Floats, Words
+
+
+class RolloutBuffer:
+    """Decisions by step and row. Each side that learns has its own rewards, values and advantages in every row."""
+
+    def __init__(self, settings: Hyperparameters, sides: int) -> None:
+        shape = (settings.n_steps, settings.num_envs)
+        self.settings, self.size, self.generator = settings, shape[0] * shape[1], torch.Generator()
+        self.actions, self.movers, self.ended = (
+            np.empty(shape, np.int64),
+            np.empty(shape, np.int64),
+            np.empty(shape, bool),
+        )
+        self.log_probs, self.advantages = np.empty((2, *shape), np.float32)
+        self.rewards, self.values, self.returns = np.empty((3, *shape, sides), np.float32)
+        self._inputs: Inputs = {}
+        self._filled: dict[str, int] = {}
+
+    def keep(self, step: int, inputs: Inputs) -> None:
+        """Copy a step's inputs into memory that is used again for each rollout."""
+        for name, rows in inputs.items():
+            start = self._filled[name] if step else 0
+            end = self._filled[name] = start + len(rows)
+            if name not in self._inputs or end > len(self._inputs[name]):
+                larger = rows.new_empty((max(self.size, end * 3 // 2), *rows.shape[1:]))
+                larger[:start] = self._inputs.get(name, larger)[:start]
+                self._inputs[name] = larger
+            self._inputs[name][start:end] = rows
+
+    def estimate_advantages(self, last_values: Floats) -> None:
+        """Generalised advantage estimation, for each side. A decision's advantage is that of the side that made it."""
+        gamma, value, advantage = self.settings.gamma, last_values, np.zeros_like(last_values)
+        for step in reversed(range(len(self.values))):
+            goes_on = ~self.ended[step, :, None]
+            error = self.rewards[step] + gamma * value * goes_on - self.values[step]
+            advantage = error + gamma * self.settings.gae_lambda * advantage * goes_on
+            value, self.returns[step] = self.values[step], self.values[step] + advantage
+            self.advantages[step] = advantage[np.arange(len(advantage)), self.movers[step]]
+
+    def get(self, batch_size: int) -> Iterator[MaskableRolloutBufferSamples]:
+        """Minibatches, shuffled by the buffer's own generator."""
+        device, movers = self._inputs[MASKS].device, self.movers.ravel()
+        values, returns = (rotated(each.reshape(self.size, -1), movers) for each in (self.values, self.returns))
+        columns = (self.actions.ravel(), values, self.log_probs.ravel(), self.advantages.ravel(), returns)
+        counts = (
+            np.count_nonzero(self._inputs[MASKS][: self.size].numpy(force=True), axis=1)
+            if MOVES in self._inputs
+            else None
+        )
+        # Even parts: a last minibatch of one would have no spread to scale its advantages by.
+        for rows in torch.randperm(self.size, generator=self.generator).tensor_split(max(self.size // batch_size, 1)):
+            places = {MOVES: torch.from_numpy(_moves_of(rows.numpy(), counts))} if counts is not None else {}
+            inputs: Any = {
+                name: stored.index_select(0, places.get(name, rows).to(device)) for name, stored in self._inputs.items()
+            }
+            numbers = (torch.from_numpy(column[rows.numpy()].ravel()).to(device) for column in columns)
+            yield MaskableRolloutBufferSamples(inputs, *numbers, inputs[MASKS])  # type: ignore[call-arg]
+
+
+def rotated(by_side: Floats, steps: Words) -> Floats:
+    """Each row's columns, starting that many steps on."""
+    sides = by_side.shape[1]
+    return np.take_along_axis(by_side, (np.arange(sides) + steps[:, None]) % sides, axis=1) if sides > 1 else by_side
+
+
+def _moves_of(rows: Words, counts: Words) -> Words:
+    ends = np.cumsum(counts[rows])
+    return np.repeat(np.cumsum(counts)[rows] - ends, counts[rows]) + np.arange(ends[-1])

@@ -1,0 +1,288 @@
+import csv
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import msgspec
+import numpy as np
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import support
+from cardzoo import agents, benchmarks, envs
+from cardzoo.agents.players.network.network import Network
+from cardzoo.agents.training.ppo.actors import MASKS, as_tensors
+from cardzoo.agents.training.ppo.checkpoint import Checkpoint, claim, is_run, policy_files, read_run
+from cardzoo.agents.training.ppo.hyperparameters import Hyperparameters
+from cardzoo.agents.training.ppo.positions import Positions
+from cardzoo.benchmarks.exploit import exploit
+from cardzoo.cli.train import read_count
+from cardzoo.envs.core.engine import engine_of
+from helpers.training import make_trainer
+
+SAMPLE = support.ROOT / "tests/samples/training-1"
+KUHN = support.ROOT / "examples/kuhn_poker.py"
+TINY = {"num_envs": 16, "n_steps": 8, "batch_size": 64, "width": 16, "round_rollouts": 2, "score_deals": 4}
+SMALL = {"num_envs": 256, "n_steps": 8, "batch_size": 256, "width": 64, "learning_rate": 0.005, "score_deals": 50}
+ROUND = 256
+
+
+def train(folder, rounds=3, game="crazy_eights", **keywords):
+    return agents.train(game, folder, **{"steps": rounds * ROUND, "seed": 1, "hyperparameters": TINY, **keywords})
+
+
+def flags(hyperparameters):
+    return [f"--set={name}={value}" for name, value in hyperparameters.items()]
+
+
+def weights(folder):
+    return b"".join(part.tobytes() for layer in Network.load(folder / "policy.npz").layers for part in layer)
+
+
+def read_log(folder):
+    with (folder / "log.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+
+
+def score(game, policy, rival):
+    return benchmarks.tournament(game, [str(policy), rival], deals=500, seed=0).games[0].pairs[0]
+
+
+def test_brief_self_play_from_nothing_improves_the_policy(tmp_path):
+    trained = agents.train("pec", tmp_path, steps=60_000, seed=0, hyperparameters={**SMALL, "round_rollouts": 10})
+    log = read_log(tmp_path)
+    assert [int(row["steps"]) for row in log] == [0, 20480, 40960, 61440]
+    assert float(log[0]["score_vs_heuristic"]) < 0.2
+    assert score("pec", trained.policy, "heuristic").low > 0.4
+    assert len(Checkpoint.load(tmp_path / "checkpoint.npz").pool) == 3
+    assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
+    board = EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("score_vs_heuristic")
+    assert [event.value for event in board] == pytest.approx([float(row["score_vs_heuristic"]) for row in log])
+
+
+def test_imitation_learns_the_heuristics_moves(tmp_path):
+    trained = agents.train("crazy_eights", tmp_path, steps=60_000, imitate=60_000, seed=0, hyperparameters=SMALL)
+    assert score("crazy_eights", trained.policy, "heuristic").low > 0.42
+
+
+def test_the_seed_decides_the_weights_and_no_global_generator_is_touched(tmp_path):
+    def global_states():
+        return random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
+
+    for name, seed in [("a", 1), ("b", 1), ("c", 2)]:
+        torch.rand(1), np.random.random()
+        before = global_states()
+        train(tmp_path / name, seed=seed, imitate=ROUND)
+        assert global_states() == before
+    assert weights(tmp_path / "a") == weights(tmp_path / "b") != weights(tmp_path / "c")
+
+
+def test_a_run_that_is_interrupted_and_then_killed_ends_as_an_unbroken_one(tmp_path):
+    rounds, folder = 50, tmp_path / "broken"
+    train(tmp_path / "whole", rounds, imitate=ROUND)
+    command = ["train", "crazy_eights", "--out", folder, "--steps", rounds * ROUND, "--seed", 1, "--imitate", ROUND]
+    command = [sys.executable, "-P", "-m", "cardzoo.cli.main", *map(str, command), *flags(TINY), "--resume"]
+    for stop, rows in [(signal.SIGINT, 2), (signal.SIGKILL, 10)]:
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            while process.poll() is None and not ((folder / "log.csv").exists() and len(read_log(folder)) >= rows):
+                time.sleep(0.002)
+            time.sleep(random.uniform(0, 0.05))
+            process.send_signal(stop)
+            said = process.communicate()[1]
+        assert process.returncode == (130 if stop == signal.SIGINT else -stop), said
+        assert ("--resume" in said) == (stop == signal.SIGINT)
+    assert len(read_log(folder)) <= rounds
+    agents.train("crazy_eights", folder, resume=True)
+    assert weights(folder) == weights(tmp_path / "whole")
+    assert [row["score_vs_random"] for row in read_log(folder)] == [
+        row["score_vs_random"] for row in read_log(tmp_path / "whole")
+    ]
+    assert not list(folder.glob(".*.partial"))
+
+
+def test_minutes_end_a_run(tmp_path):
+    trained = train(tmp_path, steps=None, minutes=0.005)
+    assert trained.seconds >= 0.3
+    assert all(float(row["seconds"]) < 0.3 for row in read_log(tmp_path)[:-1])
+
+
+@pytest.fixture
+def stored_run(tmp_path):
+    return shutil.copytree(SAMPLE, tmp_path / "run")
+
+
+def test_the_stored_sample_resumes_with_its_pool_and_takes_more_steps(stored_run):
+    before = Checkpoint.load(stored_run / "checkpoint.npz")
+    trained = agents.train("crazy_eights", stored_run, steps=3 * ROUND, resume=True)
+    after = Checkpoint.load(stored_run / "checkpoint.npz")
+    assert (trained.seed, trained.steps, len(after.pool)) == (1, 3 * ROUND, 3)
+    assert after.log[:-1] == before.log
+    assert np.array_equal(after.pool[1]["weights_0"], before.pool[1]["weights_0"])
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"resume": False}, "already holds a run"),
+        ({"game": "pec"}, "it trains crazy_eights-v0, not pec-v0"),
+        ({"seed": 2}, "it has seed=1, not 2"),
+        ({"options": {"players": 3}}, "it has players=4, not 3"),
+        ({"opponents": "random"}, "it has opponents"),
+        ({"hyperparameters": {"width": 32}}, "it has width=8, not 32"),
+    ],
+)
+def test_a_folder_with_another_run_is_refused_and_left_as_it_was(stored_run, keywords, message):
+    before = contents(stored_run)
+    with pytest.raises(ValueError, match=message):
+        agents.train(**{"game": "crazy_eights", "out": stored_run, "resume": True, **keywords})
+    assert contents(stored_run) == before
+
+
+def test_a_folder_in_use_or_with_a_strange_policy_is_refused(tmp_path):
+    with claim(tmp_path, resume=False), pytest.raises(ValueError, match="Another run is writing"):
+        train(tmp_path)
+    (tmp_path / "policy.npz").write_text("precious")
+    with pytest.raises(ValueError, match=r"holds policy\.npz, but no checkpoint"):
+        train(tmp_path, resume=True)
+    assert (tmp_path / "policy.npz").read_text() == "precious"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda header, arrays: header.update(format=3), "Upgrade cardzoo"),
+        (lambda header, arrays: header.update(log=[]), "damaged"),
+        (lambda header, arrays: header["log"][0].update({"=1+1": 0}), "damaged"),
+        (lambda header, arrays: arrays.pop("lowest_inputs"), "lacks 'lowest_inputs'"),
+        (lambda header, arrays: arrays.update(lowest_inputs=np.zeros(3)), "does not fit"),
+        (lambda header, arrays: arrays.update({"pool.0.weights_0": np.zeros((3, 8))}), "another encoding"),
+        (lambda header, arrays: header["plan"].update(encoding="0"), "it has encoding='0'"),
+        (lambda header, arrays: header["plan"].update(opponents=["bot.py:Bot"]), "name them again"),
+    ],
+)
+def test_a_damaged_checkpoint_is_refused_and_the_programs_it_names_are_not_run(stored_run, change, message):
+    with np.load(stored_run / "checkpoint.npz") as file:
+        arrays = dict(file)
+    header = json.loads(arrays.pop("metadata").item())
+    change(header, arrays)
+    np.savez(stored_run / "checkpoint.npz", metadata=json.dumps(header), **arrays)
+    with pytest.raises(ValueError, match=message):
+        agents.train("crazy_eights", stored_run, steps=3 * ROUND, resume=True)
+
+
+@pytest.mark.parametrize("resume", [False, True])
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"minutes": 1}, "not both"),
+        ({"steps": 0}, "steps must be a whole number from 1"),
+        ({"steps": None, "minutes": float("nan")}, "minutes must be"),
+        ({"hyperparameters": {"learning_rte": 1}}, "Did you mean 'learning_rate'"),
+        ({"hyperparameters": {"self_play": 2}}, "from 0 to 1"),
+        ({"hyperparameters": {"num_envs": 65536}}, "num_envs times n_steps"),
+        ({"opponents": ["heurstic"]}, "Did you mean 'heuristic'"),
+        ({"opponents": [SAMPLE.parent / "policy-1.npz"], "game": "pec"}, "cannot play pec"),
+    ],
+)
+def test_bad_arguments_are_refused_before_the_folder_is_made(tmp_path, keywords, message, resume):
+    with pytest.raises(ValueError, match=message):
+        train(tmp_path / "run", resume=resume, **keywords)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("game", ["belote", "crazy_eights"])
+def test_shared_weights_treat_the_suits_alike(game):
+    actor = make_trainer(game, width=64, bfloat16=False).model.actor
+
+    def logits(env):
+        engine = engine_of(env)
+        positions = Positions(engine.game, engine.states, engine.rows, engine.field("player").copy(), None)
+        inputs = actor.read(positions) | {MASKS: np.ones((1, len(env.action_names)), bool)}
+        return actor(as_tensors(inputs, actor.device))[0][0]
+
+    def swap(name):
+        return name.translate(str.maketrans("CDHS", "HCSD"))
+
+    env, twin, rng = envs.make(game), envs.make(game), random.Random(0)
+    mirror = [env.action_names.index(swap(name)) for name in env.action_names]
+    for seed in range(4):
+        env.reset(seed=seed)
+        twin.reset(seed=seed, options={"deal": json.loads(swap(json.dumps(support.dealt(env, 0))))})
+        for _ in range(30):
+            one, other = logits(env), logits(twin)
+            assert one.std() > 1e-3
+            assert torch.allclose(one, other[mirror], atol=1e-6)
+            move = rng.choice([name for name in support.legal_names(env) if name != "pass"] or ["pass"])
+            env.step(move)
+            twin.step(swap(move))
+            if support.is_over(env):
+                break
+
+
+def test_a_policy_trained_on_single_hands_ignores_the_match_score(tmp_path):
+    first_layer = Network.load(train(tmp_path, game="dominoes").policy).layers[0][0]
+    layout = envs.GAMES["dominoes"].observation
+    assert not first_layer[layout["scores"]].any()
+    assert first_layer[layout["hand"]].any(axis=1).all()
+
+
+class AlwaysBets:
+    def act(self, turn):
+        return "bet" if turn.action_mask[1] else "call"
+
+
+def test_exploit_finds_the_known_best_response_in_a_users_game():
+    # Against a player who never checks or folds, the best is to fold a jack: (-1 + 0 + 2) / 3 chips a hand.
+    game = envs.register(KUHN).name
+    settings = {**SMALL, "width": 16, "n_steps": 4}
+    found = exploit(game, AlwaysBets(), steps=15_000, seed=0, options={"reward": "points"}, hyperparameters=settings)
+    assert 0.25 < found.margin_low < 1 / 3 < found.margin_high
+    assert (found.games, found.policy, found.agent) == (10_000, None, "<AlwaysBets>")
+
+
+def test_the_exploit_command_reports_a_score_with_its_interval(tmp_path):
+    arguments = ["-a", "random", "--steps", "10k", "--deals", 300, "--seed", 3, "--out", tmp_path, "--json"]
+    run = support.run_cardzoo("exploit", "pec", *arguments, *flags(SMALL))
+    found = json.loads(run.stdout)
+    assert 0.9 < found["low"] <= found["score"] <= found["high"]
+    assert (found["games"], found["steps"], found["policy"]) == (600, 10_240, str(tmp_path / "policy.npz"))
+    assert "v random" in run.stderr
+
+
+def test_the_train_command_reads_counts_as_typed(tmp_path):
+    assert [read_count(typed) for typed in ["1500", "1,500", "1_500", "1.5e3", " 1.5K "]] == [1500] * 5
+    run = support.run_cardzoo("train", "pec", "--out", tmp_path, "--steps", "1,5")
+    assert (run.returncode, "give a whole number" in run.stderr) == (2, True)
+
+
+def test_the_docs_list_every_hyperparameter_and_shipped_policy():
+    page = (support.ROOT / "docs/training.md").read_text()
+    for option in msgspec.structs.fields(Hyperparameters):
+        assert f"| `{option.name}` | {option.default} |" in page
+    for game in support.GAMES:
+        assert f"cardzoo train {game} " in page
+
+
+def test_a_bot_that_changes_the_working_folder_does_not_move_the_run(tmp_path, monkeypatch):
+    class Wanderer:
+        def act(self, turn):
+            os.chdir(tmp_path / "elsewhere")
+            return turn.legal_actions[0]
+
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path)
+    trained = train("run", rounds=1, opponents=Wanderer())
+    assert policy_files(tmp_path / "run") == [trained.policy]
+    assert is_run(tmp_path / "run")
+    assert [row["steps"] for row in read_run(tmp_path / "run")[1]] == [0, ROUND]
+    assert not list((tmp_path / "elsewhere").iterdir())
