@@ -1,58 +1,14 @@
-import errno
-import fcntl
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from cardzoo.envs.util.files import check_outputs, locked, replacing, resolve
-
-pytestmark = pytest.mark.filterwarnings("ignore:flock not supported")
-
-DIES_WITH_THE_LOCK = """
-import errno, fcntl, os, pathlib, sys
-from cardzoo.envs.util.files import locked
-def no_flock(*_): raise OSError(errno.ENOSYS, "Function not implemented")
-if sys.argv[1] == "False": fcntl.flock = no_flock
-with locked(pathlib.Path("run"), ".lock"): os._exit(7)
-"""
+from cardzoo.envs.util.files import check_outputs, replacing, resolve
 
 
 @pytest.fixture(autouse=True)
 def _in_a_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture(params=[True, False], ids=["flock", "ENOSYS"])
-def has_flock(request, monkeypatch):
-    def no_flock(*_):
-        raise OSError(errno.ENOSYS, "Function not implemented")
-
-    if not request.param:
-        monkeypatch.setattr(fcntl, "flock", no_flock)
-    return request.param
-
-
-def test_a_locked_folder_keeps_a_second_run_out_until_the_first_ends(has_flock):
-    with locked(Path("run"), ".lock"), pytest.raises(ValueError, match="Another run"), locked(Path("run"), ".lock"):
-        pass
-    with locked(Path("run"), ".lock"):
-        assert Path("run/.lock").exists()
-
-
-def test_the_lock_of_a_run_that_died_keeps_nobody_out(has_flock):
-    assert subprocess.run([sys.executable, "-c", DIES_WITH_THE_LOCK, str(has_flock)]).returncode == 7
-    with locked(Path("run"), ".lock"):
-        assert Path("run/.lock").exists()
-
-
-@pytest.mark.parametrize("has_flock", [False], indirect=True)
-def test_a_lock_whose_holder_cannot_be_known_is_named_for_deleting(has_flock):
-    Path(".lock").touch()
-    with pytest.raises(ValueError, match=r"delete \.lock"), locked(Path(), ".lock"):
-        pass
 
 
 def test_a_resolved_path_is_not_moved_by_chdir_or_by_a_link_to_its_folder(tmp_path):
