@@ -34,7 +34,10 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
 
     def get_call_template(self, args: Iterable[Any], kws: dict[str, Any]) -> Any:
         # Numba would compile a fresh copy for each constant argument.
-        return super().get_call_template(tuple(types.unliteral(arg) for arg in args), kws)
+        template, signature, args, kws = super().get_call_template(tuple(map(types.unliteral, args)), kws)
+        # It would also offer a variant's state the copy that was compiled for the parent's, with a warning.
+        template.cases = [case for case in template.cases if case.args == tuple(args)] or template.cases
+        return template, signature, args, kws
 
 
 class _DistinctArrays(DefinedCasts):
@@ -82,7 +85,7 @@ def driver(function: Callable[..., Any], *, nogil: bool = True) -> Callable[...,
         # This keeps the symbols of different games apart. The hash does not see what `action_count` reads.
         bound.__qualname__ = f"{function.__name__}_{name}_{len(game.actions)}"
         loop = numba.jit(nogil=nogil, **_DRIVER_OPTIONS)(bound)
-        loop._cache = _DiskCache(bound.__qualname__, (game.parent or game).name)
+        loop._cache = _DiskCache(bound.__qualname__, constants["rules"].GAME.name)
         return loop
 
     return for_game

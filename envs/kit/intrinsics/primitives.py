@@ -15,9 +15,12 @@ from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-State: TypeAlias = Any  # One record of a game's `state_record`; its fields are attributes.
+State: TypeAlias = Any
+"""One record of a game's `state_record`. Its fields are attributes, as in `s.player`."""
 Words: TypeAlias = NDArray[np.int64]
+"""An array of 64-bit integers, such as the numbers of cards."""
 Floats: TypeAlias = NDArray[np.float32]
+"""An array of 32-bit floats, such as an observation."""
 
 _I64 = ir.IntType(64)
 _ALL = 2**64 - 1
@@ -112,7 +115,7 @@ def _emit_split(_: Any, builder: Any, seed: Any, index: Any) -> Any:
 
 @_on_words(_emit_split, arguments=2)
 def split(seed: int, index: int) -> int:
-    """The index-th random word of a seed's stream (SplitMix64). It can seed a stream of its own."""
+    """The index-th random 64-bit integer of a seed's stream (SplitMix64). It can serve as another seed."""
     word = (int(seed) + (int(index) + 1) * GAMMA) & _ALL
     for shift, factor in ROUNDS:
         word = (word ^ word >> shift) * factor & _ALL
