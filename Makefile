@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # The release that the shipped policies were trained with. Install another build into $(VENV) first to use that one.
 TORCH ?= torch==2.13.0
 
-.PHONY: demo quick test slow lint installs compatibility soak speed docs pictures golden
+.PHONY: demo quick test slow lint installs compatibility soak speed docs site pictures golden
 
 demo: $(VENV)/.core
 	$(BIN)/cardzoo tournament -a random -a heuristic -a ppo --seed 1
@@ -42,9 +42,12 @@ soak: $(VENV)/.core
 speed: $(VENV)/.dev
 	$(BIN)/cardzoo speed --peers --train
 
-docs: $(VENV)/.core
+docs: $(VENV)/.dev
 	$(BIN)/python tools/tables.py
-	$(BIN)/python tools/reference.py
+	$(BIN)/typer tools/commands.py utils docs --name cardzoo --title "Commands and flags" --output docs/commands.md
+
+site: $(VENV)/.dev
+	$(BIN)/mkdocs build
 
 pictures: $(VENV)/.dev
 	$(BIN)/python tools/pictures.py
@@ -62,5 +65,5 @@ $(VENV)/.core: pyproject.toml | $(BIN)/python
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet "pip>=25.1"
-	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable ".[train,onnx,render,report,web,pandas,dask,peers]" --group dev
+	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable ".[train,onnx,render,report,web,pandas,dask,chat,peers]" --group dev
 	touch $@ $(VENV)/.core

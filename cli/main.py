@@ -41,7 +41,7 @@ def _about(
     """Train and benchmark agents on hidden-information games."""
 
 
-def _build(arguments: list[str]) -> typer.Typer:
+def build_app(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_about)
     for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
@@ -64,7 +64,7 @@ def _run(arguments: list[str]) -> Any:
         sys.stdout.reconfigure(errors="backslashreplace")  # A name that cannot be encoded must not cost the results.
     _announce_compiling()
     try:
-        status = _build(arguments)(arguments, prog_name="cardzoo", standalone_mode=False)
+        status = build_app(arguments)(arguments, prog_name="cardzoo", standalone_mode=False)
     except (SystemExit, typer.Abort) as error:
         # Typer and rich would end quietly here, with a status that means something else.
         if isinstance(error.__context__, BrokenPipeError | EOFError):

@@ -13,7 +13,8 @@ CORE = [
         for name in ("rules", "kit", "util", "contract/test_golden.py", "contract/test_pettingzoo.py")
     ),
     *(f"tests/envs/test_{name}.py" for name in ("bad_input", "record_files", "scripting", "threads", "versions")),
-    *(f"tests/agents/{name}" for name in ("exact", "test_released.py", "test_single_seat.py", "test_spec.py")),
+    *(f"tests/agents/{name}" for name in ("solver", "test_released.py", "training/test_single_seat.py")),
+    "tests/agents/loading/test_spec.py",
     *(f"tests/benchmarks/tournaments/test_{name}.py" for name in ("folders", "lineups", "round_robin")),
     *(f"tests/cli/test_{name}.py" for name in ("main", "tournament")),
 ]

@@ -1,0 +1,40 @@
+site_name: cardzoo
+site_dir: build/site
+strict: true
+use_directory_urls: false  # So that the site also works from a folder.
+
+theme:
+  name: material
+  font: false  # The default loads fonts from another server.
+  features: [content.code.copy, navigation.sections, navigation.footer, search.highlight]
+  palette:
+    - {media: "(prefers-color-scheme: light)", scheme: default, primary: teal}
+    - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: teal}
+
+validation: {omitted_files: warn, absolute_links: warn, unrecognized_links: warn, anchors: warn}
+
+markdown_extensions:
+  - tables
+  - toc: {permalink: true, toc_depth: 3}
+  - pymdownx.highlight
+  - pymdownx.superfences
+
+plugins:
+  - search
+  - offline
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.typing]
+          options:
+            filters: public
+            heading_level: 2
+            inherited_members: true
+            members_order: __all__
+            separate_signature: true
+            show_bases: false
+            show_if_no_docstring: true
+            show_root_heading: true
+            show_signature_annotations: true
+            show_source: false
+            signature_crossrefs: true
