@@ -31,10 +31,10 @@ lint: $(VENV)/.dev
 installs: $(VENV)/.dev
 	$(BIN)/python tests/installs.py
 
-# The tests of the core on the lowest versions that we allow, a few on other Pythons, and what we install beside.
+# The tests of the core and the extras on the lowest versions that we allow, a few on other Pythons, and what we install beside.
 PYTHONS ?= 3.12 3.13
 compatibility: $(VENV)/.dev
-	$(BIN)/python tests/compatibility.py --pythons $(PYTHONS) --quick $(QUICK)
+	$(BIN)/python tests/compatibility.py --torch "$(TORCH)" --pythons $(PYTHONS) --quick $(QUICK)
 
 soak: $(VENV)/.core
 	PYTHONPATH=tests $(BIN)/python tools/soak.py

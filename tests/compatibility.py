@@ -18,6 +18,11 @@ CORE = [
     *(f"tests/benchmarks/tournaments/test_{name}.py" for name in ("folders", "lineups", "round_robin")),
     *(f"tests/cli/test_{name}.py" for name in ("main", "tournament")),
 ]
+# Together these use every extra.
+EXTRAS = [
+    "tests/test_samples.py",
+]
+TEST_TOOLS = ["pytest-xdist", "hypothesis", "httpx2"]
 # What else is asked for, and on which platform. These are resolved only: nothing of theirs is installed or started.
 NEIGHBOURS = {
     "RLlib": ("ray[rllib]>=2.61", []),
@@ -30,11 +35,15 @@ def uv(*arguments, **keywords):
     subprocess.run([sys.executable, "-m", "uv", "--quiet", *map(str, arguments)], cwd=ROOT, check=True, **keywords)
 
 
-def run_tests(python, resolution, tests):
+def run_tests(python, resolution, tests, torch=None):
+    """With `torch`, the extras are installed too. pip installs that build first, as it does for `make test`."""
     with tempfile.TemporaryDirectory() as folder:
-        uv("venv", "--python", python, folder)
-        uv("pip", "install", "--python", folder, "--resolution", resolution, "--requirements", "pyproject.toml")
-        uv("pip", "install", "--python", folder, "--editable", ".[report]", "pytest", "pytest-xdist", "hypothesis")
+        uv("venv", "--seed", "--python", python, folder)
+        if torch:
+            subprocess.run([f"{folder}/bin/python", "-m", "pip", "install", "--quiet", torch], check=True)
+        wanted = ["--requirements", "pyproject.toml", *(["--all-extras"] if torch else [])]
+        uv("pip", "install", "--python", folder, "--resolution", resolution, *wanted)
+        uv("pip", "install", "--python", folder, "--editable", ".[report]", "pytest", *TEST_TOOLS)
         pytest = [f"{folder}/bin/python", "-m", "pytest", "-q", "-p", "helpers.without_extras", "-m", "not slow"]
         print(f"Python {python}, with {resolution} versions:", flush=True)
         subprocess.run([*pytest, "-n", "2", "--dist", "worksteal", *tests], cwd=ROOT, check=True)
@@ -44,10 +53,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pythons", nargs="*", default=[], help="Versions or paths. uv finds or fetches them.")
     parser.add_argument("--quick", nargs="*", default=CORE, help="The tests to run on those.")
+    parser.add_argument("--torch", default="torch", help="The build of torch for the extras.")
     given = parser.parse_args()
     for name, (requirement, flags) in NEIGHBOURS.items():
         uv("pip", "compile", "pyproject.toml", "-", *flags, input=requirement.encode(), stdout=subprocess.DEVNULL)
         print(f"cardzoo resolves with {name}.", flush=True)
-    run_tests(sys.executable, "lowest-direct", CORE)
+    run_tests(sys.executable, "lowest-direct", CORE + EXTRAS, given.torch)
     for python in given.pythons:
         run_tests(python, "highest", given.quick)

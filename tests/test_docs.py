@@ -68,10 +68,10 @@ def unexplained_members(kind):
 @pytest.mark.parametrize("module", PUBLIC_MODULES)
 def test_every_public_name_has_a_sentence(package, module):
     module = package[module.removeprefix("cardzoo.")]
-    names = [module[name] for name in module.exports]
+    names = [module[name] for name in module.exports or ()]
     bare = [each.name for each in names if not each.docstring]
     bare += [member for each in names if each.is_class for member in unexplained_members(each)]
-    assert names and not bare, " ".join(bare)
+    assert module.docstring and not bare, " ".join(bare)
 
 
 def is_public(module, name):

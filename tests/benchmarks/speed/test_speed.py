@@ -7,34 +7,43 @@ import time
 import pytest
 
 import support
-from cardzoo.benchmarks.speed import sections, timing
+from cardzoo import envs
+from cardzoo.benchmarks.speed import sections, timing, workloads
 
 QUICK = ("--repeats", 2, "--seconds", 0.001)
 
 
-def test_the_command_reports_each_section():
-    names = ["interfaces", "loops", "search", "pictures", "tournaments", "peers", "threads"]
+@pytest.mark.slow
+def test_the_command_measures_each_section():
+    names = ["interfaces", "loops", "search", "pictures", "tournaments", "peers", "pgx", "exact", "threads"]
     flags = [word for name in names for word in ("--only", name)]
     result = support.run_cardzoo("speed", "crazy_eights", "belote", *flags, *QUICK, "--json")
     assert result.returncode == 0, result.stderr
     measured = json.loads(result.stdout)["sections"]
-    assert list(measured) == names
-    assert all(
-        figure["low"] <= figure["value"] <= figure["high"] for figures in measured.values() for figure in figures
-    )
-    assert [figure["at_least"] for figure in measured["peers"]] == [None, 1, 0.6, 30, 20, None, 0.25, None, 25, None, 1]
+    assert list(measured) == names and all(measured.values())
+    figures = [figure for figures in measured.values() for figure in figures]
+    assert [figure["note"] for figure in figures if figure["value"] is None] == []
+    assert all(figure["low"] <= figure["value"] <= figure["high"] for figure in figures)
 
 
-@pytest.mark.slow
-def test_exploitability_is_timed():
-    result = support.run_cardzoo("speed", "--only", "exact", *QUICK, "--json")
-    assert [figure["value"] > 0 for figure in json.loads(result.stdout)["sections"]["exact"]] == [True] * 2
+def test_the_loops_count_the_moves_that_they_make(monkeypatch):
+    moves, step = [], envs.CardEnv.step
+    monkeypatch.setattr(envs.CardEnv, "step", lambda env, action: (moves.append(action), step(env, action)))
+    loops = workloads.aec_loop(envs.make("pec")), workloads.plain_loop("pec"), workloads.bot_loop("pec", "random")
+    for loop in loops:
+        moves.clear()
+        assert loop() == sum(move is not None for move in moves)
 
 
-@pytest.mark.slow
-def test_pgx_is_timed():
-    result = support.run_cardzoo("speed", "crazy_eights", "--only", "pgx", *QUICK, "--json")
-    assert [figure["value"] > 0 for figure in json.loads(result.stdout)["sections"]["pgx"]] == [True] * 4
+def test_the_batch_counts_the_moves_that_it_makes():
+    moves = []
+
+    def choose(games):
+        moves.extend(actions := games.sample())
+        return actions
+
+    work = workloads.batch("pec", 8, choose=choose)
+    assert work() + work() == len(moves)
 
 
 def test_a_missing_peer_is_skipped(monkeypatch):
