@@ -2,9 +2,9 @@
 
 import gzip
 import io
+import itertools
 import json
 import os
-import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,18 +16,9 @@ from cardzoo.envs.records import check_shape, clean_record
 from cardzoo.envs.util.files import replacing
 
 MAX_RECORD_LENGTH = 16_000_000  # Characters: room for the longest game that `max_steps` allows.
-MAX_NESTING = 32
 
-_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+("?)')
-_BRACKET = re.compile(r"[\[\]{}]")
 # Besides spacing: commas between records, the marks of files that were joined, and DOS's end of file.
-_FILLER = re.compile(r"[\s,\ufeff\x1a]*")
-_UNDECODED = re.compile(r"[\udc80-\udcff]")
-
-
-class _LineError(ValueError):
-    def __init__(self, line: int, message: str) -> None:
-        super().__init__(f"line {line}: {message}")
+_FILLER = " \t\n,\ufeff\x1a"
 
 
 def write_records(path: str | os.PathLike[str], records: Iterable[Mapping[str, Any]]) -> int:
@@ -50,96 +41,75 @@ def write_records(path: str | os.PathLike[str], records: Iterable[Mapping[str, A
 
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
-    """Each record in a file, checked by replaying it, with its moves and cards under their proper names."""
-    for line, value in read_values(path):
-        for index, record in enumerate(value if isinstance(value, list) else [value], 1):
-            try:
-                yield clean_record(record)
-            except ValueError as error:
-                which = f"Record {index} of the list: " if isinstance(value, list) else ""
-                raise ValueError(f"{path}, line {line}: {which}{error}") from None
-
-
-def read_values(path: str | os.PathLike[str]) -> Iterator[tuple[int, Any]]:
-    """Each JSON value in a file, with the number of its first line. A list is one value."""
-    with Path(path).expanduser().open("rb") as file:
+    """Yield each record in a file. It is checked by replaying it, and its moves and cards get their proper names."""
+    for place, value in read_values(path):
         try:
-            for line, text in _split_values(_read_lines(file)):
-                yield from ((line, value) for value in _parse(line, text))
-        except _LineError as error:
-            raise ValueError(f"{path}, {error}") from None
-
-
-def _read_lines(file: io.BufferedReader) -> Iterator[tuple[int, str]]:
-    number = 1
-    try:
-        binary: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-        with io.TextIOWrapper(binary, json.detect_encoding(binary.peek(4)), "surrogateescape") as text:
-            while line := text.readline(MAX_RECORD_LENGTH + 1):
-                if len(line) > MAX_RECORD_LENGTH:
-                    raise _LineError(number, f"It is longer than the limit of {MAX_RECORD_LENGTH:,} characters.")
-                if not line.isascii() and _UNDECODED.search(line):
-                    raise _LineError(number, "It is not UTF-8 text. Save the file as UTF-8.")
-                yield number, line
-                number += 1
-    except UnicodeError:
-        raise _LineError(number, "The text is damaged from about here on. Save the file as UTF-8.") from None
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise _LineError(number, "The gzip file is cut off or damaged from about here on.") from None
-
-
-def _split_values(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """Join the lines of a record that is spread over several. Yields the first line's number and the text."""
-    pending: list[str] = []
-    first = depth = length = 0
-    for number, line in lines:
-        if not pending:
-            if _FILLER.fullmatch(line):
-                continue
-            first, length = number, 0
-        elif line.startswith("{") and pending[0].startswith('{"'):
-            break  # The next record of a JSON Lines file.
-        pending.append(line)
-        if (length := length + len(line)) > MAX_RECORD_LENGTH:
-            raise _LineError(first, f"The record is longer than the limit of {MAX_RECORD_LENGTH:,} characters.")
-        if not all(_STRING.findall(line)):
-            raise _LineError(number, "A closing quote is missing: is the line cut off? Complete it, or remove it.")
-        for bracket in _BRACKET.finditer(_STRING.sub("", line)):
-            depth += 1 if bracket[0] in "[{" else -1
-            if depth > MAX_NESTING:
-                raise _LineError(number, f"It is nested deeper than the limit of {MAX_NESTING} levels.")
-        if depth <= 0:
-            yield first, "".join(pending)
-            pending, depth = [], 0
-    if pending:
-        raise _LineError(first, "The record is cut off: a bracket is never closed. Complete it, or remove it.")
-
-
-def _parse(first_line: int, text: str) -> Iterator[Any]:
-    position = _skip_filler(text, 0)
-    while position < len(text):
-        try:
-            value, end = _DECODER.raw_decode(text, position)
-        except json.JSONDecodeError as error:
-            found = text[error.pos : error.pos + 20].strip()
-            message = f"This is not JSON. {error.msg} at column {error.colno}, before {found!r}."
-            raise _LineError(first_line + error.lineno - 1, message) from None
+            yield clean_record(value)
         except ValueError as error:
-            raise _LineError(first_line, str(error)) from None
-        yield value
-        position = _skip_filler(text, end)
+            raise ValueError(f"{place}: {error}") from None
 
 
-def _skip_filler(text: str, position: int) -> int:
-    filler = _FILLER.match(text, position)
-    return filler.end() if filler else position
+def read_values(path: str | os.PathLike[str]) -> Iterator[tuple[str, Any]]:
+    """Each JSON value in a file, after its place for a message: "FILE, line 3". A list counts as its items."""
+    for line, value in _values(path):
+        if isinstance(value, list):
+            yield from ((f"{path}, line {line}, item {number} of the list", x) for number, x in enumerate(value, 1))
+        else:
+            yield f"{path}, line {line}", value
+
+
+def _values(path: str | os.PathLike[str]) -> Iterator[tuple[int, Any]]:
+    """The values, each after the number of its first line. The parser says whether one goes on in the next line."""
+    text, first, tried = "", 1, 0
+    for line in itertools.chain(_lines(path), [""]):
+        text += line
+        if line and len(text) < min(2 * tried, MAX_RECORD_LENGTH):
+            continue  # Trying a long list again after each of its lines would take quadratic time.
+        while rest := text.lstrip(_FILLER):
+            first, text = first + text.count("\n", 0, len(text) - len(rest)), rest
+            try:
+                value, end = _DECODER.raw_decode(text)
+            except json.JSONDecodeError as error:
+                if len(text) > MAX_RECORD_LENGTH:
+                    problem = f"The record is longer than the limit of {MAX_RECORD_LENGTH:,} characters"
+                elif line and error.pos == len(text):
+                    break
+                else:
+                    where = f"line {first + error.lineno - 1}, column {error.colno}"
+                    problem = f"The record is cut off or is not JSON ({error.msg}: {where}). Mend it, or remove it"
+                raise ValueError(f"{path}, line {first}: {problem}.") from None
+            except (ValueError, RecursionError) as error:
+                raise ValueError(f"{path}, line {first}: The record cannot be read: {error}.") from None
+            yield first, value
+            first, text = first + text.count("\n", 0, end), text[end:]
+        else:
+            first, text = first + text.count("\n"), ""
+        tried = len(text)
+
+
+def _lines(path: str | os.PathLike[str]) -> Iterator[str]:
+    number = 1
+    with Path(path).expanduser().open("rb") as file:
+        binary: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        try:
+            with io.TextIOWrapper(binary, json.detect_encoding(binary.peek(4))) as text:
+                while line := text.readline(MAX_RECORD_LENGTH + 1):
+                    if len(line) > MAX_RECORD_LENGTH:
+                        raise ValueError(f"{path}, line {number}: It is longer than {MAX_RECORD_LENGTH:,} characters.")
+                    yield line
+                    number += 1
+        except UnicodeDecodeError as error:
+            number += error.object.count(b"\n", 0, error.start)  # Text is decoded some lines ahead.
+            raise ValueError(f"{path}, line {number}: It is not Unicode text. Save the file as UTF-8.") from None
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            raise ValueError(f"{path}, line {number}: The gzip file is cut off or damaged from about here.") from None
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(mapping := dict(pairs)) < len(pairs):
         repeated, _ = Counter(key for key, _ in pairs).most_common(1)[0]
-        raise ValueError(f"The key {repeated!r:.60} is there twice. Keep one.")
+        raise ValueError(f"the key {repeated!r:.60} is there twice")
     return mapping
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, strict=False)
+_DECODER = json.JSONDecoder(object_pairs_hook=_object)
