@@ -1,7 +1,7 @@
-"""Checking a game's record, and replaying it. docs/records.md has the format."""
+"""Checking a game's record, replaying it, and saying who played it. docs/records.md has the format."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -29,10 +29,17 @@ class _Record(msgspec.Struct):
     notes: Any = None
 
 
+class Handover(msgspec.Struct):
+    """Who made the moves before the seats changed hands, in a game that went on from another."""
+
+    seats: list[str]
+    until: Annotated[int, msgspec.Meta(ge=0)]  # How many moves had been made.
+
+
 def replay(
     record: Mapping[str, Any], moves: int | None = None, *, on_illegal: str = "raise", render_mode: str | None = None
 ) -> CardEnv:
-    """The game at the end of a record or, given `moves`, after that many of its moves."""
+    """Make an environment that stands at the end of a record or, if `moves` is given, after that many moves."""
     record = check_shape(record)
     moves = Integer("moves", None, "", 0, len(record["moves"])).clean(moves)
     env = CardEnv(make_variant(record["game"], record["options"]), on_illegal, render_mode)
@@ -92,3 +99,29 @@ def fold_keys(mapping: Any, what: str) -> dict[str, Any]:
     if len(folded) < len(mapping):
         raise ValueError(f"{what} has two keys that differ only in case or spacing. Keep one.")
     return folded
+
+
+def entrants_of(record: Mapping[str, Any], move: int | None = None) -> list[str]:
+    """Who sat in each seat at the end, or for one move, counted from 0. It is empty if the notes do not say."""
+    if move is not None and (earlier := [each for each in handovers(record) if move < each.until]):
+        return earlier[0].seats
+    seats = _notes(record).get("seats")
+    return seats if isinstance(seats, list) and all(isinstance(name, str) for name in seats) else []
+
+
+def handovers(record: Mapping[str, Any]) -> list[Handover]:
+    try:
+        return sorted(msgspec.convert(_notes(record).get("earlier", []), list[Handover]), key=lambda each: each.until)
+    except msgspec.ValidationError:  # Notes are free, so this key may be a user's own.
+        return []
+
+
+def handover_notes(record: Mapping[str, Any], move: int, origin: Any) -> dict[str, Any]:
+    """The notes for a game that goes on from a record after `move` moves. `origin` says where that record is."""
+    earlier = [each for each in handovers(record) if each.until < move]
+    earlier.append(Handover(entrants_of(record, move - 1), move))
+    return {"earlier": msgspec.to_builtins(earlier), "origin": origin}
+
+
+def _notes(record: Mapping[str, Any]) -> Mapping[str, Any]:
+    return notes if isinstance(notes := record.get("notes"), Mapping) else {}
