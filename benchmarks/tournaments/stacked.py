@@ -47,11 +47,7 @@ def _listed(source: Stacked) -> Iterator[tuple[str, Any]]:
     if isinstance(source, str | os.PathLike):
         if not (path := resolve(source)).exists() or path.is_dir():
             raise ValueError(f"There is no file {source} of stacked deals.")
-        for line, value in read_values(path):
-            if isinstance(value, list):
-                yield from ((f"{source}, deal {number} of the list", deal) for number, deal in enumerate(value, 1))
-            else:
-                yield f"{source}, line {line}", value
+        yield from read_values(path)
     elif isinstance(source, Iterable) and not isinstance(source, Mapping):
         yield from ((f"Stacked deal {number}", deal) for number, deal in enumerate(source, 1))
     else:

@@ -48,7 +48,7 @@ def test_a_folder_keeps_its_deals_and_refuses_others(file, tmp_path):
     ("text", "changes", "message"),
     [
         ('{}\n{"hands": [["8S"], ["8S"]]}', {}, "line 2: .*8S"),
-        ('[{}, {"hand": []}]', {}, "deal 2 of the list: .*Did you mean 'hands'"),
+        ('[{}, {"hand": []}]', {}, "item 2 of the list: .*Did you mean 'hands'"),
         ("", {}, "was given none"),
         ("{}", {"game": [GAME, "dominoes"]}, "Name that game"),
         ("{}", {"stacked": "missing.jsonl"}, "There is no file"),
