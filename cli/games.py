@@ -26,5 +26,5 @@ def games(as_json: Json = False) -> None:
         for option in options_of(game):
             table.add_row(option.name, str(option.default), option.values)
         results.print(table, "")
-    small = ", ".join(game.name for game in all_games() if game.parent)
+    small = ", ".join(game.name for game in all_games() if game.small)
     results.print(f"Small enough to solve, for two players and with the common options only: {small}")

@@ -4,7 +4,7 @@ import copyreg
 import importlib
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -13,13 +13,13 @@ import pettingzoo
 
 from cardzoo.envs.core.variant import Variant, variant_of
 from cardzoo.envs.kit import MAX_PLAYERS, Game, Integer
+from cardzoo.envs.kit.spec import REQUIRED_PARTS
 from cardzoo.envs.util.modules import is_same_code, load_module
 from cardzoo.envs.util.names import unknown
 
 _BUILT_IN = ("belote", "crazy_eights", "dominoes", "pec", "three_up_three_down")
 # Found by name, but left out of the iteration of `GAMES`.
 _UNLISTED = ("small_dominoes", "tiny_dominoes", "tiny_eights")
-_CONTRACT = ("GAME", "setup", "reset", "legal", "apply", "observe", "reveal", "shown", "resample", "view")
 # Moves and cards are logged in a byte each, and the deck holds signed ones.
 _MAX_ACTIONS, _MAX_CARDS = 256, 128
 
@@ -56,6 +56,7 @@ _games = _Games()
 GAMES: Mapping[str, Game] = _games
 for _name in (*_BUILT_IN, *_UNLISTED):
     _games.add(_name, 0, f"cardzoo.envs.games.{_name}")
+_games.add("three_up_three_down", 1, "cardzoo.envs.games.three_up_three_down_v1")
 
 
 def all_games() -> list[Game]:
@@ -78,10 +79,29 @@ if hasattr(pettingzoo, "register"):  # The releases that AgileRL allows have no 
     for_each_game(_tell_pettingzoo)
 
 
-def find_game(name: str | Game) -> Game:
-    """A registered game, by name or id. Never imports a user's code, so it is safe for a name out of a file."""
+def find_game(name: str | Game, stored: Iterable[str] = ()) -> Game:
+    """The registered game that a user means. A bare name is the newest version.
+
+    On resuming, `stored` has the ids of the run's games, and a bare name is the version among those.
+    """
     if isinstance(name, Game):
         return name
+    key, version = _split(name)
+    ids = [f"{key}-v{each}" for each in _games.versions[key] if version in (None, each)]
+    return GAMES[next((game_id for game_id in map(str, stored) if game_id in ids), ids[0])]
+
+
+def stored_game(game_id: object) -> Game:
+    """The registered game that a file names. A bare name is the first version, as it was when the file was written.
+
+    Anybody may have written the file, so this never imports or runs what it names.
+    """
+    key, version = _split(game_id)
+    return GAMES[f"{key}-v{_games.versions[key][0] if version is None else version}"]
+
+
+def _split(name: object) -> tuple[str, int | None]:
+    """A registered name, and the registered version that follows it, if any does."""
     typed = str(name).strip().lower().removeprefix("cardzoo/")
     versioned = re.fullmatch(r"(.*)-v(\d{1,9})", typed)
     key = re.sub(r"[\s-]+", "_", versioned[1] if versioned else typed)
@@ -90,7 +110,7 @@ def find_game(name: str | Game) -> Game:
     if versioned and int(versioned[2]) not in _games.versions[key]:
         known = " and ".join(f"{key}-v{version}" for version in _games.versions[key])
         raise ValueError(f"This cardzoo has {known}, not {typed}. Register it, or try a newer release.")
-    return GAMES[f"{key}-v{int(versioned[2])}" if versioned else key]
+    return key, int(versioned[2]) if versioned else None
 
 
 def make_variant(game: str | Game, options: Mapping[str, Any]) -> Variant:
@@ -101,7 +121,7 @@ def register(source: str | os.PathLike[str] | ModuleType | Game) -> Game:
     """Add a game of your own, given its module, the module's name or the path of its file."""
     source = source.rules if isinstance(source, Game) else source
     module = source if isinstance(source, ModuleType) else load_module(os.fspath(source))
-    if missing := [part for part in _CONTRACT if not hasattr(module, part)]:
+    if missing := [part for part in ("GAME", *REQUIRED_PARTS) if not hasattr(module, part)]:
         raise ValueError(f"{module.__file__} is not a game: it lacks {', '.join(missing)}.")
     game: Game = module.GAME
     if len(game.actions) > _MAX_ACTIONS or len(game.cards) > _MAX_CARDS:

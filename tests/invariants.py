@@ -6,6 +6,7 @@ import numba
 import numpy as np
 
 from cardzoo.envs.kit import count, has
+from cardzoo.envs.kit.family import lineage
 
 
 @numba.njit
@@ -107,5 +108,5 @@ def _first_broken(game):
 
 def assert_sound(engine):
     """In every row the cards are conserved, and no tile overlaps another or the table's edge."""
-    row = _first_broken((engine.game.parent or engine.game).name)(np.ravel(engine.states.view(engine.game.state)))
+    row = _first_broken(lineage(engine.game)[-1].name)(np.ravel(engine.states.view(engine.game.state)))
     assert row < 0, f"cards or tiles are wrong in {engine.variant.view(engine.states[row], 0)}"

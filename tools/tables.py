@@ -61,7 +61,7 @@ def tables_of(game: Game) -> dict[str, str]:
 def filled_page(game: Game) -> str:
     text = (PAGES / f"{game.name}.md").read_text(encoding="utf-8")
     for name, content in tables_of(game).items():
-        if game.parent and name in _AS_IN_THE_PARENT:
+        if game.small and name in _AS_IN_THE_PARENT:
             continue
         before, _, after = re.split(f"<!-- /?{name} -->", text)
         text = f"{before}<!-- {name} -->\n{content}\n<!-- /{name} -->{after}"

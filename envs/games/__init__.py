@@ -4,5 +4,5 @@
 seat makes of that: its beliefs, its view, the cards shown to it, and the worlds that fit. `encoding` writes the same
 for a network, and `scene` for a picture.
 
-A small game is one module, which runs its parent's kernels on a smaller deck.
+A variant, a small game or a later version is made with `GAME.variant`, and defines only what differs from its parent.
 """

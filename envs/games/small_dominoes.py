@@ -3,23 +3,13 @@
 The ten tiles are the double-three set, 0-0 to 3-3. Two of the four in the stock can be drawn.
 """
 
-from dataclasses import replace
 from typing import Any
 
 from cardzoo.envs.games import dominoes
-from cardzoo.envs.games.dominoes import apply, legal, observe, resample, reset, reveal, shown, shown_at_deal, view
 from cardzoo.envs.kit import Setup
 
-__all__ = ["apply", "legal", "observe", "resample", "reset", "reveal", "shown", "shown_at_deal", "view"]
-
-GAME = replace(
-    dominoes.GAME,
-    module=__name__,
-    name="small_dominoes",
-    title="Small Dominoes",
-    options=(),
-    cards=dominoes.GAME.cards[:10],
-    parent=dominoes.GAME,
+GAME = dominoes.GAME.variant(
+    __name__, "small_dominoes", title="Small Dominoes", small=True, options=(), cards=dominoes.GAME.cards[:10]
 )
 DEALT_AS_SETS = (3, 3, 1, 1, 2)  # The hands, each tile that can be drawn, and those that cannot.
 

@@ -3,23 +3,13 @@
 The eight tiles are 0-0, 1-0, 1-1, 2-0, 2-1, 2-2, 3-0 and 3-1. The two that are not dealt are never drawn.
 """
 
-from dataclasses import replace
 from typing import Any
 
 from cardzoo.envs.games import dominoes
-from cardzoo.envs.games.dominoes import apply, legal, observe, resample, reset, reveal, shown, shown_at_deal, view
 from cardzoo.envs.kit import Setup
 
-__all__ = ["apply", "legal", "observe", "resample", "reset", "reveal", "shown", "shown_at_deal", "view"]
-
-GAME = replace(
-    dominoes.GAME,
-    module=__name__,
-    name="tiny_dominoes",
-    title="Tiny Dominoes",
-    options=(),
-    cards=dominoes.GAME.cards[:8],
-    parent=dominoes.GAME,
+GAME = dominoes.GAME.variant(
+    __name__, "tiny_dominoes", title="Tiny Dominoes", small=True, options=(), cards=dominoes.GAME.cards[:8]
 )
 DEALT_AS_SETS = (3, 3, 2)  # The hands, and the tiles that are never drawn.
 

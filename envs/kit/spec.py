@@ -2,16 +2,21 @@
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from types import ModuleType
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 
 from cardzoo.envs.kit.options import Option
 
 MOST_STAGED = 2**14  # The largest observation that a driver puts on its stack.
+
+REQUIRED_PARTS = ("setup", "reset", "legal", "apply", "observe", "reveal", "shown", "resample", "view")
+_INHERITED_PARTS = (*REQUIRED_PARTS, "shown_at_deal", "write_features", "write_hidden_features")
+_PYTHON_PARTS = ("setup", "view")
 
 
 class Segment(NamedTuple):
@@ -22,14 +27,19 @@ class Segment(NamedTuple):
 
 
 class Layout(Mapping[str, slice]):
-    """The named parts of an encoding: `observation[layout["hand"]]`."""
+    """The named segments of an encoding, as in `observation[layout["hand"]]`.
 
-    def __init__(self) -> None:
-        self.segments: list[Segment] = []
-        self.size = 0
+    `segments` lists them, and `size` is their total. A variant's layout starts from its parent's: `Layout(parent)`.
+    """
+
+    def __init__(self, parent: "Layout | None" = None) -> None:
+        self.segments: list[Segment] = list(parent.segments) if parent else []
+        self.size: int = parent.size if parent else 0
 
     def add(self, name: str, size: int, meaning: str) -> int:
         """Append a segment and return where it starts."""
+        if name in list(self):
+            raise ValueError(f"The layout already has a segment {name!r}. Give the new one another name.")
         self.segments.append(Segment(name, self.size, size, meaning))
         self.size += size
         return self.size - size
@@ -58,36 +68,70 @@ class Setup:
     stock: bool = True
     fields: Mapping[str, Any] = field(default_factory=dict)
 
+    def with_fields(self, **fields: Any) -> "Setup":
+        """A copy that also writes these fields, for a variant whose `setup` calls its parent's."""
+        return replace(self, fields={**self.fields, **fields})
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Game:
-    """A game's spec. Its module holds it as `GAME`, beside the functions that docs/adding-a-game.md lists."""
+    """What a game declares about itself. Its module holds this as `GAME`, beside the functions with its rules.
 
-    module: str  # The `__name__` of that module.
+    `module` is the `__name__` of that module. `name` and `version` make up the game's id, and `title` is for people.
+    `players` has the table sizes that are allowed, and `default_players` the usual one. `teams` is the number of teams:
+    seat k plays for team `k % teams`, and with None each seat plays alone. `options` are the game's own options.
+    `cards` and `actions` name each card and each action, by its number. `state` comes from `state_record`.
+    `observation` is the layout of an observation, and `hidden` that of what `env.state()` adds to seat 0's.
+    `parent` is the game of which this one is a variant. A `small` variant is meant to be solved exactly, so it
+    refuses the policies that were made for its parent.
+    """
+
+    module: str
     name: str
     title: str
     version: int = 0
     players: range
     default_players: int
-    teams: int | None = None  # Seat k plays for team k % teams. With None, each seat plays alone.
+    teams: int | None = None
     options: tuple[Option, ...] = ()
     cards: tuple[str, ...]
     actions: tuple[str, ...]
     state: np.dtype[Any]
     observation: Layout
-    hidden: Layout  # What `env.state()` adds to seat 0's observation.
-    parent: "Game | None" = None  # The game whose compiled kernels this one runs, on a smaller deck.
+    hidden: Layout
+    parent: "Game | None" = None
+    small: bool = False
+
+    def variant(self, module: str, name: str, *, fields: Mapping[str, Any] | None = None, **changes: Any) -> "Game":
+        """A game that is this one, except for what its module defines. Pass `__name__` as `module`.
+
+        `fields` are added to the state, and are written as for `state_record`. Any other keyword of `Game` replaces
+        this game's value, as in `actions=(*GAME.actions, "knock")`.
+        """
+        if "state" in changes:
+            raise ValueError("A variant keeps its parent's state. Add to it with fields={'name': np.int64}.")
+        title = self.title if name == self.name else name.replace("_", " ").capitalize()
+        changes = {"title": title, "version": 0, "small": False, **changes}
+        state = extended_record(self.state, fields) if fields else self.state
+        # The module is still running, so whatever it defines from here on takes the place of these.
+        for part in _INHERITED_PARTS:
+            if hasattr(self.rules, part):
+                vars(sys.modules[module]).setdefault(part, getattr(self.rules, part))
+        return replace(self, module=module, name=name, state=state, parent=self, **changes)
 
     @property
     def id(self) -> str:
+        """The name with the version, such as `belote-v0`."""
         return f"{self.name}-v{self.version}"
 
     @property
     def rules(self) -> ModuleType:
+        """The game's module."""
         return sys.modules[self.module]
 
     @property
     def built_in(self) -> bool:
+        """Whether the game ships with cardzoo."""
         return self.module.startswith("cardzoo.envs.games.")
 
     @cached_property
@@ -107,6 +151,16 @@ class Game:
         return f"<Game {self.id}>"
 
 
+def extended_record(record: np.dtype[Any], fields: Mapping[str, Any]) -> np.dtype[Any]:
+    """A state with more fields at its end. The others keep their places, so compiled code for them still fits."""
+    if clashes := [name for name in record.names or () if name in fields]:
+        raise ValueError(f"The state already has {', '.join(clashes)}: use that field, or pick another name.")
+    kinds = {name: record[name] for name in record.names or ()} | {name: np.dtype(fields[name]) for name in fields}
+    if numba.config.DISABLE_JIT:  # Compiled code widens a small integer as it reads it, where NumPy would overflow.
+        kinds = {name: np.dtype((np.int64, k.shape)) if k.base.kind in "iu" else k for name, k in kinds.items()}
+    return np.dtype((np.record, np.dtype(list(kinds.items()), align=True)))
+
+
 def _token_kinds(game: Game) -> Iterator[tuple[str, str, list[str]]]:
     places = range(game.players[-1])
     yield "padding", "Fills the left of a row that has too few events.", ["padding"]
@@ -116,7 +170,7 @@ def _token_kinds(game: Game) -> Iterator[tuple[str, str, list[str]]]:
     yield "dealer", "The first dealer, in places on from the viewer.", [f"dealer +{steps}" for steps in places]
     yield "score", "Begins a seat's score at the start, unless all are 0. The viewer's comes first.", ["score"]
     yield "digits", "0 to 9 and a minus sign, which spell a number.", [*"0123456789-"]
-    if not hasattr((game.parent or game).rules, "shown_at_deal"):
+    if not hasattr(game.rules, "shown_at_deal"):
         entries = [f"{part.name}[{index}]" for part in game.observation.segments for index in range(part.size)]
         yield (
             "entries",
@@ -146,9 +200,19 @@ def token_starts(game: Game) -> TokenStarts:
     return TokenStarts(cards, moves, len(game.actions), dealer, score, digits, kinds["digits"].stop)
 
 
+def _compiled_rules(game: Game) -> ModuleType:
+    """The game's module or, for one of our variants that changes no kernel, its parent's, which is compiled already."""
+    parent = game.parent
+    if parent is None or not game.built_in or (game.state, game.actions) != (parent.state, parent.actions):
+        return game.rules
+    kernels = (part for part in _INHERITED_PARTS if part not in _PYTHON_PARTS)
+    is_same = all(getattr(game.rules, part, None) is getattr(parent.rules, part, None) for part in kernels)
+    return _compiled_rules(parent) if is_same else game.rules
+
+
 def driver_constants(game: Game) -> dict[str, Any]:
     """The globals that each copy of a driver gets from its game."""
-    rules = (game.parent or game).rules
+    rules = _compiled_rules(game)
     return {
         "rules": rules,
         "dealing": rules if hasattr(rules, "shown_at_deal") else None,

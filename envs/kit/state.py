@@ -2,13 +2,14 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
 from cardzoo.envs.kit.intrinsics.primitives import State
 from cardzoo.envs.kit.jit import inline_kernel
+from cardzoo.envs.kit.spec import extended_record
 
 MAX_PLAYERS = 6
+"""The most seats that a table can have."""
 PLAYING, FINISHED, TRUNCATED, FORFEITED = range(4)
 
 _COMMON_FIELDS: dict[str, Any] = {
@@ -33,13 +34,8 @@ PLAYER_WORD = list(_COMMON_FIELDS).index("player")
 
 def state_record(deck: int, **fields: Any) -> np.dtype[Any]:
     """A game's state: the common fields, its own as `name=type` or `name=(type, shape)`, and room for `deck` cards."""
-    if clashes := sorted(fields.keys() & _COMMON_FIELDS.keys()):
-        raise ValueError(f"Every state already has {', '.join(clashes)}: use that field, or pick another name.")
-    every = {**_COMMON_FIELDS, **fields, "deck": (np.int8, deck)}
-    if numba.config.DISABLE_JIT:  # Compiled code widens a small integer as it reads it, where NumPy would overflow.
-        kinds = {name: np.dtype(kind) for name, kind in every.items()}
-        every = {name: (np.int64, kind.shape) if kind.base.kind in "iu" else kind for name, kind in kinds.items()}
-    return np.dtype((np.record, np.dtype(list(every.items()), align=True)))
+    common = extended_record(np.dtype([]), _COMMON_FIELDS)
+    return extended_record(common, {**fields, "deck": (np.int8, deck)})
 
 
 @inline_kernel

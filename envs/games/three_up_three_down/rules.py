@@ -228,7 +228,7 @@ def _play(s: State, kind: int, cards: int) -> None:
     elif kind > CLEAR:
         s.may_draw = (size(s.hands[seat]) < FULL_HAND) & (stock_size(s) > 0)
     elif not s.owed or (not s.hands[seat] and stock_size(s)):
-        _end_turn(s)
+        end_turn(s)
 
 
 @kernel
@@ -248,11 +248,11 @@ def _pick_up(s: State) -> None:
     s.hands[s.player] += s.pile
     note_picked_up(s)
     s.pile = 0
-    _end_turn(s)
+    end_turn(s)
 
 
 @inline_kernel
-def _end_turn(s: State) -> None:
+def end_turn(s: State) -> None:
     _refill(s)
     s.owed = 0
     s.player = seat_after(s, s.player, 1)
