@@ -38,11 +38,15 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
 def game_name(typed: str) -> str:
-    """The name of the game that a GAME argument means. A file or a module is registered on the way."""
+    """The id of the game that a GAME argument means. A file or a module is registered on the way.
+
+    A bare name stays bare, because in a run that is resumed it means the stored version.
+    """
     if "." not in typed:
-        return find_game(typed).name
+        game = find_game(typed)
+        return game.id if typed.strip().lower().endswith(f"-v{game.version}") else game.name
     try:
-        return envs.register(typed).name
+        return envs.register(typed).id
     except ValueError:
         raise
     except Exception as error:
