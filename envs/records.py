@@ -10,7 +10,7 @@ from cardzoo.envs.core.actions import NO_ACTION, IllegalActionError
 from cardzoo.envs.core.engine import RECORD_FORMAT
 from cardzoo.envs.kit import Integer
 from cardzoo.envs.kit.options import is_integer
-from cardzoo.envs.registry import make_variant
+from cardzoo.envs.registry import make_variant, stored_game
 from cardzoo.envs.util.names import unknown
 from cardzoo.envs.util.schema import checked
 
@@ -42,7 +42,7 @@ def replay(
     """Make an environment that stands at the end of a record or, if `moves` is given, after that many moves."""
     record = check_shape(record)
     moves = Integer("moves", None, "", 0, len(record["moves"])).clean(moves)
-    env = CardEnv(make_variant(record["game"], record["options"]), on_illegal, render_mode)
+    env = CardEnv(make_variant(stored_game(record["game"]), record["options"]), on_illegal, render_mode)
     wanted = env.on_illegal, env.render_mode
     env.on_illegal, env.render_mode = "raise", None  # The record's own moves neither forfeit nor open a window.
     env.reset(record["seed"], {"deal_number": record["deal_number"], "deal": record.get("deal")})
