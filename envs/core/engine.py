@@ -16,7 +16,7 @@ from cardzoo.envs.core.history import WHOLE, HistoryReplayer, Move, SeatLogs, re
 from cardzoo.envs.core.origins import Origins, Past
 from cardzoo.envs.core.seeds import derive_keys
 from cardzoo.envs.core.tokens import Tokens
-from cardzoo.envs.core.transitions import reward_since
+from cardzoo.envs.core.transitions import forfeit, reward_since
 from cardzoo.envs.core.turns import Decisions, Turn, Turns
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Floats, Game, Words
@@ -160,11 +160,9 @@ class Engine:
 
     def forfeit(self, row: int) -> list[float]:
         """End a game as lost by the side to move, and return each seat's reward."""
-        s, sides = state_at(self.states, row, self.game.state), self.variant.sides
-        s.status = FORFEITED
-        s.winners = sum(1 << seat for seat, side in enumerate(sides) if side != sides[s.player])
+        forfeit(s := state_at(self.states, row, self.game.state))
         self.ledger[LEGAL:, row] = 0
-        return [float(reward_since(s, seat, s.scores)) for seat in range(len(sides))]
+        return [float(reward_since(s, seat, s.scores)) for seat in range(self.variant.players)]
 
     def playing(self) -> Words:
         """The rows whose games are still on."""

@@ -41,6 +41,15 @@ def advance(rules: Any, s: State, action: int) -> None:
 
 
 @inline_kernel
+def forfeit(s: State) -> None:
+    """End the game as lost by the side to move."""
+    s.status, s.winners = FORFEITED, 0
+    for seat in range(s.players):
+        if seat % s.sides != s.player % s.sides:
+            s.winners |= 1 << seat
+
+
+@inline_kernel
 def redraw(rules: Any, s: State, seat: int, seed: int) -> None:
     """Redraw all that the seat cannot know, the shuffles to come included."""
     s.seed = split(seed, 0)
