@@ -1,5 +1,6 @@
 """Agents that play a network, and among them the one behind `ppo` and `path/policy.npz`."""
 
+import itertools
 import os
 from abc import abstractmethod
 from functools import cache
@@ -15,6 +16,7 @@ from cardzoo.agents.players.network.network import Network
 from cardzoo.envs import Turns
 from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.kit import Flag, Floats, Game, Words
+from cardzoo.envs.kit.family import shipped_names
 
 SHIPPED = Path(__file__).parent / "weights"
 
@@ -113,8 +115,8 @@ class PolicyAgentV1(PolicyAgent):
 @cache
 def _shipped(game: Game, version: int) -> Network:
     """A version that has no file for a game plays it as the one before did."""
-    for number in range(version, -1, -1):
-        if game.built_in and (path := SHIPPED / f"v{number}" / f"{game.name}.npz").is_file():
+    for name, number in itertools.product(shipped_names(game), range(version, -1, -1)):
+        if (path := SHIPPED / f"v{number}" / f"{name}.npz").is_file():
             return Network.load(path)
     raise ValueError(
         f"No policy ships for {game.name} in ppo-v{version}. Make one with `cardzoo train`, and give its policy.npz."

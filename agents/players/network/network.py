@@ -17,6 +17,7 @@ from cardzoo.agents.players.network.features import describe, features_fingerpri
 from cardzoo.agents.players.network.forward import apply_dense, moves_from, play_dense
 from cardzoo.agents.players.network.move_scores import Scorer, score_moves, scorer_of
 from cardzoo.envs.kit import Floats, Game, Words
+from cardzoo.envs.kit.family import may_play
 
 Patience = Annotated[int, msgspec.Meta(ge=0, le=10**6)]
 
@@ -28,7 +29,7 @@ def encoding_of(game: Game) -> str:
 
 
 def check_trained_for(game: Game, game_id: str, fits: bool, name: str) -> None:
-    if game_id != game.id:
+    if not may_play(game, game_id):
         raise ValueError(f"{name} was trained for {game_id:.60}, so it cannot play {game.id}.")
     if not fits:
         raise ValueError(f"{name} was trained on another encoding of {game.id}'s observations or actions. Retrain.")

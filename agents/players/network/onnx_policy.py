@@ -16,6 +16,7 @@ from cardzoo.agents.players.network.network import Network, Patience, PolicyHead
 from cardzoo.envs import Turns
 from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.kit import Floats, Game
+from cardzoo.envs.kit.family import may_play
 from cardzoo.envs.util.extras import import_extra
 from cardzoo.envs.util.files import replacing
 
@@ -137,7 +138,7 @@ class OnnxAgent(NetworkAgent):
         if game not in self._checked:
             header, size = self.header, game.observation.size
             found = (header.encoding, self._sizes.get(OBSERVATION, size), header.vocabulary, header.features)
-            fits = header.game == game.id and found == (encoding_of(game), size, *_fingerprints(game, self._sizes))
+            fits = may_play(game, header.game) and found == (encoding_of(game), size, *_fingerprints(game, self._sizes))
             check_trained_for(game, header.game, fits, str(self._path))
             self._checked.add(game)
 

@@ -8,6 +8,7 @@ from cardzoo.agents.players.network.network import Network, check_trained_for, e
 from cardzoo.agents.players.search.features import belief_size, hands_size, value_size
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Game
+from cardzoo.envs.kit.family import shipped_names
 
 SHIPPED = Path(__file__).parent / "weights" / "v1"
 KINDS = {"beliefs": "belief network", "values": "value network"}
@@ -54,9 +55,9 @@ class LearntPart:
 
 @cache
 def shipped(part: str, game: Game) -> LearntPart:
-    path = SHIPPED / f"{game.name}-{part}.npz"
-    if not game.built_in or not path.is_file():
-        raise ValueError(
-            f"No {KINDS[part]} ships for {game.name}. Make one with `cardzoo learn {part}`, and give its file."
-        )
-    return LearntPart(part, f"The {KINDS[part]} that ships", Network.load(path, KINDS[part]))
+    for name in shipped_names(game):
+        if (path := SHIPPED / f"{name}-{part}.npz").is_file():
+            return LearntPart(part, f"The {KINDS[part]} that ships", Network.load(path, KINDS[part]))
+    raise ValueError(
+        f"No {KINDS[part]} ships for {game.name}. Make one with `cardzoo learn {part}`, and give its file."
+    )

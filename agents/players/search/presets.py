@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from cardzoo.agents.arena.compiled_play import heuristic_of
 from cardzoo.envs.kit import Game
+from cardzoo.envs.kit.family import lineage, shipped_names
 
 
 class Preset(NamedTuple):
@@ -38,7 +39,7 @@ _V1 |= dict.fromkeys(("tiny_dominoes", "small_dominoes", "tiny_eights"), _CAUTIO
 
 def preset_for(game: Game, version: int) -> Preset:
     usual = Preset() if heuristic_of(game) else Preset(margin=0.0)  # A random move deserves no benefit of the doubt.
-    if not game.built_in:
-        return usual
-    first = _V0.get((game.parent or game).name, usual)
-    return _V1.get(game.name, first) if version else first
+    first = next((_V0[each.name] for each in lineage(game) if each.built_in and each.name in _V0), usual)
+    if game.parent:  # Belote's solver and its model of the bidding have Belote's own rules built in.
+        first = first._replace(beliefs="uniform", solver=False)
+    return next((_V1[name] for name in shipped_names(game) if name in _V1), first) if version else first

@@ -129,7 +129,7 @@ def altered(folder, header=None, **changes):
     ("changes", "message"),
     [
         ({"header": {"format": 3}}, "has format 3.*Upgrade"),
-        ({"header": {"format": "1"}}, "format must be a whole number"),
+        ({"header": {"format": "1"}}, "Expected `int`.*format"),
         ({"header": {"kind": "checkpoint"}}, "not a policy, but a checkpoint"),
         ({"header": {"activation": "gelu"}}, "relu or tanh"),
         ({"header": {"game": "belote-v0"}}, "trained for belote-v0, so it cannot play crazy_eights-v0"),
