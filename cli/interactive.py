@@ -1,19 +1,23 @@
 """A person's game against bots: the conversation of `cardzoo play`."""
 
 import textwrap
+import traceback
 from collections.abc import Sequence
 
 import numpy as np
 
 from cardzoo.agents import Bot
+from cardzoo.agents.arena.answers import StopRun
 from cardzoo.agents.arena.loop import OUTSIDE, Arena
 from cardzoo.agents.arena.loop import ask as ask_bot
 from cardzoo.cli.watching import ask, rules_of, say
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.kit import Words
+from cardzoo.envs.kit.scene import Spot
 from cardzoo.envs.rendering.positions import current_position
-from cardzoo.envs.rendering.scenes import last_move, scenes_at
+from cardzoo.envs.rendering.scenes import game_part, last_move, scenes_at
 from cardzoo.envs.rendering.terminal import as_text, pack_lines
+from cardzoo.envs.rendering.wording import options_in_words
 from cardzoo.envs.util.names import find_name
 
 _HELP = "Type a move's name or its number in the list, or one of: hint, rules, table, quit."
@@ -27,6 +31,7 @@ class InteractiveGame:
         self.engine, self.seat, self.names, self.adviser = engine, seat, names, adviser
         self._arena = Arena(engine, bots, np.insert(np.arange(len(bots)), seat, OUTSIDE), on_move=self._announce)
         self._was_forced = False
+        self.notes: dict[str, str] = {}  # For the record.
 
     def play(self) -> None:
         """Until the game ends, the person quits or their input ends."""
@@ -46,9 +51,15 @@ class InteractiveGame:
     def _play_on(self, move: Words | None) -> None:
         try:
             self._arena.play(self.engine.rows, move)
-        except (Exception, SystemExit) as error:
+        except StopRun:
+            raise
+        except (Exception, SystemExit) as error:  # Its message may name the bot's cards.
             name = self.names[self.engine.field("player")[0]]
-            raise ValueError(f"{name} could not move. {type(error).__name__}: {error}") from error
+            self.notes |= {"error": f"{type(error).__name__}: {error}", "traceback": traceback.format_exc()}
+            raise ValueError(
+                f"{name} could not move: it raised {type(error).__name__}. The message may name hidden cards, so only "
+                "the record of --out has it. CARDZOO_TRACEBACK=1 shows it here."
+            ) from error
 
     def _announce(self) -> None:
         position = current_position(self.engine)
@@ -62,7 +73,9 @@ class InteractiveGame:
         say(f"\n{as_text(scene, with_last_move=False)}")
 
     def _choose(self, legal: list[str]) -> str | None:
-        menu = "\n".join(pack_lines([f"[{number}] {move}" for number, move in enumerate(legal, 1)], "  "))
+        menu = "\n".join(
+            pack_lines([f"[{number}] {self._explained(move)}" for number, move in enumerate(legal, 1)], "  ")
+        )
         self._show_table()
         say(f"Your moves:\n{menu}")
         while (typed := ask("Your move: ")) is not None:
@@ -85,6 +98,13 @@ class InteractiveGame:
             say(f"Your moves:\n{menu}")
         return None
 
+    def _explained(self, move: str) -> str:
+        """The name to type. A name cannot say which player a move is aimed at, so such a move has its words too."""
+        view = self.engine.variant.view(self.engine.states[0], self.seat)
+        label, clicks = game_part(self.engine.game, "move_control")(move, view, self.names)
+        is_aimed = any(isinstance(click, Spot) and click.seat not in (None, self.seat) for click in clicks)
+        return f"{move} ({label})" if is_aimed else move
+
     def _hint(self) -> None:
         try:
             say(f"Hint: {self.engine.game.actions[ask_bot(self.adviser, self.engine, self.engine.rows)[0]]}")
@@ -94,7 +114,7 @@ class InteractiveGame:
     def _rules(self) -> str:
         variant = self.engine.variant
         paragraphs = rules_of(variant.game)
-        paragraphs.append("Options: " + ", ".join(f"{name}={value}" for name, value in variant.options.items()))
+        paragraphs.append(f"Options: {options_in_words(variant.options)}.")
         # An indented paragraph is a table.
         return "\n\n".join(each if each.startswith(" ") else textwrap.fill(each, 80) for each in paragraphs)
 

@@ -14,7 +14,7 @@ from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.seeds import resolve_seed
 from cardzoo.envs.kit import Integer
 from cardzoo.envs.registry import make_variant
-from cardzoo.envs.replays import seat_names
+from cardzoo.envs.rendering.wording import seat_names
 from cardzoo.envs.util.files import check_outputs, resolve
 from cardzoo.envs.util.text import printable
 
@@ -48,20 +48,18 @@ def play(
     def entrants(you: str) -> list[str]:
         return [specs.get(each, you) for each in range(variant.players)]
 
-    def save(path: Path) -> None:
-        envs.write_records(path, [engine.record(0) | {"notes": {"seats": entrants("human")}}])
-
     with BotPool(variant.game) as pool:
         *bots, adviser = map(pool.add, [*specs.values(), hint or usual])
         for bot in (*bots, adviser):
             pool.callback(getattr(bot, "close", lambda: None))
         say(f"{variant.game.title}, seed {seed}. You are {variant.player_names[seat]}.", "bold")
+        table = InteractiveGame(engine, seat, seat_names(entrants("You")), bots, adviser)
         try:
-            InteractiveGame(engine, seat, seat_names(entrants("You")), bots, adviser).play()
+            table.play()
         except KeyboardInterrupt:
             say("\nYou left the game.")
             raise
         finally:
             if out is not None:
-                save(out)
+                envs.write_records(out, [engine.record(0) | {"notes": {"seats": entrants("human")} | table.notes}])
                 shared.progress.print(f"The record is in {printable(str(out))}.", soft_wrap=True)

@@ -11,9 +11,10 @@ from cardzoo import envs
 from cardzoo.cli import shared
 from cardzoo.cli.watching import ask, say, typed_viewer
 from cardzoo.envs.kit import Integer
-from cardzoo.envs.rendering.scenes import ALL, scenes_of
+from cardzoo.envs.records import entrants_of
+from cardzoo.envs.rendering.scenes import ALL
 from cardzoo.envs.rendering.terminal import as_text
-from cardzoo.envs.replays import Replay, entrants_of
+from cardzoo.envs.replays import Replay
 from cardzoo.envs.util.text import printable
 
 _KEYS = "Enter: next move. b: back. A number: go to that move. v SEAT or v all: change eyes. q: quit."
@@ -80,7 +81,7 @@ def replay(
     if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
         _step_through(shown, seat, first, last)
     else:
-        for scene in scenes_of(shown.positions(first, last), seat, shown.names):
+        for scene in shown.scenes(seat, first, last):
             print(f"\n{as_text(scene)}")
 
 
@@ -131,7 +132,7 @@ def _step_through(shown: Replay, seat: int | None, first: int, last: int) -> Non
     number, is_new = first, True
     while True:
         if is_new:
-            for scene in scenes_of(shown.positions(number, number), seat, shown.names):
+            for scene in shown.scenes(seat, number, number):
                 say(f"\n{as_text(scene)}")
         typed = ask(f"[{number}/{last}] ")
         command, _, argument = (typed or "").lower().partition(" ")

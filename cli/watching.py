@@ -2,8 +2,6 @@
 
 import io
 import sys
-import tempfile
-from pathlib import Path
 
 from rich.text import Text
 
@@ -37,18 +35,6 @@ def ask(prompt: str) -> str | None:
     if not sys.stdin.isatty():  # Nothing has echoed it.
         say(printable(typed[:80]))
     return typed
-
-
-def check_writable(path: Path, flag: str) -> None:
-    """Find out before the games are played, rather than after, that their file cannot be written."""
-    if path.is_dir():
-        raise ValueError(f"{path} is a folder. Give {flag} the name of a file.")
-    if path.exists() and not path.is_file():  # A pipe or a device needs no room beside it.
-        return
-    try:
-        tempfile.TemporaryFile(dir=next(parent for parent in path.resolve().parents if parent.exists())).close()
-    except OSError as error:
-        raise OSError(f"Cannot write {path}: {error.strerror}. Give {flag} another place.") from None
 
 
 def rules_of(game: Game) -> list[str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cardzoo.benchmarks.tournaments.game_results import GameResults, Group, Standing
-from cardzoo.envs.replays import seat_names
+from cardzoo.envs.rendering.wording import short_names
 from cardzoo.envs.util.extras import import_extra
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def files_of(chart: Chart, game: GameResults) -> dict[str, bytes]:
 
 
 def _labels(game: GameResults) -> list[str]:
-    return seat_names([standing.agent for standing in game.standings])
+    return short_names([standing.agent for standing in game.standings])
 
 
 def ratings(game: GameResults) -> figure.Figure:
@@ -59,7 +59,7 @@ def ratings(game: GameResults) -> figure.Figure:
 
 
 def groups(game: GameResults) -> figure.Figure:
-    labels = seat_names([group.group for group in game.groups])
+    labels = short_names([group.group for group in game.groups])
     return _intervals(f"{game.id}: means over training seeds", labels, game.groups)
 
 

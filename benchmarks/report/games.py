@@ -35,7 +35,7 @@ class SingleGames:
             is_forfeit = record.get("forfeit") is not None
             shown = min(replay.length, _LAST_FEW if is_forfeit and room < 0 else MOST_MOVES_SHOWN)
             title = replay.title + ", a forfeit" * is_forfeit + f", last {shown:,} moves" * (shown < replay.length)
-            self._player.add(title, replay.positions(replay.length - shown), replay.names)
+            replay.add_to(self._player, title, None, replay.length - shown)
             self._links[place_of(record)] = link_to(number, replay.length)
             room -= shown
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from cardzoo.benchmarks.tournaments.game_results import Error, GameResults
 from cardzoo.benchmarks.tournaments.store import scan_records
-from cardzoo.envs.replays import entrants_of
+from cardzoo.envs.records import entrants_of
 
 MOST_ERRORS = 100  # Of one game.
 

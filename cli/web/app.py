@@ -13,10 +13,10 @@ from starlette.types import ASGIApp
 from cardzoo.cli.web.browse import Browse
 from cardzoo.cli.web.catalog import Catalog
 from cardzoo.cli.web.guard import Access, Guard
-from cardzoo.cli.web.kept_games import KeptGames, Record
+from cardzoo.cli.web.kept_games import MINE, KeptGames, Record
 from cardzoo.cli.web.opponents import Opponents
 from cardzoo.cli.web.play import Play
-from cardzoo.cli.web.review import MINE, Review
+from cardzoo.cli.web.review import Review
 
 
 def make_app(

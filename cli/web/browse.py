@@ -17,7 +17,7 @@ from cardzoo.cli.web.catalog import Catalog, Entry, stamp
 from cardzoo.cli.web.game_index import GameIndex, Query, Record
 from cardzoo.cli.web.opponents import Opponents
 from cardzoo.cli.web.routes import Call, RefusalError, route
-from cardzoo.envs.replays import entrants_of
+from cardzoo.envs.records import entrants_of
 
 MOST_INDEXES = 8
 MOST_RECORDS = 200  # Of a file that is no tournament's.

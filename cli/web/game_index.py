@@ -13,7 +13,7 @@ import msgspec
 from cardzoo.benchmarks.tournaments import store
 from cardzoo.cli.web.catalog import stamp
 from cardzoo.cli.web.routes import RefusalError
-from cardzoo.envs.replays import entrants_of
+from cardzoo.envs.records import entrants_of
 
 DEALS_ON_A_PAGE = 20
 _SECONDS_AT_A_TIME = 0.5

@@ -13,10 +13,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LONGEST_REQUEST = 16_384  # Bytes of a body.
 
+_IMPORT_MAP_DIGEST = "z2+5xDz16kx/mLNgfgdrwXwlyzQXRX8tqcdSggWfxHA="  # Of the one in static/index.html.
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; "
-        "frame-ancestors 'none'"
+        f"frame-ancestors 'none'; script-src 'self' 'sha256-{_IMPORT_MAP_DIGEST}'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",

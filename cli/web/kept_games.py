@@ -13,10 +13,11 @@ import msgspec
 
 from cardzoo import envs
 from cardzoo.cli.web.routes import RefusalError
-from cardzoo.envs.records import check_shape
+from cardzoo.envs.records import check_shape, handovers
 from cardzoo.envs.util.schema import checked
 
 MOST_UNFINISHED, MOST_LISTED = 50, 30
+MINE = "mine"  # The source of a review of a kept game.
 HUMAN = "human"  # In a record's seats, as `cardzoo play` writes it.
 
 _ON, _OVER = ".playing", ".jsonl"
@@ -103,7 +104,13 @@ def _age(path: Path) -> float:
         return 0
 
 
-def names_at_table(record: Record) -> list[str]:
-    """The entrants of a kept game, as its player reads them."""
+def as_its_player_reads_it(record: Record) -> Record:
+    """With "You" for the person, in the moves that they made here."""
     notes = record["notes"]
-    return [name if agent else "You" for name, agent in zip(notes["seats"], notes["app"]["agents"], strict=True)]
+    seats = [name if agent else "You" for name, agent in zip(notes["seats"], notes["app"]["agents"], strict=True)]
+    since = notes["app"].get("yours_from", 0)
+    earlier = [
+        {"until": each.until, "seats": ["You" if name == HUMAN and each.until > since else name for name in each.seats]}
+        for each in handovers(record)
+    ]
+    return record | {"notes": notes | {"seats": seats, "earlier": earlier}}

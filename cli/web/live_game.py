@@ -8,19 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from cardzoo import agents, envs
+from cardzoo import agents
 from cardzoo.agents.arena.answers import Contestant, Fault
 from cardzoo.agents.arena.loop import OUTSIDE, Arena, ask
-from cardzoo.cli.web.kept_games import Record, names_at_table
+from cardzoo.cli.web.kept_games import Record, as_its_player_reads_it
 from cardzoo.cli.web.opponents import Opponents
-from cardzoo.envs.core.engine import engine_of
 from cardzoo.envs.kit.state import TRUNCATED
 from cardzoo.envs.registry import find_game
 from cardzoo.envs.rendering.controls import controls
 from cardzoo.envs.rendering.packing import ScenePack
-from cardzoo.envs.rendering.positions import current_position, moves_made, positions
-from cardzoo.envs.rendering.scenes import result, scenes_of
-from cardzoo.envs.replays import forfeit_of, seat_names
+from cardzoo.envs.rendering.positions import moves_made
+from cardzoo.envs.replays import Replay
 from cardzoo.envs.util.text import printable
 
 _MOVES_RESENT = 150  # To a page that is loaded in the middle of a game.
@@ -39,13 +37,14 @@ class LiveGame:
     def __init__(self, record: Record, opponents: Opponents, move_timeout: float, stop: threading.Event) -> None:
         find_game(record["game"])
         try:
-            self._engine = engine_of(envs.replay(record))
+            self._replay = Replay(as_its_player_reads_it(record))
         except ValueError as error:
             log.warning("A kept game does not replay: %s", printable(str(error)))  # It may name hidden cards.
             raise ValueError("This game does not replay. Have its rules changed? The server's log says more.") from None
+        self._engine = self._replay.engine
         self._notes = record["notes"]
         self._agents: list[str | None] = self._notes["app"]["agents"]
-        self._seat, self._names = self._agents.index(None), seat_names(names_at_table(record))
+        self._seat, self._names = self._agents.index(None), self._replay.names
         self._opponents, self._move_timeout, self._stop = opponents, move_timeout, stop
         self._bots: dict[str, Contestant] = {}
         self._arena: Arena | None = None
@@ -106,13 +105,13 @@ class LiveGame:
         """What the page needs, with the scenes of the moves after `since`."""
         engine, pack = self._engine, ScenePack()
         first = max(self.number - _MOVES_RESENT, 0) if since is None else min(since + 1, self.number)
-        shown = list(positions(engine, first, None, forfeit_of(engine, self._notes)))
-        scenes = list(scenes_of(shown, self._seat, self._names))
+        self._replay.notes = self._notes
+        scenes = list(self._replay.scenes(self._seat, first))
         state: dict[str, Any] = {"game": engine.game.id, "title": engine.game.title, "options": engine.variant.options}
         state |= {"seat": self._seat, "agents": self._agents, "number": self.number, "waiting_for": self.waiting_for}
         state |= {"result": self._notes.get("result"), "scenes": [pack.add(scene) for scene in scenes]}
         if self.waiting_for == "you":
-            view = shown[-1].view(self._seat)
+            view = engine.variant.view(engine.states[0], self._seat)
             state["controls"] = controls(engine.game, view, scenes[-1].table, self._legal(), self._names)
         return state | {"pack": pack.to_json()}
 
@@ -138,14 +137,15 @@ class LiveGame:
             pass
         except CancelledError:
             raise ValueError("The server is stopping.") from None
-        except Exception as error:  # A fault in a user's game, or a bot that stops the run.
-            self._end("error", printable(f"The game was stopped. {type(error).__name__}: {error}"))
+        except Exception:  # A fault in a user's game, or a bot that stops the run.
+            log.exception("A game was stopped.")  # The error may name hidden cards.
+            self._end("error", "The game was stopped by an error. The server's log says which.")
             return
         if not len(self._engine.playing()):
             _, fault = arena.outcomes().faults.get(0, (None, None))
             self._notes |= _fault_notes(fault) if fault else {}
             ending = "forfeit" if fault else "truncated" if self._engine.field("status")[0] == TRUNCATED else "finished"
-            self._end(ending, result(current_position(self._engine), self._names))
+            self._end(ending, [*self._replay.scenes(self._seat, self.number)][-1].result)
 
     def _end(self, ending: str, words: str) -> None:
         self._notes |= {"ending": ending, "result": words}

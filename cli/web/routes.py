@@ -7,11 +7,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from cardzoo.envs.util.schema import checked
+from cardzoo.envs.util.schema import parsed
 from cardzoo.envs.util.text import printable
 
 T = TypeVar("T")
@@ -32,11 +32,7 @@ class Call(NamedTuple):
 
     def sent(self, kind: type[T]) -> T:
         """The JSON of a POST."""
-        try:
-            data = json.loads(self.body)
-        except (ValueError, RecursionError):
-            raise ValueError("The request is not JSON.") from None
-        return checked(data, kind, "request")
+        return parsed(self.body, kind, "request")
 
     def asked(self, kind: type[T]) -> T:
         """The query of a GET."""
@@ -60,6 +56,8 @@ def route(method: str, path: str, function: Callable[[Call], Any]) -> Route:
         try:
             call = Call(request.path_params, dict(request.query_params), await request.body())
             return await run_in_threadpool(respond, call)
+        except ClientDisconnect:  # Nobody is left to read an answer.
+            return Response(status_code=400)
         except CancelledError:  # Ctrl-C has cut a long request short, which uvicorn would report as a crash.
             return JSONResponse({"error": "The server has stopped."}, 503)
 

@@ -68,6 +68,11 @@ def explain_scores(move: Move, before: View, after: View) -> list[Award]:
     return []
 
 
+def explain_ending(view: View) -> str:
+    """The rule that decided a game of one hand. A match is decided by its target."""
+    return ""
+
+
 def move_control(action: str, view: View, names: Sequence[str]) -> Control:
     """A move that names a card in the hand is made by clicking that card."""
     cards = [word for word in action.split() if word in view.get("hand", [])]

@@ -50,7 +50,7 @@ def lay_out(scene: Scene) -> list[Block]:
     blocks = [_header(scene.title, scene.subtitle), _footer(scene.last_move, scene.result)]
     for player, seat, place in zip(scene.players, table.seats, places, strict=True):
         blocks += [_panel(player, tuple(seat.notes), panels[place]), _holdings(tuple(seat.groups), panels[place])]
-    explanations = [*map(str, scene.scoring), *filter(None, [scene.reason])]
+    explanations = [*filter(None, [scene.reason, scene.scoring_title]), *map(str, scene.scoring)]
     lines = _note_lines(explanations or table.notes, middle.width)
     middle = middle._replace(height=middle.height - _NOTE_HEIGHT * len(lines))
     is_bare = not table.centre and not table.board  # The notes then take the middle.

@@ -4,18 +4,16 @@ import base64
 import hashlib
 import html
 import json
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from importlib import resources
 from typing import Any
 
 from cardzoo.envs.rendering.packing import ScenePack
 from cardzoo.envs.rendering.positions import Position
-from cardzoo.envs.rendering.scenes import scenes_at
+from cardzoo.envs.rendering.scenes import Scene
 from cardzoo.envs.util.text import printable
 
-# Each after those that it imports.
-_MODULES = ("dom", "address", "sprites", "scenes", "board", "table", "moves", "player", "saved")
+_PLAYER = resources.files("cardzoo.envs.rendering") / "player"
 _STYLES = ("theme", "table", "player")
 
 
@@ -26,13 +24,20 @@ class Replays:
         self._pack = ScenePack()
         self._games: list[dict[str, Any]] = []
 
-    def add(self, title: str, positions: Iterable[Position], names: Sequence[str], seat: int | None = None) -> None:
+    def add(
+        self,
+        title: str,
+        positions: Iterable[Position],
+        scenes_at: Callable[[Position, int | None], list[Scene]],
+        players: int,
+        seat: int | None,
+    ) -> None:
         """`seat` is whose eyes the game opens with."""
-        viewers = {"all": None} | {str(each): each for each in range(len(names))}
+        viewers = {"all": None} | {str(each): each for each in range(players)}
         scenes: dict[str, list[int]] = {eyes: [] for eyes in viewers}
         for position in positions:
             for eyes, viewer in viewers.items():
-                scenes[eyes] += map(self._pack.add, scenes_at(position, viewer, names))
+                scenes[eyes] += map(self._pack.add, scenes_at(position, viewer))
         self._games.append({"title": printable(title), "eyes": "all" if seat is None else str(seat), "scenes": scenes})
 
     def to_html(self) -> str:
@@ -57,10 +62,15 @@ def escape(text: object) -> str:
 
 def page(title: str, body: str, style: str = "") -> bytes:
     """A whole page around some HTML. Its policy lets the browser run the player's script, and fetch nothing."""
-    # A page that is opened from disk cannot import, so the modules are joined into one.
-    script = re.sub(r"(?m)^import .*\n|^export ", "", "".join(_asset(f"{name}.js") for name in _MODULES))
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
+    # A page that is opened from disk cannot fetch modules, so its import map holds them.
+    modules = {
+        f"player/{file.name}": f"data:text/javascript;base64,{base64.b64encode(file.read_bytes()).decode()}"
+        for file in sorted(_PLAYER.iterdir(), key=str)
+        if file.name.endswith(".js")
+    }
+    styles = "".join((_PLAYER / f"{name}.css").read_text(encoding="utf-8") for name in _STYLES)
+    nonce = hashlib.sha256(f"{escape(title)}{body}".encode()).hexdigest()  # No text in the page can hold its own hash.
+    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'nonce-{nonce}'"
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -69,18 +79,15 @@ def page(title: str, body: str, style: str = "") -> bytes:
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
 <title>{escape(title)}</title>
-<style>{"".join(_asset(f"{name}.css") for name in _STYLES)}{style}</style>
+<style>{styles}{style}</style>
+<script type="importmap" nonce="{nonce}">{json.dumps({"imports": modules})}</script>
 </head>
 <body>
 <main>
 <h1>{escape(title)}</h1>
 {body}
 </main>
-<script type="module">{script}</script>
+<script type="module" nonce="{nonce}">import "player/saved.js";</script>
 </body>
 </html>
 """.encode()
-
-
-def _asset(name: str) -> str:
-    return resources.files("cardzoo.envs.rendering").joinpath("player", name).read_text(encoding="utf-8")

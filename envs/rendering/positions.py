@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,14 +12,8 @@ from cardzoo.envs.core.tokens import LONGEST_ENTRY
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Words
 from cardzoo.envs.kit.scene import View
-from cardzoo.envs.kit.state import FINISHED
-
-
-class Forfeit(NamedTuple):
-    """What a record's notes add to a forfeit."""
-
-    reason: str = ""
-    winners: list[int] | None = None  # Where standings count them otherwise than the game does.
+from cardzoo.envs.kit.state import FINISHED, FORFEITED, PLAYING, TRUNCATED
+from cardzoo.envs.rendering.results import Forfeit, Result
 
 
 @dataclass
@@ -41,6 +34,15 @@ class Position:
 
     def read(self, name: str) -> int:
         return int(self.variant.field(self.state, name)[0])
+
+    def result(self) -> Result | None:
+        status, sides = self.read("status"), self.variant.sides
+        if status == FORFEITED:
+            return Result.of_forfeit(sides, self.read("player"), self.forfeit.entrants)
+        if status == TRUNCATED:
+            return Result("truncated", sides)
+        winners = [seat for seat in range(len(sides)) if self.read("winners") >> seat & 1]
+        return None if status == PLAYING else Result("finished", sides, winners)
 
 
 def moves_made(engine: Engine) -> int:

@@ -6,15 +6,15 @@ A seat's scene is built from that seat's views and its own history alone, so it 
 import functools
 import importlib
 import importlib.util
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from cardzoo.envs.core.history import Move
 from cardzoo.envs.kit import Game
 from cardzoo.envs.kit.scene import Award, Table, View
-from cardzoo.envs.kit.state import FORFEITED, PLAYING, TRUNCATED
 from cardzoo.envs.rendering import generic
 from cardzoo.envs.rendering.positions import Position, hand_end
+from cardzoo.envs.rendering.results import Result, listed
 from cardzoo.envs.util.text import printable
 
 ALL = "all"  # The viewer who sees every hand.
@@ -48,14 +48,9 @@ class Scene(NamedTuple):
     number: int = 0  # The moves made so far.
     mover: int | None = None  # Who made the latest.
     scoring: tuple[ScoreChange, ...] = ()
-    reason: str = ""  # For a forfeit.
+    reason: str = ""  # For the result. That of a forfeit may have several lines.
     ends_hand: bool = False  # The match goes on, and the next scene has the new deal.
-
-
-def scenes_of(positions: Iterable[Position], seat: int | None, names: Sequence[str]) -> Iterator[Scene]:
-    """A scene for each position, and one more for each hand's end."""
-    for position in positions:
-        yield from scenes_at(position, seat, names)
+    scoring_title: str = ""  # At the end of a match, where the scoring could be taken for the match's.
 
 
 def scenes_at(position: Position, seat: int | None, names: Sequence[str], nearest: int | None = None) -> list[Scene]:
@@ -63,10 +58,10 @@ def scenes_at(position: Position, seat: int | None, names: Sequence[str], neares
     scene = scene_of(position, seat, names, nearest)
     if (end := hand_end(position)) is None:
         return [scene]
-    last = scene_of(end, seat, names, nearest)
+    last = scene_of(end, seat, names, nearest)._replace(result="", reason="", scoring_title="")
     players = tuple(player._replace(status="") for player in last.players)
     return [
-        last._replace(subtitle=f"{last.subtitle}, end of the hand", players=players, result="", ends_hand=True),
+        last._replace(subtitle=f"{last.subtitle}, end of the hand", players=players, ends_hand=True),
         scene._replace(last_move="A new hand is dealt.", mover=None, scoring=()),
     ]
 
@@ -78,18 +73,21 @@ def scene_of(position: Position, seat: int | None, names: Sequence[str], nearest
     hands = [position.view(other).get("hand", []) if seat in (None, other) else None for other in seats]
     names = [printable(name) for name in names]
     eyes = "all hands open" if seat is None else f"seen by {names[seat]}"
+    table, target, result = game_part(game, "scene")(view, hands), _target(position), position.result()
+    scoring = _scoring(position, seat, names)
     return Scene(
         title=game.title,
         subtitle=f"move {position.number}, {eyes}",
-        table=game_part(game, "scene")(view, hands),
-        players=tuple(map(Nameplate, names, view["scores"], (_status(position, other) for other in seats))),
+        table=table._replace(notes=[*table.notes, f"Match to {target}."]) if target else table,
+        players=tuple(map(Nameplate, names, view["scores"], (_status(position, result, other) for other in seats))),
         nearest=(seat or 0) if nearest is None else nearest,
         last_move=last_move(position, seat, names),
-        result=result(position, names),
+        result=result.sentence(names) if result else "",
         number=position.number,
         mover=position.moves[0].seat if position.moves else None,
-        scoring=_scoring(position, seat, names),
-        reason=printable(position.forfeit.reason),
+        scoring=scoring,
+        reason=_reason(position, result, seat) if result else "",
+        scoring_title="The last hand:" if result and target and scoring else "",
     )
 
 
@@ -123,39 +121,35 @@ def _scoring(position: Position, seat: int | None, names: Sequence[str]) -> tupl
         if unexplained := gains[side] - sum(award.points for award in own):
             own.append(Award(side, unexplained, f"after {printable(move.action)}"))
         if own:
-            who = _listed([name for name, each in zip(names, variant.sides, strict=True) if each == side])
+            who = listed([name for name, each in zip(names, variant.sides, strict=True) if each == side])
             changes.append(ScoreChange(who, gains[side], tuple(own)))
     return tuple(changes)
 
 
-def _winners(position: Position) -> list[int]:
-    if position.forfeit.winners is not None:
-        return position.forfeit.winners
-    return [seat for seat in range(position.variant.players) if position.read("winners") >> seat & 1]
+def _status(position: Position, result: Result | None, seat: int) -> str:
+    if result is None:
+        return "to move" if seat == position.read("player") else ""
+    return "forfeited" if seat == result.culprit else "winner" if seat in result.winners else ""
 
 
-def _status(position: Position, seat: int) -> str:
-    status = position.read("status")
-    if seat == position.read("player") and status in (PLAYING, FORFEITED):
-        return "to move" if status == PLAYING else "forfeited"
-    return "winner" if status != PLAYING and seat in _winners(position) else ""
+def _reason(position: Position, result: Result, seat: int | None) -> str:
+    """The rule that decided the game."""
+    if result.culprit is not None:
+        cause, details, _ = position.forfeit
+        return (cause or "No legal move was made.") + (details if seat in (None, result.culprit) else "")
+    if result.ending == "truncated":
+        limit = position.read("max_steps")
+        return f"The game was stopped at its limit of {limit:,} move{'s' * (limit > 1)}."
+    view = position.view(seat or 0)
+    if target := _target(position):
+        scores = " to ".join(map(str, sorted((view["scores"][side] for side in set(result.sides)), reverse=True)))
+        return f"The match ended {scores}. It goes to whoever is ahead once {target} is reached."
+    return printable(game_part(position.variant.game, "explain_ending")(view))
 
 
-def result(position: Position, names: Sequence[str]) -> str:
-    status = position.read("status")
-    if status == PLAYING:
-        return ""
-    if status == TRUNCATED:
-        return f"Stopped at max_steps={position.read('max_steps')}, with no winner."
-    winners = [names[seat] for seat in _winners(position)]
-    won = f"{_listed(winners)} won." if 0 < len(winners) < len(names) else ""
-    if status == FORFEITED:
-        return printable(f"{names[position.read('player')]} forfeited. {won}".strip())
-    return printable(won) or "The game is tied."
-
-
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else "".join(names)
+def _target(position: Position) -> int:
+    """Not from the state, since `hand_end` clears it there."""
+    return int(position.variant.field(position.variant.blank, "target")[0])
 
 
 @functools.cache

@@ -27,8 +27,8 @@ def as_text(scene: Scene, *, with_last_move: bool = True) -> str:
     lines += pack_lines([_group(group, names) for group in table.centre], "  ")
     lines += pack_lines(table.notes, "  ")
     lines += filter(None, [scene.last_move * with_last_move])
+    lines += filter(None, [scene.result, *scene.reason.splitlines(), scene.scoring_title])
     lines += pack_lines([str(change) for change in scene.scoring], "  ")
-    lines += filter(None, [scene.reason, scene.result])
     return "\n".join(map(printable, lines))
 
 

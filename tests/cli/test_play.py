@@ -1,3 +1,4 @@
+import re
 import signal
 import subprocess
 import sys
@@ -24,15 +25,15 @@ def opening():
 
 
 @pytest.mark.parametrize("game", support.ALL_GAMES)
-def test_a_whole_game_on_a_pipe(game, tmp_path):
-    done = support.run_cardzoo("play", game, "--seed", 2, "--out", tmp_path / "game.jsonl", input="1\n" * 3000)
-    assert done.returncode == 0, done.stderr
+def test_a_whole_game_on_a_pipe(cardzoo, game, tmp_path):
+    status, out, err = cardzoo("play", game, "--seed", 2, "--out", tmp_path / "game.jsonl", typed=b"1\n" * 3000)
+    assert status == 0, err
     record = saved(tmp_path / "game.jsonl")
     env = envs.replay(record)
     assert env.terminations["player_0"]
     assert record["notes"]["seats"][:2] == ["human", "heuristic"]
-    assert done.stdout.endswith(" won.\n")
-    assert done.stdout.splitlines()[-1].startswith("You") == (0 in env.view(0)["winners"])
+    result = [line for line in out.splitlines() if line.endswith(" won.") and line[0] != " "][-1]
+    assert result.startswith("You") == (0 in env.view(0)["winners"])
     walk, choices, forced = envs.replay(record, 0), 0, 0
     for move in record["moves"]:
         if walk.agent_selection == "player_0":
@@ -40,7 +41,7 @@ def test_a_whole_game_on_a_pipe(game, tmp_path):
             assert move == legal[0]
             choices, forced = choices + (len(legal) > 1), forced + (len(legal) == 1)
         walk.step(move)
-    assert (done.stdout.count("Your move: "), done.stdout.count("(forced) ")) == (choices, forced)
+    assert (out.count("Your move: "), out.count("(forced) ")) == (choices, forced)
 
 
 def test_commands_and_typos_make_no_move_and_show_no_other_hand(cardzoo):
@@ -49,7 +50,7 @@ def test_commands_and_typos_make_no_move_and_show_no_other_hand(cardzoo):
     env = opening()
     assert (status, saved()["moves"]) == (0, [])
     assert out.split("Hint: ")[1].split()[0] in support.legal_names(env)
-    assert "eight" in out.split("Options: ")[0].split("Hint: ")[1] and "hand_size=5" in out
+    assert "eight" in out.split("Options: ")[0].split("Hint: ")[1] and "hand size: 5" in out
     assert out.count("is not a legal move") == 4
     assert f"[1] {support.legal_names(env)[0]}" in out.split("'7Z' is not")[1].splitlines()[2]
     assert "\x1b" not in out
@@ -77,8 +78,22 @@ def test_a_crashing_bot_loses_no_moves(cardzoo, tmp_path):
     (tmp_path / "bot.py").write_text("class Bot:\n    def act(self, turn):\n        raise KeyError('\x1b[2J')\n")
     status, out, err = cardzoo(*CRAZY_EIGHTS, "-a", "bot.py:Bot", "--hint", "bot.py:Bot", typed=b"hint\n1\n1\n1\n")
     assert "The agent for hints could not move. KeyError" in out
-    assert status == 2 and "Error: bot.py:Bot could not move. KeyError" in err and "\x1b" not in out + err
+    assert status == 2 and "Error: bot.py:Bot could not move: it raised KeyError" in err and "\x1b" not in out + err
     assert saved()["moves"][0] == support.legal_names(opening())[0]
+
+
+@pytest.mark.parametrize("move", ["{}[tuple(turn.view['hand'])]", "'pass'"])
+def test_a_failing_bot_shows_none_of_its_cards(cardzoo, tmp_path, move):
+    (tmp_path / "bot.py").write_text(f"class Bot:\n    def act(self, turn):\n        return {move}\n")
+    status, out, err = cardzoo(*CRAZY_EIGHTS, "-a", "bot.py:Bot", typed=b"1\n1\n1\n")
+    hidden, notes = opening().view(1)["hand"], saved()["notes"]
+    assert status == 2 and not any(card in out + err for card in hidden)
+    assert any(card in notes["error"] for card in hidden) and "Traceback" in notes["traceback"]
+
+
+def test_a_move_that_is_aimed_at_a_player_names_them(cardzoo):
+    out = cardzoo("play", "pec", "--seed", 2, typed=b"1\n" * 100)[1]
+    assert re.search(r"\] give ([12]) \(Give the \d to heuristic\S* #\1\)", out) and ", give " not in out
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from PIL import Image, ImageSequence
 
 import support
 from cardzoo import benchmarks, envs
-from cardzoo.envs.replays import seat_names
+from cardzoo.envs.rendering.wording import seat_names
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_picking_from_a_tournaments_folder(cardzoo, folder):
     ]
     assert out.startswith("Crazy Eights: <b>x</b> v random, deal 7\n")
     assert out.count("Crazy Eights: move") == len(record["moves"]) + 1
-    assert "$\\crash$</script> forfeited." in cardzoo("replay", folder, "--forfeits")[1].splitlines()[-1]
+    assert "$\\crash$</script> forfeited." in cardzoo("replay", folder, "--forfeits")[1].splitlines()[-2]
 
 
 def test_names_stay_text_in_the_terminal(cardzoo, record):
@@ -82,7 +82,7 @@ def test_names_stay_text_in_the_terminal(cardzoo, record):
 def test_seats_that_would_look_alike_are_numbered():
     assert seat_names(["a", "b", "a", ""]) == ["a #0", "b", "a #2", "#3"]
     long = [f"{'x' * 20}{middle}{'y' * 20}" for middle in "12"]
-    assert seat_names(long) == [f"{'x' * 14}...{'y' * 14} #{seat}" for seat in range(2)]
+    assert seat_names(long) == long and seat_names(long[:1]) == [f"{'x' * 14}...{'y' * 14}"]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 // The review's panel: the costliest moves, and for the decision on the table its values, an agent's view and beliefs.
 // Through one seat's eyes it shows only that seat's decisions, since another's legal moves give its cards away.
 import { get } from "./api.js";
-import { button, field, fill, html, menu, signed, withSuits } from "./player/dom.js";
+import { button, field, fill, html, menu, signed, withSuits } from "player/dom.js";
 import { notice, waiting } from "./widgets.js";
 
 const MOST_LISTED = 5;

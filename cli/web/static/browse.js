@@ -1,6 +1,6 @@
 // What the served folder holds.
 import { get } from "./api.js";
-import { fill, html } from "./player/dom.js";
+import { fill, html } from "player/dom.js";
 import { showTournament } from "./tournament.js";
 import { showTraining } from "./training.js";
 import { counted, heading, notice } from "./widgets.js";

@@ -1,5 +1,5 @@
 // Lines over training steps, as SVG.
-import { html, svg } from "./player/dom.js";
+import { html, svg } from "player/dom.js";
 
 const MARGIN = { left: 52, right: 18, top: 8, bottom: 24 };
 const COLOURS = 6; // app.css has a class for each.

@@ -1,7 +1,7 @@
 // A person's turn: lights up what can be clicked on the table, and offers a button for every other move.
 // A move lists its clicks. The first narrows the moves down, and as soon as one is left it is made.
-import { drawMarker } from "./player/board.js";
-import { button, fill, isFreeKey, withSuits } from "./player/dom.js";
+import { drawMarker } from "player/board.js";
+import { button, fill, isFreeKey, withSuits } from "player/dom.js";
 
 const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 

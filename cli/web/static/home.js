@@ -1,8 +1,8 @@
 // The first screen: the games on offer, and those that have been played here.
 import { get } from "./api.js";
-import { fill, html } from "./player/dom.js";
-import { unpack } from "./player/scenes.js";
-import { drawCard } from "./player/table.js";
+import { fill, html } from "player/dom.js";
+import { unpack } from "player/scenes.js";
+import { drawCard } from "player/table.js";
 import { counted, heading, link } from "./widgets.js";
 
 function gameTile({ id, title, about, players: [fewest, most] }, cover) {

@@ -2,8 +2,8 @@
 import { showBrowse, showEntry } from "./browse.js";
 import { showHome } from "./home.js";
 import { showPlay } from "./play.js";
-import { addressPath } from "./player/address.js";
-import { fill, html } from "./player/dom.js";
+import { addressPath } from "player/address.js";
+import { fill, html } from "player/dom.js";
 import { showReview } from "./review.js";
 import { showSetup } from "./setup.js";
 import { link, notice, waiting } from "./widgets.js";

@@ -1,10 +1,10 @@
 // A game in progress. The page asks for the bots' moves a few at a time, and shows them at a pace that can be followed.
 import { get, post, sleep } from "./api.js";
 import { offerMoves } from "./controls.js";
-import { button, field, fill, html, isFreeKey, menu, withSuits } from "./player/dom.js";
-import { createMoveList } from "./player/moves.js";
-import { unpack } from "./player/scenes.js";
-import { createTable } from "./player/table.js";
+import { button, field, fill, html, isFreeKey, menu, withSuits } from "player/dom.js";
+import { createMoveList } from "player/moves.js";
+import { unpack } from "player/scenes.js";
+import { createTable } from "player/table.js";
 import { heading, link, openDialog, optionsText, rulesText } from "./widgets.js";
 
 const PACES = { slow: 1800, normal: 950, fast: 350, instant: 0 }; // Milliseconds from one move to the next.

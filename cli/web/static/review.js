@@ -1,10 +1,10 @@
 // A finished game in the player, with what each decision was worth.
 import { get } from "./api.js";
 import { createAnalysis } from "./analysis.js";
-import { addressOf } from "./player/address.js";
-import { button, fill, html } from "./player/dom.js";
-import { createPlayer } from "./player/player.js";
-import { unpack } from "./player/scenes.js";
+import { addressOf } from "player/address.js";
+import { button, fill, html } from "player/dom.js";
+import { createPlayer } from "player/player.js";
+import { unpack } from "player/scenes.js";
 import { heading, link, notice, openDialog } from "./widgets.js";
 
 async function showPython(path, move) {

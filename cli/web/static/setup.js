@@ -1,7 +1,7 @@
 // Choosing seats, agents and options: for a new game, or to play on from ?source=&key=&move= of a reviewed one.
 import { get, post } from "./api.js";
-import { addressQuery } from "./player/address.js";
-import { button, field, fill, html, menu } from "./player/dom.js";
+import { addressQuery } from "player/address.js";
+import { button, field, fill, html, menu } from "player/dom.js";
 import { heading, notice, openDialog, optionsText, rulesText, waiting } from "./widgets.js";
 
 const YOU = "";

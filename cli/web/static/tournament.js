@@ -1,7 +1,7 @@
 // A tournament's standings and its games, kept up to date while it runs. The filters live in the address.
 import { get, watch } from "./api.js";
-import { addressOf, addressQuery, keepInAddress } from "./player/address.js";
-import { button, field, fill, html, menu, signed } from "./player/dom.js";
+import { addressOf, addressQuery, keepInAddress } from "player/address.js";
+import { button, field, fill, html, menu, signed } from "player/dom.js";
 import { counted, heading, notice, optionsText, waiting } from "./widgets.js";
 
 const FILTERS = ["game", "entrant", "result", "ending", "least", "most", "deal", "sort", "page"];

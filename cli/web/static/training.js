@@ -1,8 +1,8 @@
 // A training run's curves, kept up to date while it trains, and its policies as opponents.
 import { watch } from "./api.js";
 import { lineChart } from "./chart.js";
-import { addressOf } from "./player/address.js";
-import { fill, html } from "./player/dom.js";
+import { addressOf } from "player/address.js";
+import { fill, html } from "player/dom.js";
 import { counted, heading, link, optionsText } from "./widgets.js";
 
 const SCORE = "score_vs_";

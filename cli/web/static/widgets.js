@@ -1,5 +1,5 @@
 // Small parts that several screens share.
-import { button, html } from "./player/dom.js";
+import { button, html } from "player/dom.js";
 
 export function notice(text, kind = "") {
   return html("p", { class: `notice ${kind}`, role: kind === "error" ? "alert" : null }, text);

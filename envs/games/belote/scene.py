@@ -100,6 +100,10 @@ def explain_scores(move: Move, before: View, after: View) -> list[Award]:
     return awards
 
 
+def explain_ending(view: View) -> str:
+    return "One hand was played, so the team with more points wins."
+
+
 def move_control(action: str, view: View, names: Sequence[str]) -> Control:
     if action == "pass":
         return Control("Pass")

@@ -65,6 +65,12 @@ def explain_scores(move: Move, before: View, after: View) -> list[Award]:
     return awards
 
 
+def explain_ending(view: View) -> str:
+    if 0 in view["hand_sizes"]:
+        return "The first player with no cards left wins."
+    return "Everybody passed, so the lowest penalty wins."
+
+
 def move_control(action: str, view: View, names: Sequence[str]) -> Control:
     if action == "draw":
         return Control("Draw a card", (Spot(None, "stock"),))

@@ -103,6 +103,12 @@ def explain_scores(move: Move, before: View, after: View) -> list[Award]:
     return [Award(pips.index(min(pips)), max(pips) - min(pips), rule)]
 
 
+def explain_ending(view: View) -> str:
+    if 0 in view["hand_sizes"]:
+        return "Whoever lays their last tile first wins."
+    return "Everybody passed, so the side with fewer pips left wins."
+
+
 def move_control(action: str, view: View, names: Sequence[str]) -> Control:
     if action == "draw":
         return Control("Draw a tile", (Spot(None, "stock"),))

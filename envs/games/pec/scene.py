@@ -14,8 +14,7 @@ def cover_cards() -> Group:
 
 
 def scene(view: View, hands: Hands) -> Table:
-    mover, players = view["to_move"], len(hands)
-    seats = []
+    mover, seats = view["to_move"], []
     for seat, (stock, pile) in enumerate(zip(view["stocks"], view["piles"], strict=True)):
         in_play = seat == mover and not view["flipped"]
         groups = [
@@ -23,7 +22,7 @@ def scene(view: View, hands: Hands) -> Table:
             stack("pile", len(pile), "face", top=pile[-1] if pile else None, marked=in_play),
             *_faces("faces won", view["scores"][seat]),
         ]
-        seats.append(Seat(groups, [] if mover in (None, seat) else [f"give {(seat - mover) % players}"]))
+        seats.append(Seat(groups))
     centre = [
         row("flipped", [view["flipped"]] if view["flipped"] else [], "face", marked=0),
         stack("centre", view["centre"], "face", top=view["centre_top"]),
@@ -66,6 +65,10 @@ def explain_scores(move: Move, before: View, after: View) -> list[Award]:
     return [
         Award(after["winners"][0], after["faces"], "for going out first, a face for each run of 1 to 6 in the centre")
     ]
+
+
+def explain_ending(view: View) -> str:
+    return "The first player with no cards left wins."
 
 
 def move_control(action: str, view: View, names: Sequence[str]) -> Control:

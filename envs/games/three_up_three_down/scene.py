@@ -8,6 +8,7 @@ from cardzoo.envs.kit.scene import Award, Control, Group, Hands, Seat, Spot, Tab
 
 _MOST_SINGLY = 9  # In a larger hand, equal cards are shown as one with their number.
 _PILE_SHOWN = 5  # Enough to see whether the next card completes a set.
+_COUNTS = dict(enumerate(("two", "three", "four", "five", "six", "seven"), 2))
 
 
 def cover_cards() -> Group:
@@ -44,19 +45,29 @@ def _hand(cards: Sequence[str] | None, size: int, known: Sequence[str]) -> Group
     return row(group.label, [*backs, *(card if n == 1 else f"{card}x{n}" for card, n in kinds.items())], "number")
 
 
+def _spoken(cards: str) -> str:
+    """`10x2` as "two 10s", and `clear+1` as "a Clear +1"."""
+    kind, _, copies = cards.partition("x")
+    if copies:
+        return f"{_COUNTS[int(copies)]} {kind}s"
+    return f"{'an' if kind == '8' else 'a'} {kind.capitalize().replace('+', ' +')}"
+
+
 def tell(move: Move, before: View, after: View, names: Sequence[str]) -> str:
     who, (verb, _, cards) = names[move.seat], move.action.partition(" ")
+    shown = ", ".join(map(_spoken, move.shown))
     if verb == "up":
-        return f"{who} laid {cards} face up."
+        return f"{who} laid {_spoken(cards)} face up."
     if verb == "draw":
-        return f"{who} drew {', '.join(move.shown) or 'up to three cards'}."
+        return f"{who} drew {shown or 'up to three cards'}."
     if verb == "flip":
-        words = f"{who} flipped {move.shown[0]}"
+        words = f"{who} flipped {shown}"
         if after["hand_sizes"][move.seat]:
             return f"{words}, too low, and picked up the pile ({len(before['pile'])})."
     else:
-        words = f"{who} played {cards}" if verb == "play" else f"{who} picked up the pile ({len(before['pile'])})"
-        words += f" and drew {', '.join(move.shown)}" if move.shown else ""
+        did = f"played {_spoken(cards)}" if verb == "play" else f"picked up the pile ({len(before['pile'])})"
+        words = f"{who} {did}"
+        words += f" and drew {shown}" if shown else ""
     return f"{words}.{' The pile was cleared.' * (len(after['removed']) > len(before['removed']))}"
 
 
@@ -67,6 +78,10 @@ def explain_scores(move: Move, before: View, after: View) -> list[Award]:
     ]
 
 
+def explain_ending(view: View) -> str:
+    return "The first player with no cards left wins."
+
+
 def move_control(action: str, view: View, names: Sequence[str]) -> Control:
     seat, (verb, _, cards) = view["seat"], action.partition(" ")
     if verb == "pick":
@@ -75,10 +90,10 @@ def move_control(action: str, view: View, names: Sequence[str]) -> Control:
         return Control("Flip a face-down card", (Spot(seat, "down"),))
     if verb == "draw":
         return Control("Draw up to three cards", (Spot(None, "stock"),))
-    kind, _, copies = cards.partition("x")
+    kind = cards.partition("x")[0]
     drawn = _hand(view["hand"], len(view["hand"]), []).cards
     name = next((card for card in drawn if card and card.partition("x")[0] == kind), kind)
-    label = f"Lay {kind} face up" if verb == "up" else f"Play {' '.join([kind] * int(copies or 1))}"
+    label = f"Lay {_spoken(cards)} face up" if verb == "up" else f"Play {_spoken(cards)}"
     return Control(label, (Spot(seat, "hand" if view["hand"] else "up", name),))
 
 

@@ -1,6 +1,6 @@
 // A grid with tiles on it, as SVG. Lengths are in squares, and y runs upwards as it does in a scene.
-import { svg } from "./dom.js";
-import { spriteOf } from "./sprites.js";
+import { svg } from "player/dom.js";
+import { spriteOf } from "player/sprites.js";
 
 const LEAST_REACH = [7, 4];
 const MARKER_RADIUS = 0.45;

@@ -1,7 +1,7 @@
 // The list of a game's moves, with an entry for each scene.
-import { fill, html, withSuits } from "./dom.js";
-import { namesIn } from "./scenes.js";
-import { drawScoring } from "./table.js";
+import { fill, html, withSuits } from "player/dom.js";
+import { namesIn } from "player/scenes.js";
+import { drawScoring } from "player/table.js";
 
 const NEARBY = 150; // Entries on each side of the current one. Thousands would make every step slow.
 

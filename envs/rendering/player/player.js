@@ -1,9 +1,9 @@
 // Steps through recorded games. The app, the saved replay and the report all use it.
-import { addressQuery, keepInAddress } from "./address.js";
-import { button, field, fill, html, isFreeKey, menu } from "./dom.js";
-import { createMoveList } from "./moves.js";
-import { namesIn } from "./scenes.js";
-import { createTable } from "./table.js";
+import { addressQuery, keepInAddress } from "player/address.js";
+import { button, field, fill, html, isFreeKey, menu } from "player/dom.js";
+import { createMoveList } from "player/moves.js";
+import { namesIn } from "player/scenes.js";
+import { createTable } from "player/table.js";
 
 const MILLISECONDS_PER_MOVE = 700;
 const MILLISECONDS_PER_HAND_END = 3000;

@@ -1,6 +1,6 @@
 // Starts the player of a saved page, on the games that pages.py stored in it.
-import { createPlayer } from "./player.js";
-import { unpack } from "./scenes.js";
+import { createPlayer } from "player/player.js";
+import { unpack } from "player/scenes.js";
 
 async function startSavedPage({ pack, games }) {
   const sceneOf = unpack(pack);

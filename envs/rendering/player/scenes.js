@@ -1,5 +1,5 @@
 // Unpacks what packing.py stored. A scene has the fields that it has in Python, and each part names its class as `kind`.
-import { addSprite } from "./sprites.js";
+import { addSprite } from "player/sprites.js";
 
 /** A function from a scene's number to the scene. The pack's cards can be drawn from then on. */
 export function unpack({ parts, fields, sprites }) {

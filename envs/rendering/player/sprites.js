@@ -1,5 +1,5 @@
 // The art of cards and tiles: the shapes of art.py, painted once each as an SVG symbol.
-import { svg } from "./dom.js";
+import { svg } from "player/dom.js";
 
 const CAPITAL_HEIGHT = 0.7;
 const CARD_FONT = "Helvetica, Arial, sans-serif";

@@ -1,8 +1,8 @@
 // Draws a scene. This says what is where, and table.css makes it fit the screen.
-import { drawBoard } from "./board.js";
-import { fill, html, signed, spoken, svg, withSuits } from "./dom.js";
-import { namesIn } from "./scenes.js";
-import { spriteOf } from "./sprites.js";
+import { drawBoard } from "player/board.js";
+import { fill, html, signed, spoken, svg, withSuits } from "player/dom.js";
+import { namesIn } from "player/scenes.js";
+import { spriteOf } from "player/sprites.js";
 
 const MOST_BACKS = 12; // More are not told apart, and the label has their number.
 const GLIDE_MILLISECONDS = 280;

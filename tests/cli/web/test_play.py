@@ -103,15 +103,15 @@ def test_only_a_legal_move_in_turn_is_made(tmp_path):
     [
         ("Raises", "crash", "KeyError: '<b>lost</b>'"),
         pytest.param("Dies", "crash", "7", marks=pytest.mark.slow),
-        pytest.param("Illegal", "illegal", "Tried: pass.", marks=pytest.mark.slow),
+        pytest.param("Illegal", "illegal", "pass", marks=pytest.mark.slow),
     ],
 )
-def test_a_bot_that_fails_ends_its_game_with_the_reason(tmp_path, bots, bot, cause, words):
+def test_a_bot_that_fails_ends_its_game_with_the_cause_alone(tmp_path, bots, bot, cause, words):
     with Client(tmp_path, agents=[f"mine={bots}:{bot}"]) as client:
         *_, last = client.play(client.start("crazy_eights", [None, "mine"], players=2))
     assert last["result"] == "mine forfeited. You won."
-    assert any(words in part for part in last["pack"]["parts"] if str(part).startswith(f"Cause: {cause}."))
-    assert kept(tmp_path)["forfeit"] == "player_1"
+    assert [part for part in last["pack"]["parts"] if str(part).startswith("Cause")] == [f"Cause: {cause}."]
+    assert kept(tmp_path)["forfeit"] == "player_1" and words in kept(tmp_path)["notes"]["error"]
 
 
 def test_a_bot_that_hangs_holds_up_no_other_game(tmp_path, bots):

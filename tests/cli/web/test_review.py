@@ -7,7 +7,7 @@ import pytest
 
 import support
 from cardzoo import agents, envs
-from cardzoo.cli.web import analysis, worker
+from cardzoo.cli.web import analysis, review
 from cardzoo.cli.web.routes import RefusalError
 from helpers.belote_hands import HAND_THROWN_AWAY_79_TO_83, dealt_for, play_tricks, played
 from helpers.tournaments import wait_until
@@ -77,8 +77,8 @@ def test_every_game_can_be_reviewed(game, reward):
 
 def test_the_python_rebuilds_the_position(tmp_path, folder, capsys):
     with Client(tmp_path, folder) as client:
-        review = f"/review/{client.ask('/folder')['entries'][0]['id']}/5"
-        code, record = client.ask(f"{review}/python", move=9)["code"], client.ask(f"{review}/record")
+        path = f"/review/{client.ask('/folder')['entries'][0]['id']}/5"
+        code, record = client.ask(f"{path}/python", move=9)["code"], client.ask(f"{path}/record")
     exec(code, namespace := {})
     assert namespace["env"].view(1) == envs.replay(record, 9).view(1) and "move 9" in capsys.readouterr().out
     assert "<b>" not in code
@@ -86,25 +86,25 @@ def test_the_python_rebuilds_the_position(tmp_path, folder, capsys):
 
 @pytest.mark.slow
 def test_a_review_that_hangs_is_cut_off_and_a_queue_has_a_limit(monkeypatch):
-    monkeypatch.setattr(worker, "MOST_WAITING", 1)
-    helper, errors = worker.Worker(600), []
+    monkeypatch.setattr(review, "MOST_WAITING", 1)
+    helper, errors = review.Analyst(600), []
     assert helper.call(abs, -1) == 1
-    helper._seconds = 2
+    helper.seconds = 2
 
     def hang():
-        with pytest.raises(ValueError, match="no answer within 2 seconds") as caught:
+        with pytest.raises(ValueError, match="NoAnswerError") as caught:
             helper.call(time.sleep, 600)
         errors.append(caught.value)
 
     (thread := threading.Thread(target=hang)).start()
-    while not helper._lock.locked():
+    while helper._places._value:
         time.sleep(0.01)
     with pytest.raises(RefusalError, match="limit"):
         helper.call(abs, -1)
     thread.join()
-    helper._seconds = 600
+    helper.seconds = 600
     assert errors and helper.call(abs, -2) == 2
-    helper.close()
+    helper.worker.close()
 
 
 def test_ctrl_c_during_a_review_ends_the_server_without_a_traceback(tmp_path, capfd):

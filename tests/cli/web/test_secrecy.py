@@ -10,12 +10,11 @@ import support
 from cardzoo import envs
 from cardzoo.benchmarks.conformance.leaks import names_in
 from cardzoo.benchmarks.conformance.playing import swap_two_cards
-from cardzoo.cli.web import live_game
-from cardzoo.envs.rendering.scenes import scenes_of
+from cardzoo.envs.replays import Replay
 from cardzoo.envs.util.modules import load_module
 from helpers.web import GAME_ID, KUHN, Client, keep_game
 
-REVIEW = ["", "/record", "/scenes", "/python", "/losses", "/decision", "/opinion"]
+REVIEW = ["", "/record", "/scenes", "/python", "/notes", "/losses", "/decision", "/opinion"]
 
 
 def known_cards(record, number, seat):
@@ -70,7 +69,8 @@ def test_no_answer_names_a_card_that_the_seat_has_not_seen(tmp_path, game, agent
 
 
 def test_that_search_would_find_an_open_hand(tmp_path, monkeypatch):
-    monkeypatch.setattr(live_game, "scenes_of", lambda positions, seat, names: scenes_of(positions, None, names))
+    scenes_at = Replay.scenes_at
+    monkeypatch.setattr(Replay, "scenes_at", lambda replay, position, seat: scenes_at(replay, position, None))
     assert len(unknown_cards_sent(tmp_path, "dominoes", [None, "heuristic"], target=0)) >= 6
 
 

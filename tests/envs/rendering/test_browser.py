@@ -206,5 +206,5 @@ def test_a_long_game_is_whole_in_a_report(page, tmp_path, without_charts):
     expect(page.locator("#position")).to_have_text("0 / 600")
     assert faces(page, "[data-seat='0']") == sorted(envs.replay(record, 0).view(0)["hand"])
     page.locator("#slider").press("End")
-    expect(page.locator(".summary")).to_contain_text("max_steps=600")
+    expect(page.locator(".summary")).to_contain_text("its limit of 600 moves")
     assert support.is_over(envs.replay(record))

@@ -8,7 +8,7 @@ from PIL import Image
 import support
 from cardzoo import agents, benchmarks, envs
 from cardzoo.envs.rendering.positions import positions
-from cardzoo.envs.rendering.scenes import scenes_of
+from cardzoo.envs.rendering.scenes import scenes_at
 from cardzoo.envs.rendering.terminal import as_text
 from cardzoo.envs.replays import Replay
 from helpers import belote_hands
@@ -16,7 +16,8 @@ from helpers.scripted import Table
 
 
 def scenes(env, first=0, seat=None):
-    return list(scenes_of(positions(env._started, first), seat, "ABCDEF"[: env.max_num_agents]))
+    names = "ABCDEF"[: env.max_num_agents]
+    return [scene for position in positions(env._started, first) for scene in scenes_at(position, seat, names)]
 
 
 def last_scenes(env, seat=None):
@@ -101,6 +102,7 @@ def test_every_change_of_score_is_explained_to_the_point(variant):
         if gains := {new - old for new, old in zip(env.view(0)["scores"], before, strict=True)} - {0}:
             changes += (scoring := last_scenes(env, seat=1)[0].scoring)
             assert {change.points for change in scoring} - {0} == gains
+    assert last_scenes(env, seat=1)[-1].reason.endswith("."), "The ending names no rule."
     assert all(change.points == sum(award.points for award in change.awards) for change in changes)
     assert not [award for change in changes for award in change.awards if award.rule.startswith("after ")]
 
@@ -129,8 +131,43 @@ def test_a_forfeit_ends_as_the_standings_count_it(tmp_path, game):
     benchmarks.tournament(game, {"bad": Quitter(), "fair": "random"}, deals=1, seed=1, out=tmp_path)
     for record in benchmarks.load_records(tmp_path):
         replay = Replay(record)
-        (scene,) = scenes_of(replay.positions(replay.length), None, replay.names)
+        (scene,) = replay.scenes(None, replay.length)
         winners = [player.name.split()[0] for player in scene.players if player.status == "winner"]
         assert winners == ["fair"] * record["notes"]["seats"].count("fair")
         assert "bad" not in scene.result.partition("forfeited.")[2] and "over" not in scene.last_move
         assert scene.reason == "Cause: crash. KeyError: 'plan'"
+
+
+@pytest.mark.parametrize("secret", [{"error": "KeyError: ('7D', '8D')"}, {"tried": "7D"}])
+def test_only_its_own_seat_and_open_hands_are_told_the_details_of_a_forfeit(cardzoo, secret):
+    env = Table("crazy_eights", players=2, dealer=0, hands=["2C", "7D 8D"], stock="5S").env
+    envs.write_records("game.jsonl", [env.record() | {"forfeit": "player_1", "notes": {"cause": "crash"} | secret}])
+    replay = Replay(*envs.read_records("game.jsonl"))
+    reasons = [next(replay.scenes(seat)).reason for seat in (0, 1, None)]
+    assert reasons[0] == "Cause: crash." and "7D" in reasons[1] and reasons[1] == reasons[2]
+    out = cardzoo("replay", "game.jsonl", "--viewer", 0)[1]
+    assert "Cause: crash." in out and "7D" not in out
+
+
+def test_the_end_of_a_match_tells_its_score_before_the_last_hands_points():
+    env = belote_hands.played(belote_hands.HAND_88_TO_74, target=80).env
+    assert "Match to 80." in scenes(env)[0].table.notes
+    assert as_text(last_scenes(env)[-1]).splitlines()[-5:-1] == [
+        "A and C won.",
+        "The match ended 88 to 74. It goes to whoever is ahead once 80 is reached.",
+        "The last hand:",
+        "  A and C +88: +78 for cards won, +10 for the last trick.",
+    ]
+
+
+def test_a_blocked_game_says_that_everybody_passed():
+    env, reasons = envs.make("crazy_eights", players=6), {}
+    for seed in range(200):
+        env.reset(seed=seed)
+        for _ in support.play_randomly(env, seed, 5000):
+            pass
+        reasons[0 in env.view(0)["hand_sizes"]] = last_scenes(env)[-1].reason
+        if len(reasons) == 2:
+            break
+    assert reasons[False] == "Everybody passed, so the lowest penalty wins."
+    assert reasons[True] == "The first player with no cards left wins."

@@ -122,7 +122,7 @@ def test_endings_are_told():
     env = envs.make("belote", max_steps=1, render_mode="ansi")
     env.reset(seed=0)
     env.step("pass")
-    assert env.render().endswith("Stopped at max_steps=1, with no winner.")
+    assert env.render().endswith("No winner.\nThe game was stopped at its limit of 1 move.")
 
 
 def test_rendering_too_early_or_without_a_mode():

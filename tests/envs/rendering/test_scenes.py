@@ -114,9 +114,9 @@ def test_three_up_three_down_in_words():
     deal = {"dealer": 1, "hands": [[*"111999"], [*"222345"]], "stock": ["7", "8", "10"]}
     moves = ["up 1"] * 3 + ["up 2"] * 3 + ["play 9x2", "pick up"]
     words, _ = told("three_up_three_down", deal, moves, seat=0)
-    assert words[-3:] == ["B laid 2 face up.", "A played 9x2 and drew 7, 8.", "B picked up the pile (2)."]
+    assert words[-3:] == ["B laid a 2 face up.", "A played two 9s and drew a 7, an 8.", "B picked up the pile (2)."]
     words, _ = told("three_up_three_down", deal, [*moves[:6], "play 9x3"], seat=1)
-    assert words[-1] == "A played 9x3. The pile was cleared."
+    assert words[-1] == "A played three 9s. The pile was cleared."
 
 
 def test_dominoes_draws_the_real_chain_and_a_blocked_end():
