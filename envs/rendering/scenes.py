@@ -4,14 +4,13 @@ A seat's scene is built from that seat's views and its own history alone, so it 
 """
 
 import functools
-import importlib
-import importlib.util
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from cardzoo.envs.core.history import Move
 from cardzoo.envs.kit import Game
-from cardzoo.envs.kit.scene import Award, Table, View
+from cardzoo.envs.kit.family import notes_in, scene_part
+from cardzoo.envs.kit.scene import Award, Hands, Table, View
 from cardzoo.envs.rendering import generic
 from cardzoo.envs.rendering.positions import Position, hand_end
 from cardzoo.envs.rendering.results import Result, listed
@@ -155,8 +154,13 @@ def _target(position: Position) -> int:
 @functools.cache
 def game_part(game: Game, name: str) -> Callable[..., Any]:
     """One of the functions of generic.py: the game's own, from its package's scene.py or its module, or that one."""
-    module = (game.parent or game).rules  # A small game looks like the one whose kernels it runs.
-    if hasattr(module, "__path__") and importlib.util.find_spec(f"{module.__name__}.scene"):
-        module = importlib.import_module(f"{module.__name__}.scene")
     stand_in = getattr(generic, name)
-    return getattr(module, name, functools.partial(stand_in, game) if name in ("scene", "cover_cards") else stand_in)
+    own = scene_part(game, name)  # A variant keeps its parent's.
+    if own is None:
+        return functools.partial(stand_in, game) if name in ("scene", "cover_cards") else stand_in
+    return functools.partial(_with_notes, game, own) if name == "scene" else own
+
+
+def _with_notes(game: Game, scene: Callable[..., Table], view: View, hands: Hands) -> Table:
+    table = scene(view, hands)
+    return table._replace(notes=[*table.notes, *notes]) if (notes := notes_in(game, view)) else table
