@@ -159,9 +159,15 @@ def legal(s: State) -> tuple[int]:
 
 @inline_kernel
 def apply(s: State, action: int) -> None:
-    if action < TAKE:
-        _play(s, action)
-    elif action < PASS:
+    if action >= TAKE:
+        bid(s, action)
+    elif play_card(s, action):
+        _score_hand(s)
+
+
+@inline_kernel
+def bid(s: State, action: int) -> None:
+    if action < PASS:
         _take(s, action - TAKE)
     else:
         s.passes += 1
@@ -192,7 +198,8 @@ def _open_trick(s: State, leader: int) -> None:
 
 
 @inline_kernel
-def _play(s: State, card: int) -> None:
+def play_card(s: State, card: int) -> bool:
+    """Returns whether it was the last card of the hand, which is then still to be scored."""
     seat, trump = s.player, s.trump
     ruffs, overtrumps = _duties(s)
     note_unmet_duties(s, card, ruffs, overtrumps)
@@ -212,12 +219,11 @@ def _play(s: State, card: int) -> None:
     s.beaters = either(wins, beaters_of(card, trump), s.beaters)
     s.trick_size += 1
     s.player = seat_on(seat, 1)
-    if s.trick_size == 4:
-        _collect_trick(s)
+    return _collect_trick(s) if s.trick_size == 4 else False
 
 
 @inline_kernel
-def _collect_trick(s: State) -> None:
+def _collect_trick(s: State) -> bool:
     winner = s.winner
     s.points[team_of(winner)] += s.trick_points
     s.tricks[winner] += 1
@@ -226,17 +232,22 @@ def _collect_trick(s: State) -> None:
     for seat in range(4):
         s.last_trick[seat] = lowest(s.trick & s.played[seat])
     _open_trick(s, winner)
-    if not s.hands[winner]:
-        s.points[team_of(winner)] += LAST_TRICK
-        _end_hand(s)
+    if s.hands[winner]:
+        return False
+    s.points[team_of(winner)] += LAST_TRICK
+    return True
 
 
 @kernel
-def _end_hand(s: State) -> None:
+def _score_hand(s: State) -> None:
+    end_hand(s, score_hand(s.points[team_of(s.taker)], s.trick_winners, s.taker, s.belote, s.french, s.held))
+
+
+@inline_kernel
+def end_hand(s: State, result: tuple[int, int, int]) -> None:
+    """Add what `score_hand` gave to the scores, and end the match or deal again."""
     takers = team_of(s.taker)
-    s.last_gains[takers], s.last_gains[1 - takers], s.held = score_hand(
-        s.points[takers], s.trick_winners, s.taker, s.belote, s.french, s.held
-    )
+    s.last_gains[takers], s.last_gains[1 - takers], s.held = result
     for seat in range(4):
         s.scores[seat] += s.last_gains[team_of(seat)]
     ours, theirs = s.scores[0], s.scores[1]

@@ -154,6 +154,13 @@ def score_hand(
     `takers_points` is their part of the 162, `trick_winners` the set of seats that won a trick, and `belote` the seat
     that called it or NOBODY.
     """
+    takers, defenders = with_sweep(takers_points, trick_winners, taker, french)
+    return settle_contract(takers, defenders, taker, belote, french, held)
+
+
+@inline_kernel
+def with_sweep(takers_points: int, trick_winners: int, taker: int, french: bool) -> tuple[int, int]:
+    """The takers' and the defenders' points, with any bonus for winning every trick."""
     takers, defenders = takers_points, HAND_POINTS - takers_points
     taking_seats = TEAM_0 << team_of(taker)
     sweep = SWEEP if french else HAND_POINTS + (LONE_SWEEP if count(trick_winners) == 1 else SWEEP)
@@ -161,6 +168,14 @@ def score_hand(
         takers = sweep
     elif not trick_winners & taking_seats:
         defenders = sweep
+    return takers, defenders
+
+
+@inline_kernel
+def settle_contract(
+    takers: int, defenders: int, taker: int, belote: int, french: bool, held: int
+) -> tuple[int, int, int]:
+    """The result of `score_hand`, from each team's points without its Belote."""
     takers_belote = BELOTE if belote != NOBODY and team_of(belote) == team_of(taker) else 0
     defenders += BELOTE if belote != NOBODY and team_of(belote) != team_of(taker) else 0
     if takers + takers_belote > defenders:

@@ -22,7 +22,7 @@ _FRENCH = {
 
 
 def rules(variant: Variant) -> str:
-    own, target = _FRENCH if variant.options["rules"] == "french" else _CLASSIC, variant.options["target"]
+    own, target = _FRENCH if variant.setup.fields["french"] else _CLASSIC, variant.options["target"]
     return bullets(
         f"This is a trick-taking game for two teams, with 32 cards: 7 to ace in each suit. {CARD_NAMES}",
         "Everybody is dealt five cards, and the next one is turned up. The bidding starts after the dealer.",

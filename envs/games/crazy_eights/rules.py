@@ -157,9 +157,14 @@ def _play(s: State, card: int) -> None:
 def _draw(s: State) -> None:
     if not s.voluntary_draw:
         note_nothing_playable(s)
+    note_draw(s)
+    take_from_stock(s)
+
+
+@inline_kernel
+def take_from_stock(s: State) -> None:
     if not stock_size(s):
         _reshuffle(s)
-    note_draw(s)
     s.hands[s.player] |= bit(s.deck[s.drawn])
     s.drawn += 1
 
