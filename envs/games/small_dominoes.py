@@ -12,6 +12,7 @@ GAME = dominoes.GAME.variant(
     __name__, "small_dominoes", title="Small Dominoes", small=True, options=(), cards=dominoes.GAME.cards[:10]
 )
 DEALT_AS_SETS = (3, 3, 1, 1, 2)  # The hands, each tile that can be drawn, and those that cannot.
+MOST_TOKENS = 24  # No seat sees more in a game. It sizes OpenSpiel's information state tensor.
 
 
 def setup(options: dict[str, Any]) -> Setup:

@@ -12,6 +12,7 @@ GAME = dominoes.GAME.variant(
     __name__, "tiny_dominoes", title="Tiny Dominoes", small=True, options=(), cards=dominoes.GAME.cards[:8]
 )
 DEALT_AS_SETS = (3, 3, 2)  # The hands, and the tiles that are never drawn.
+MOST_TOKENS = 16  # No seat sees more in a game. It sizes OpenSpiel's information state tensor.
 
 
 def setup(options: dict[str, Any]) -> Setup:

@@ -14,6 +14,7 @@ GAME = crazy_eights.GAME.variant(
 )
 DECK = tuple(map(GAME.cards.index, ("6C", "7C", "8C", "9C", "6D", "7D", "9D")))
 DEALT_AS_SETS = (2, 2, 1, 1, 1)  # The hands, and each card of the stock.
+MOST_TOKENS = 20  # No seat sees more in a game. It sizes OpenSpiel's information state tensor.
 
 
 def setup(options: dict[str, Any]) -> Setup:
