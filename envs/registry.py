@@ -124,6 +124,10 @@ def register(source: str | os.PathLike[str] | ModuleType | Game) -> Game:
     if missing := [part for part in ("GAME", *REQUIRED_PARTS) if not hasattr(module, part)]:
         raise ValueError(f"{module.__file__} is not a game: it lacks {', '.join(missing)}.")
     game: Game = module.GAME
+    if game.features.declared != hasattr(module, "write_features"):
+        raise ValueError("A game with features needs both `features=FeatureLayout(...)` in GAME and `write_features`.")
+    if game.features.hidden.size and not hasattr(module, "write_hidden_features"):
+        raise ValueError("GAME.features has hidden segments, so the game needs `write_hidden_features` to fill them.")
     if len(game.actions) > _MAX_ACTIONS or len(game.cards) > _MAX_CARDS:
         raise ValueError(f"A game has at most {_MAX_ACTIONS} actions and {_MAX_CARDS} different cards.")
     if not 2 <= game.players[0] <= game.players[-1] <= MAX_PLAYERS:

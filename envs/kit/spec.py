@@ -1,5 +1,6 @@
 """What a game declares about itself. Spaces, checks and the tables in the docs derive from this."""
 
+import hashlib
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -54,6 +55,26 @@ class Layout(Mapping[str, slice]):
         return len(self.segments)
 
 
+@dataclass(frozen=True, eq=False)
+class FeatureLayout:
+    """The named parts of a game's features. The game's `write_features` fills `position` and `move`."""
+
+    position: Layout
+    """What the seat to move knows of the position."""
+    move: Layout
+    """What it knows of one legal move."""
+    hidden: Layout = field(default_factory=Layout)
+    """What it cannot see, for the critic in training. If this has segments, `write_hidden_features` fills them."""
+    declared: bool = True
+    """False for the default: the observation, and a flag for the action's number."""
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the segments that a policy reads, which its file keeps."""
+        layouts = [[(part.name, int(part.size)) for part in layout.segments] for layout in (self.position, self.move)]
+        return hashlib.sha256(repr(layouts).encode()).hexdigest()[:16]
+
+
 @dataclass(frozen=True)
 class Setup:
     """What a set of options means for a new game.
@@ -82,6 +103,7 @@ class Game:
     seat k plays for team `k % teams`, and with None each seat plays alone. `options` are the game's own options.
     `cards` and `actions` name each card and each action, by its number. `state` comes from `state_record`.
     `observation` is the layout of an observation, and `hidden` that of what `env.state()` adds to seat 0's.
+    `features` has the layouts of the features. Without it, they are the observation and the action's number.
     `parent` is the game of which this one is a variant. A `small` variant is meant to be solved exactly, so it
     refuses the policies that were made for its parent.
     """
@@ -99,6 +121,7 @@ class Game:
     state: np.dtype[Any]
     observation: Layout
     hidden: Layout
+    features: FeatureLayout = field(default_factory=lambda: FeatureLayout(Layout(), Layout(), declared=False))
     parent: "Game | None" = None
     small: bool = False
 
@@ -118,6 +141,12 @@ class Game:
             if hasattr(self.rules, part):
                 vars(sys.modules[module]).setdefault(part, getattr(self.rules, part))
         return replace(self, module=module, name=name, state=state, parent=self, **changes)
+
+    def __post_init__(self) -> None:
+        if not self.features.declared:
+            move = Layout()
+            move.add("action", len(self.actions), "A flag for each action, of which the move's own is set.")
+            object.__setattr__(self, "features", FeatureLayout(self.observation, move, declared=False))
 
     @property
     def id(self) -> str:
@@ -217,6 +246,7 @@ def driver_constants(game: Game) -> dict[str, Any]:
         "rules": rules,
         "dealing": rules if hasattr(rules, "shown_at_deal") else None,
         "concealing": rules if game.built_in and hasattr(rules, "conceal") else None,
+        "featuring": rules if game.features.declared else None,
         "STATE": game.state,
         "STATE_BYTES": game.state.itemsize,
         "ACTION_COUNT": len(game.actions),

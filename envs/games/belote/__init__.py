@@ -1,6 +1,7 @@
 """Belote: two teams bid for the trump suit, then play eight tricks for the points in the cards."""
 
 from cardzoo.envs.games.belote.encoding import HIDDEN, OBSERVATION, observe, reveal
+from cardzoo.envs.games.belote.features import FEATURES, write_features, write_hidden_features
 from cardzoo.envs.games.belote.knowledge import conceal, resample, shown, shown_at_deal, view
 from cardzoo.envs.games.belote.rules import ACTIONS, OPTIONS, STATE, apply, legal, reset, setup
 from cardzoo.envs.games.belote.tricks import CARDS
@@ -19,6 +20,7 @@ GAME = Game(
     state=STATE,
     observation=OBSERVATION,
     hidden=HIDDEN,
+    features=FEATURES,
 )
 
 __all__ = [
@@ -34,4 +36,6 @@ __all__ = [
     "shown",
     "shown_at_deal",
     "view",
+    "write_features",
+    "write_hidden_features",
 ]

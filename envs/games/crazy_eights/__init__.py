@@ -2,6 +2,7 @@
 
 from cardzoo.envs.games.crazy_eights.cards import CARDS
 from cardzoo.envs.games.crazy_eights.encoding import HIDDEN, OBSERVATION, observe, reveal
+from cardzoo.envs.games.crazy_eights.features import FEATURES, write_features, write_hidden_features
 from cardzoo.envs.games.crazy_eights.knowledge import resample, shown, shown_at_deal, view
 from cardzoo.envs.games.crazy_eights.rules import ACTIONS, OPTIONS, STATE, apply, legal, reset, setup
 from cardzoo.envs.kit import Game
@@ -18,6 +19,7 @@ GAME = Game(
     state=STATE,
     observation=OBSERVATION,
     hidden=HIDDEN,
+    features=FEATURES,
 )
 
 __all__ = [
@@ -32,4 +34,6 @@ __all__ = [
     "shown",
     "shown_at_deal",
     "view",
+    "write_features",
+    "write_hidden_features",
 ]

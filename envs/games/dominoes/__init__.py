@@ -1,6 +1,7 @@
 """Dominoes: the draw game for two, on a table whose edges, like the chain itself, can block an end."""
 
 from cardzoo.envs.games.dominoes.encoding import HIDDEN, OBSERVATION, observe, reveal
+from cardzoo.envs.games.dominoes.features import FEATURES, write_features, write_hidden_features
 from cardzoo.envs.games.dominoes.knowledge import resample, shown, shown_at_deal, view
 from cardzoo.envs.games.dominoes.rules import ACTIONS, OPTIONS, STATE, apply, legal, reset, setup
 from cardzoo.envs.games.dominoes.tiles import TILES
@@ -18,6 +19,7 @@ GAME = Game(
     state=STATE,
     observation=OBSERVATION,
     hidden=HIDDEN,
+    features=FEATURES,
 )
 
 __all__ = [
@@ -32,4 +34,6 @@ __all__ = [
     "shown",
     "shown_at_deal",
     "view",
+    "write_features",
+    "write_hidden_features",
 ]

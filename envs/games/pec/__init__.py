@@ -2,6 +2,7 @@
 
 from cardzoo.envs.games.pec.cards import CARDS
 from cardzoo.envs.games.pec.encoding import HIDDEN, OBSERVATION, observe, reveal
+from cardzoo.envs.games.pec.features import FEATURES, write_features, write_hidden_features
 from cardzoo.envs.games.pec.knowledge import resample, shown, shown_at_deal, view
 from cardzoo.envs.games.pec.rules import ACTIONS, OPTIONS, STATE, apply, legal, reset, setup
 from cardzoo.envs.kit import Game
@@ -18,6 +19,7 @@ GAME = Game(
     state=STATE,
     observation=OBSERVATION,
     hidden=HIDDEN,
+    features=FEATURES,
 )
 
 __all__ = [
@@ -32,4 +34,6 @@ __all__ = [
     "shown",
     "shown_at_deal",
     "view",
+    "write_features",
+    "write_hidden_features",
 ]
