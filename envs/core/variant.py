@@ -20,7 +20,7 @@ def options_of(game: Game) -> tuple[Option, ...]:
         Integer("players", game.default_players, "Seats at the table.", game.players[0], game.players[-1]),
         *game.options,
         Choice("reward", "win", "Pay for the win at the end, or for points as they are scored.", ("win", "points")),
-        Integer("max_steps", 5000, "Decisions in the whole match, after which it is truncated.", 1, 1_000_000),
+        Integer("max_steps", 5000, "After this many moves the game stops with no winner.", 1, 1_000_000),
     )
 
 

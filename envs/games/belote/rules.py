@@ -1,24 +1,37 @@
 """The rules of Belote.
 
-Seats 0 and 2 are partners against 1 and 3. Everybody gets five of the 32 cards, and one more is turned up. Starting
-after the dealer, you may take its suit as trump; if nobody does, a second round offers the other three suits. The
-taker picks up the turned card, and all hands are filled to eight. Eight passes call for a new deal.
+Four players form two teams, and partners sit opposite each other. The deck has 32 cards, from 7 to ace in each suit.
+A team scores by winning tricks. In a trick each player in turn plays one card, and the best card wins all four. In each
+hand one suit is the trump suit: any of its cards, called trumps, beats every card of the other suits.
 
-The dealer leads, and then whoever won the last trick. You must follow suit. While an opponent is winning the trick you
-must also trump if you cannot follow, and any trump that you play must beat the best one if your hand allows. The best
-trump wins the trick, or else the best card of the suit led. From the top, with their points:
+Everybody gets five cards, and one more is turned up. Starting after the dealer, you may take its suit as trump, or
+pass. If all four pass, a second round offers the other three suits. If all pass again, the cards are dealt anew. The
+player who takes picks up the turned card, and all hands are filled to eight. That player's team, the takers, must now
+win at least as many points as the other team, the defenders.
 
-    trumps   J 20, 9 14, A 11, 10 10, K 4, Q 3, 8, 7
-    others   A 11, 10 10, K 4, Q 3, J 2, 9, 8, 7
+The dealer leads the first trick, which means to play its first card. The winner of a trick leads the next. You must
+follow suit: play a card of the suit that was led, if you have one. While an opponent is winning the trick, you must
+play a trump if you cannot follow suit, and any trump that you play must beat the best trump so far, if you have such a
+card. The best trump wins the trick. If it holds no trump, the best card of the suit that was led wins.
 
-The last trick is worth 10 more. Winning every trick adds 252, or 350 if one player does it alone. The king and queen of
-trump in one hand are a Belote, worth 20, and called for you when you play the first. Takers who end with less than the
-defenders keep only their Belote, and the defenders get the rest. The match goes to the team that is ahead once the
-target is reached.
+    Rank     Trump    Points    Other suits    Points
+    best     J        20        A              11
+    2nd      9        14        10             10
+    3rd      A        11        K              4
+    4th      10       10        Q              3
+    5th      K        4         J              2
+    6th      Q        3         9              0
+    7th      8        0         8              0
+    worst    7        0         7              0
 
-Under the French rules the seat after the dealer leads, a trump lead must be beaten even when it is your partner who is
-winning, and every trick is worth 252 in all. When the teams finish level, the takers' card points wait for the winners
-of the next hand.
+A team scores the points of the cards in its tricks, and 10 more for the last trick. Winning every trick adds 252, or
+350 if one player does it alone. The king and queen of trump in one hand are a Belote, worth 20, which is called for you
+when you play the first of them. If the takers end with fewer points than the defenders, they keep only their Belote,
+and the defenders get the rest. Hands are played until a team has reached the target and is ahead. It wins the match.
+
+Under the French rules the player after the dealer leads first, and when a trump is led you must beat it even if your
+partner is winning. All eight tricks are worth 252 in total. When the teams finish a hand level, the takers' card points
+are held over for the winners of the next hand.
 """
 
 from typing import Any

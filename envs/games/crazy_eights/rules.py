@@ -1,8 +1,21 @@
 """The rules of Crazy Eights.
 
-Play a card of the current suit or of the top card's rank, or any eight, after which you name the suit. A draw takes
-one card and keeps the turn. Pass only when you can neither play nor draw. The first empty hand wins; once everybody
-has passed in a row, the lowest penalty does. Each player scores minus the penalty left in hand.
+Everybody gets a few cards, and tries to be the first to get rid of them. The other cards lie face down as the stock,
+and one is turned up to begin the pile.
+
+On your turn, play one card onto the pile. It must have the current suit, or the same rank as the top card: on the 5 of
+hearts you may play any heart or any 5. An eight may always be played, and you then name the suit that the next player
+needs. You may also draw one card from the stock, after which it is still your turn. You pass only when you can neither
+play nor draw.
+
+The first player with no cards left wins. Everybody else loses a penalty for each card that is still in their hand. If
+all players pass in a row, the game ends, and the lowest penalty wins.
+
+    Card                   Penalty
+    eight                  50
+    king, queen or jack    10
+    ace                    1
+    any other              its number
 """
 
 from collections.abc import Sequence

@@ -1,15 +1,21 @@
 """The rules of Dominoes.
 
-Each of the two players gets seven tiles. The highest double that was dealt is laid for its owner, or failing that the
-tile with the most pips, and the other player moves first. A move adds a tile with a matching number to end a or end b
-of the chain. If you have no such move you draw, a tile at a time, and once only the reserve is left you pass.
+Each of the 28 tiles shows two numbers from 0 to 6, as dots that are called pips. A double shows the same number twice.
+The two players get seven tiles each, and try to be the first to lay them all. The other tiles lie face down as the
+stock.
+
+The highest double that was dealt is laid for its owner, or else the tile with the most pips, and the other player moves
+first. The tiles on the table form a chain with two ends, a and b. On your turn, lay a tile that has the number at one
+of the ends. Its other number becomes the new end. If no tile fits, you draw from the stock, one tile at a time, until
+one does. The last tiles of the stock are a reserve that is never drawn. Once only they are left, you pass.
 
 A tile needs room: it may not cover another or stick out over the table's edge. A plain tile goes straight on, left or
 right, and you are asked which when there is a choice. A double lies across the chain, straight ahead, and the tile
 after it goes straight on too.
 
-Lay your last tile and you score the pips in the other hand. After two passes in a row, the hand with fewer pips scores
-the difference. The hands are shown for the count, and rounds are played until somebody has reached the target.
+If you lay your last tile, you win the round and score the pips in the other hand. After two passes in a row, the hand
+with fewer pips wins and scores the difference. The hands are shown for the count. Rounds are played until somebody has
+reached the target, and wins the match.
 """
 
 from typing import Any
@@ -54,7 +60,7 @@ BOTH_SEATS = 0b11
 
 OPTIONS = (
     Integer("target", 100, "The score that wins the match; 0 plays one round.", 0, 10_000),
-    TableSize("table", (28, 16), "The table's size in squares, two to a tile. With None there is always room."),
+    TableSize("table", (28, 16), "The table's size in squares, two to a tile. A table of none has no edges."),
     Integer("reserve", 2, "Tiles of the stock that are never drawn; 14 is the block game.", 0, STOCK_SIZE),
 )
 

@@ -1,19 +1,23 @@
 """The rules of PEC!
 
-The cards show 1 to 6. They are shared out into face-down stocks that nobody may look at, and everybody has a face-up
-discard pile. The first player with no card left wins the hand.
+PEC! is a game of attention. The cards show 1 to 6, and card n has the first n parts of a face. They are shared out into
+one face-down stock for each player, which nobody may look at. Beside your stock lies your face-up pile, which is empty
+at first. The first player with no cards left wins the hand.
 
-Your card in play is the one that you have just flipped, or else the top of your discard pile. The centre pile is built
-1, 2, ... 6 and then from 1 again. Once it has begun, a card that the centre does not take can be given to an opponent
-whose discard pile shows the number just under it, a 1 going on a 6. After either you go on. When you have no flipped
-card you may flip the top of your stock; an empty stock is first replaced by your discard pile, turned over. Keeping a
-flipped card puts it on your discard pile and ends your turn.
+On your turn you flip the top card of your stock, and look for a place for it. The centre pile is built 1, 2, 3, 4, 5, 6
+and then from 1 again. Once it has begun, a card that the centre does not take can be given to an opponent whose pile
+shows the number just under it. A 1 goes on a 6. After you have placed a card it is still your turn. If the flipped card
+fits nowhere, you keep it: it goes on your own pile, and your turn ends.
 
-A card that fits must be placed. If you keep it, or flip while your top discard fits, the others call PEC! The keep
-stands, the flip does not, and your turn is over. Each opponent puts a card under your stock: the top of their own
-stock or, lacking one, their bottom discard. That can be the last card of several; the first after you then wins.
+While you have no flipped card, the top card of your own pile is in play. So look at it before you flip, since it may
+fit by now. When your stock is empty, your pile is turned over to become the new stock.
 
-The winner scores a face for every full run of 1 to 6 in the centre. With a target, the deal moves on one seat and
+A card that fits must be placed. If you keep it, or flip while the top of your pile fits, the others call PEC! and your
+turn is over. A kept card stays kept, but no card is flipped. Each opponent puts a card under your stock: the top of
+their own stock or, if they have none, the bottom of their pile. If several give their last card in this way, the first
+of them after you wins.
+
+The winner scores a face for every full run of 1 to 6 in the centre. With a target, the deal moves on one seat, and
 hands are played until somebody has that many faces.
 """
 
@@ -45,8 +49,8 @@ FLIP, CENTRE, KEEP = 0, 1, 7  # `give n` is CENTRE + n.
 MOST_FOR_ONE_DECK = 3
 
 OPTIONS = (
-    Integer("decks", None, "Decks of 36 cards. None takes the least: one for up to three players, else two.", 1, 4),
-    Flag("mistakes", True, "Whether a miss is a legal move, with its penalty, or is masked out."),
+    Integer("decks", None, "Decks of 36 cards. If left empty: one for up to three players, else two.", 1, 4),
+    Flag("mistakes", True, "Whether a player can miss a place for a card, and pay the penalty."),
     Integer("target", 0, "The faces that win the match; 0 plays one hand.", 0, 10_000),
 )
 

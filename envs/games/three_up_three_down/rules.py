@@ -1,19 +1,23 @@
 """The rules of 3UP 3DOWN.
 
-The cards are the numbers 1 to 10 and three kinds of Clear. You get three cards face down, which nobody may see, and
-six in hand, three of which you lay face up. The first player with no card left anywhere wins, and everybody scores
-minus the cards that they still have.
+The cards are the numbers 1 to 10 and three kinds of Clear. The first player with no cards left wins, and everybody else
+loses a point for each card that they still have. You get three cards face down, which nobody may see, and six in your
+hand. The other cards lie face down as the stock.
 
-On your turn, play any number of cards of one value, no lower than the top of the pile, or a single Clear. If you have
-no such card, you pick up the pile and your turn is over. Three or more equal numbers on top take the pile out of the
-game, and so does every Clear, which goes with it. When your turn ends, your hand is made up to three from the stock.
+First you lay three of your six cards face up. You can play them only near the end, when you can no longer draw. If none
+of them is high enough then, you must pick up the pile. So it is usually best to lay down high cards and Clears.
 
-After clear+1 you must play once more, and after clear+2 twice. A Clear used for such a play leaves you owing what it
-asks or what you still owed, whichever is more. Straight after clear+1 or clear+2 you may draw up to three cards in
-hand, and with none you must. If your hand runs out at any other point while there is a stock, your turn is over.
+On your turn, play one or more cards of one number onto the pile. They may not be lower than its top card. You may play
+a single Clear instead. If you have no card to play, you take the whole pile into your hand, and your turn is over.
+Three or more equal numbers on top remove the pile from the game. So does every Clear, which goes with it. When your
+turn ends, your hand is filled up to three cards from the stock.
 
-Once the stock and your hand are gone, you play your face-up cards, and after those you flip the face-down ones, one
-at a time. A flipped card that is too low goes into your hand with the pile. Cards in hand always go first.
+After a Clear +1 you must play once more, and after a Clear +2 twice. If you use a Clear for such a play, you owe what
+it asks or what you still owed, whichever is more. Straight after a Clear +1 or +2 you may fill your hand up to three
+cards, and with an empty hand you must. If your hand runs out at any other point while there is a stock, your turn ends.
+
+Once the stock and your hand are gone, you play your face-up cards. After those you flip the face-down ones, one at a
+time. A flipped card that is too low goes into your hand with the pile. Cards in your hand always go first.
 """
 
 from typing import Any
