@@ -25,7 +25,7 @@ _MAX_ACTIONS, _MAX_CARDS = 256, 128
 
 
 class _Games(Mapping[str, Game]):
-    """The games by name, which means the lowest version, or by id. A module is imported when its game is asked for."""
+    """The games by name, which means the newest version, or by id. A module is imported when its game is asked for."""
 
     def __init__(self) -> None:
         self.modules: dict[str, str] = {}  # By id.
@@ -39,7 +39,7 @@ class _Games(Mapping[str, Game]):
             listener(game_id, f"cardzoo/{game_id}")
 
     def __getitem__(self, name: str) -> Game:
-        game_id = f"{name}-v{self.versions[name][0]}" if name in self.versions else name
+        game_id = f"{name}-v{self.versions[name][-1]}" if name in self.versions else name
         return importlib.import_module(self.modules[game_id]).GAME
 
     def __iter__(self) -> Iterator[str]:
@@ -88,7 +88,7 @@ def find_game(name: str | Game, stored: Iterable[str] = ()) -> Game:
         return name
     key, version = _split(name)
     ids = [f"{key}-v{each}" for each in _games.versions[key] if version in (None, each)]
-    return GAMES[next((game_id for game_id in map(str, stored) if game_id in ids), ids[0])]
+    return GAMES[next((game_id for game_id in map(str, stored) if game_id in ids), ids[-1])]
 
 
 def stored_game(game_id: object) -> Game:

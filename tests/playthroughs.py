@@ -22,13 +22,13 @@ def fingerprint(arrays):
 def spelled_out(env):
     yield f"view {json.dumps(env.view(env.agent_selection))}"
     observation = env.observe(env.agent_selection)["observation"]
-    for name, part in envs.GAMES[env.view(0)["game"]].observation.items():
+    for name, part in envs.GAMES[env.metadata["name"]].observation.items():
         values = " ".join(f"{index}={value:.3g}" for index, value in enumerate(observation[part].tolist()) if value)
         yield f"  {name}: {values}".rstrip()
 
 
 def playthrough(game):
-    env = envs.make(game, reward="points", max_steps=400, **OPTIONS.get(game, {}))
+    env = envs.make(game, reward="points", max_steps=400, **OPTIONS.get(envs.GAMES[game].name, {}))
     env.reset(seed=1)
     lines = [f"{env.metadata['name']} {json.dumps(env.record()['options'])}", f"actions {', '.join(env.action_names)}"]
     for number in range(400):
@@ -53,5 +53,5 @@ def path_of(game):
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for name in support.ALL_GAMES:
+    for name in support.EVERY_ID:
         path_of(name).write_text(playthrough(name), encoding="utf-8")

@@ -7,11 +7,13 @@ from pathlib import Path
 from cardzoo.benchmarks.conformance.playing import is_over, legal_names, play_randomly  # noqa: F401 (for the tests)
 from cardzoo.envs.core.deals import stack_deck
 from cardzoo.envs.kit import roll, shuffle, split
+from cardzoo.envs.registry import all_games
 
 ROOT = Path(__file__).parent.parent
 GAMES = ["belote", "crazy_eights", "dominoes", "pec", "three_up_three_down"]
 SMALL_GAMES = ["tiny_dominoes", "small_dominoes", "tiny_eights"]
 ALL_GAMES = [*GAMES, *SMALL_GAMES]
+EVERY_ID = [game.id for game in all_games() if game.built_in]
 
 # Every game with every player count, and every option away from its default.
 VARIANTS = [
@@ -34,6 +36,7 @@ VARIANTS = [
     *[("three_up_three_down", {"players": players}) for players in range(2, 7)],
     ("three_up_three_down", {"cards": 74, "reward": "points"}),
     ("three_up_three_down", {"players": 6, "cards": 74}),
+    ("three_up_three_down-v0", {}),
     *[(game, {}) for game in SMALL_GAMES],
 ]
 

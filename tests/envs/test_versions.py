@@ -32,13 +32,35 @@ def stake(env):
     return max(env.view(0)["scores"])
 
 
-def test_a_bare_name_means_the_lowest_version(versions):
-    assert [envs.GAMES[name] for name in ("two_kuhns", "two_kuhns-v0", "two_kuhns-v1")] == [versions[0], *versions]
+def test_a_bare_name_means_the_newest_version(versions):
+    assert [envs.GAMES[name] for name in ("two_kuhns", "two_kuhns-v0", "two_kuhns-v1")] == [versions[1], *versions]
     assert [name for name in envs.GAMES if name.startswith("two_kuhns")] == ["two_kuhns"]
     assert set(versions) < set(registry.all_games())
-    assert [stake(envs.make(name)) for name in ("two_kuhns", "two_kuhns-v0", "Two-Kuhns-v1")] == [1, 1, 2]
+    assert [stake(envs.make(name)) for name in ("two_kuhns", "two_kuhns-v0", "Two-Kuhns-v1")] == [2, 1, 2]
     with pytest.raises(ValueError, match="has two_kuhns-v0 and two_kuhns-v1, not two_kuhns-v2"):
         envs.make("two_kuhns-v2")
+
+
+def test_a_bare_name_in_a_file_means_the_first_version(versions):
+    assert [registry.stored_game(name) for name in ("two_kuhns", "two_kuhns-v1")] == list(versions)
+    env = envs.make("two_kuhns-v0")
+    stake(env)
+    assert envs.replay(env.record() | {"game": "two_kuhns"}).record() == env.record()
+
+
+def test_on_resuming_a_bare_name_means_the_stored_version(versions):
+    assert registry.find_game("Two Kuhns", ["belote-v0", "two_kuhns-v0"]) is versions[0]
+    assert registry.find_game("two_kuhns-v1", ["two_kuhns-v0"]) is versions[1]
+    assert registry.find_game("two_kuhns", ["belote-v0"]) is versions[1]
+
+
+@pytest.mark.parametrize("stored", ["theirs.py", "theirs", "./theirs.py", ["theirs.py"]])
+def test_a_stored_id_is_never_imported(stored, tmp_path, monkeypatch):
+    (tmp_path / "theirs.py").write_text("raise SystemExit('It ran.')")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(ValueError, match="Unknown game"):
+        registry.stored_game(stored)
 
 
 @pytest.mark.parametrize("version", [0, 1])

@@ -22,7 +22,9 @@ class Match:
         self.setting = f"{game} {options}, seed {seed}, deal {deal}"
         env.reset(seed=seed, options={"deal": deal} if deal else None)
         deals = functools.cache(lambda k: support.dealt(env, k))
-        self.referee = REFEREES[game](deals, lambda seat: env.view(self.seats[seat])["hand"], **options)
+        self.referee = REFEREES[game.removesuffix("-v0")](
+            deals, lambda seat: env.view(self.seats[seat])["hand"], **options
+        )
         self.compare()
 
     def step(self, move):
@@ -110,7 +112,7 @@ UNUSUAL_OPTIONS = [
 def test_random_games_agree(variant, reward):
     game, options = variant
     options = {"max_steps": 800} | options | {"reward": reward}
-    env = envs.make(game, **options)
+    env = envs.make(f"{game.removesuffix('-v0')}-v0", **options)
     rng = random.Random(f"{variant} {reward}")
     steps = 0
     while steps < 600:
@@ -121,7 +123,7 @@ def test_random_games_agree(variant, reward):
 
 def reach(game, options, events, weights, tries=0, deal=None):
     """Play compared games until each of the events has happened, and fail if one never does."""
-    env = envs.make(game, **options)
+    env = envs.make(f"{game.removesuffix('-v0')}-v0", **options)
     rng = random.Random(game)
     seen = Counter()
     for seed in range(400):

@@ -4,6 +4,8 @@ from collections import Counter
 
 import pytest
 
+import support
+from cardzoo import envs
 from helpers.scripted import Table, moves
 
 GAME = "three_up_three_down"
@@ -229,3 +231,58 @@ def test_a_last_flip_that_is_too_low_does_not_win():
     table = endgame(["1 1 1", "clear clear 5"], up="2 2 2", down="clear+1 3 4")
     table.play("play 1x3, play clear, play 2x3, play clear, flip, flip, play 5, flip")
     assert (table.status, table.hand(0)) == ("playing", ["3", "4", "5"])
+
+
+def stalled(table, moves_without_progress):
+    table.env._started.field("idle")[0] = moves_without_progress
+    return table
+
+
+@pytest.mark.parametrize(
+    ("idle", "hand", "removed", "idle_after"),
+    [(99, ["2", "3", "7", "8", "8"], [], 100), (100, ["2", "3", "7"], ["8", "8"], 0)],
+)
+def test_after_100_moves_without_progress_a_pick_up_removes_the_pile(idle, hand, removed, idle_after):
+    table = stalled(start(["8 8 1", "2 3 7"], stock="1 1").play("play 8x2"), idle).play("pick up")
+    view = table.env.view(0)
+    assert (table.turn, table.hand(1), view["pile"]) == (0, hand, [])
+    assert (view["removed"], view["idle"], view["at_most"][1]) == (removed, idle_after, ["7", "7", "7"])
+
+
+def test_a_flip_that_fails_is_progress_and_takes_the_pile_even_in_a_stall():
+    table = endgame(["1 1 1", "2 7 8"], up="2 2 2", down="6 6 6").play("play 1x3, play 2, play 2x3, play 7")
+    assert stalled(table, 150).play("flip").hand(0) == ["6", "7"]
+    assert table.env.view(0)["idle"] == 0
+
+
+def test_the_view_the_text_and_the_picture_warn_of_a_stall():
+    table = start(["8 8 1", "2 3 7"], stock="1 1", render_mode="ansi").play("play 8x2")
+    assert stalled(table, 69).env.view(0)["notes"] == []
+    warning = "70 moves without progress. From 100 on, a pick-up removes the pile."
+    assert stalled(table, 70).env.view(0)["notes"] == [warning]
+    assert warning in table.env.turn().text() and warning in table.env.render()
+
+
+def test_version_1_plays_as_version_0_until_it_ends_a_cycle():
+    """Players who always make their first legal move go round in circles in the last two deals."""
+    ended_cycles = 0
+    for seed in (0, 14, 28):
+        old, new = (envs.make(f"{GAME}-v{version}", max_steps=1500) for version in (0, 1))
+        old.reset(seed=seed)
+        new.reset(seed=seed)
+        idle, is_same = 0, True
+        while not support.is_over(new):
+            before, move = new.view(0), support.legal_names(new)[0]
+            new.step(move)
+            is_same &= idle < 100 or move != "pick up"
+            if is_same:
+                old.step(move)
+                assert old.state().tolist() == new.state().tolist()
+            after, is_laying = new.view(0), move.startswith("up")
+            idle = (idle + 1) * (
+                is_laying or all(before[key] == after[key] for key in ("stock", "removed", "up", "down"))
+            )
+            assert after["idle"] == idle
+        assert new.terminations["player_0"]
+        ended_cycles += not is_same
+    assert ended_cycles == 2
