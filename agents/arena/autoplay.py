@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cardzoo.agents.arena.bots import is_trusted
 from cardzoo.agents.arena.compiled_play import choose
-from cardzoo.agents.players.base import BuiltInAgent, HeuristicAgent, RandomAgent
 from cardzoo.envs.core.actions import NO_ACTION
 from cardzoo.envs.core.drivers import DEAL, LENGTH, Bytes, log_and_advance, note_legal_moves
 from cardzoo.envs.core.transitions import copy_scores, reward_since
@@ -29,27 +29,24 @@ OUTSIDE, NOBODY, LONGER_LOG = -1, -2, -3
 _RANDOM, _HEURISTIC, _ASKED_IF_FREE, _ALWAYS_ASKED = range(4)
 
 
-def manners(bots: Sequence[Any], *, inline: bool, skip_forced: bool) -> Words:
+def ways_of_moving(bots: Sequence[Any], *, inline: bool, skip_forced: bool) -> Words:
     """How each bot moves, and last, where OUTSIDE points, how the outside seats do."""
-    compiled: dict[type, int] = {RandomAgent: _RANDOM, HeuristicAgent: _HEURISTIC}
-    of_bots = [
-        # A user's bot is asked for its forced moves too: it may be keeping notes.
-        compiled.get(type(bot), _ASKED_IF_FREE) if inline and isinstance(bot, BuiltInAgent) else _ALWAYS_ASKED
-        for bot in bots
-    ]
+    ways = {"random": _RANDOM, "heuristic": _HEURISTIC, None: _ASKED_IF_FREE}
+    # A user's bot is asked for its forced moves too: it may be keeping notes.
+    of_bots = [ways[bot.compiled] if inline and is_trusted(bot) else _ALWAYS_ASKED for bot in bots]
     return np.array([*of_bots, _ASKED_IF_FREE if skip_forced else _ALWAYS_ASKED])
 
 
 @inline_kernel
-def _unasked_move(rules: Any, policy: Any, s: State, manner: int, key: int) -> int:
+def _unasked_move(rules: Any, policy: Any, s: State, way: int, key: int) -> int:
     """The move of the seat on turn, or NO_ACTION if it must be asked for."""
-    if manner == _ALWAYS_ASKED:
+    if way == _ALWAYS_ASKED:
         return NO_ACTION
     noise = split(key, s.steps)
-    if manner == _HEURISTIC:
+    if way == _HEURISTIC:
         return choose(rules, policy, s, noise)
     legal = rules.legal(s)
-    return random_move(legal, noise) if manner == _RANDOM or count_moves(legal) == 1 else NO_ACTION
+    return random_move(legal, noise) if way == _RANDOM or count_moves(legal) == 1 else NO_ACTION
 
 
 @driver
@@ -58,7 +55,7 @@ def play_on(
     ledger: Words,
     moves: Bytes,
     lineup: Words,
-    manners: Words,
+    ways: Words,
     key: int,
     rows: Words,
     actions: Words,
@@ -80,7 +77,7 @@ def play_on(
                 break
             if action == NO_ACTION:
                 keys[row] = split(split(key, ledger[DEAL, row]), s.player)
-                action = _unasked_move(rules, policy, s, manners[lineup[row, s.player]], keys[row])
+                action = _unasked_move(rules, policy, s, ways[lineup[row, s.player]], keys[row])
             if action == NO_ACTION:
                 awaited[row] = lineup[row, s.player]
                 break

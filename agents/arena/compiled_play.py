@@ -22,6 +22,7 @@ from cardzoo.envs.core.transitions import advance, reward_since, shuffle_for_dea
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import MAX_PLAYERS, Game, State, Words, inline_kernel, scratch, split
 from cardzoo.envs.kit.chance import random_move
+from cardzoo.envs.kit.family import lineage
 from cardzoo.envs.kit.intrinsics.primitives import copy_state, is_built_in, spare_state, state_at
 from cardzoo.envs.kit.jit import brief_driver, driver
 from cardzoo.envs.kit.state import PLAYING
@@ -37,10 +38,13 @@ STATE: Any = None
 @cache
 def heuristic_of(game: Game) -> ModuleType | None:
     """The game's heuristic: in its own module, or in `players.heuristics`. Where it has none, random play stands in."""
-    if hasattr(game.rules, "heuristic"):
-        return game.rules
-    name = f"cardzoo.agents.players.heuristics.{(game.parent or game).name}"
-    return importlib.import_module(name) if game.built_in and importlib.util.find_spec(name) else None
+    for each in lineage(game):  # A variant keeps its parent's.
+        name = f"cardzoo.agents.players.heuristics.{each.name}"
+        if hasattr(each.rules, "heuristic"):
+            return each.rules
+        if each.built_in and importlib.util.find_spec(name):
+            return importlib.import_module(name)
+    return None
 
 
 @cache

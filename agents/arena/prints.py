@@ -9,6 +9,8 @@ from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from contextvars import ContextVar
 from typing import Any, TextIO
 
+from cardzoo.envs.util.processes import PIPE_THREAD
+
 _lock = threading.Lock()
 _users = 0
 _undo = ExitStack()
@@ -23,7 +25,7 @@ def bots_prints() -> Iterator[None]:
     """
     token = _in_a_bot.set(True)
     try:
-        if threading.active_count() == 1:
+        if sum(thread.name != PIPE_THREAD for thread in threading.enumerate()) == 1:
             with prints_to_stderr():
                 yield
         else:

@@ -1,56 +1,67 @@
-"""The process of an isolated Python bot. `external.isolated` is the other end."""
+"""The process of an isolated Python bot. `isolated` is the other end."""
 
-import faulthandler
 import json
-import os
 import pickle
+import socket
 import sys
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from typing import Any, BinaryIO
 
-from cardzoo.agents.arena.answers import BotSource
-from cardzoo.agents.arena.guarded import GuardedBot, without_forks
-from cardzoo.agents.loading import make
+from cardzoo.agents.arena.bots import Bot, without_forks
+from cardzoo.agents.arena.guarded import GuardedBot, create_bot, warm_up
+from cardzoo.agents.loading import AgentSpec, default_opponent, forks, make
 from cardzoo.agents.loading.isolated import BUSY
 from cardzoo.agents.loading.playouts import playout
-from cardzoo.agents.players.base import Bot
 from cardzoo.envs import CardEnv, Turns
 from cardzoo.envs.core.turns import Decisions
 from cardzoo.envs.core.variant import Variant
 
 
-class _Child:
-    def __init__(self, replies: BinaryIO, source: BotSource) -> None:
-        self._replies, self._source = replies, source
-        self._has_started = False
+class _Process:
+    """Each request names a method. It is also the source of its own contestant, so as to report what that does."""
+
+    has_memory = False  # A new copy is a new process.
+
+    def __init__(self, requests: BinaryIO, replies: BinaryIO) -> None:
+        self._requests, self._replies = requests, replies
+        self._courier = socket.socket(fileno=int(sys.argv.pop())) if sys.argv[1:] else None
+        self._contestant: GuardedBot | None = None
         self._files_told = 0
         self._memories: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
-        self._contestant = GuardedBot(self)
 
-    def make(self) -> Bot:
-        if self._has_started:
-            self._say(BUSY)
-        bot, self._has_started = without_forks(self._source.make), True  # A fork must not send the report too.
-        self._say({"batched": hasattr(bot, "act_batch")})
-        return bot
+    def serve(self, *, has_loaded: bool = True) -> None:
+        try:
+            if not has_loaded:
+                self._load(pickle.load(self._requests))
+            while self._requests.peek(1):  # type: ignore[attr-defined]
+                method, *arguments = pickle.load(self._requests)
+                getattr(self, method)(*arguments)
+        except ValueError as error:  # The bot cannot be created, cannot play the game, or stops the run.
+            self._write({"error": str(error)})
 
-    def loaded(self) -> Mapping[str, str]:
-        return self._source.loaded()
+    def _load(self, spec: AgentSpec) -> None:
+        self._spec = spec
+        self._say({"can_fork": self._courier is not None and forks.survives_forks(lambda: create_bot(spec.load))})
 
-    def _say(self, *messages: Any) -> None:
-        if len(loaded := self.loaded()) != self._files_told:
-            self._files_told, messages = len(loaded), ({"loaded": loaded}, *messages)
-        _write(self._replies, *messages)
+    def fork(self, group: int) -> None:
+        assert self._courier is not None
+        forks.fork(self._courier, group, (self._requests, self._replies), self.serve)
+
+    def create(self) -> None:
+        self._contestant = GuardedBot(self, self._spec.label)
 
     def prepare(self, variant: Variant, is_timed: bool) -> None:
         self._variant = variant
-        self._contestant.prepare(variant)
+        warm_up(variant)
         if is_timed:
             _compile_look_ahead(variant)
-        self._say({"batched": self._contestant.batched})
+        self._say({"prepared": True})
 
     def turns(self, ended: list[str], ids: list[str], columns: Any) -> None:
+        assert self._contestant is not None
         for each in ended:
             self._memories.pop(each, None)
         columns = *columns, [self._memories[each] for each in ids]
@@ -61,13 +72,36 @@ class _Child:
             for answer in self._contestant.answer_each(turns):  # One by one, so that each is timed on its own.
                 self._say(answer)
 
+    def make(self) -> Bot:
+        if self._contestant is not None:
+            self._say(BUSY)
+        bot = without_forks(self._spec.make)  # A process that the bot forks must not send the report too.
+        self._say({"batched": hasattr(bot, "act_batch")})
+        return bot
 
+    def loaded(self) -> Mapping[str, str]:
+        return self._spec.loaded()
+
+    def own_globals(self) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def _say(self, *messages: Any) -> None:
+        if len(loaded := self.loaded()) != self._files_told:
+            self._files_told, messages = len(loaded), ({"loaded": loaded}, *messages)
+        self._write(*messages)
+
+    def _write(self, *messages: Any) -> None:
+        self._replies.write("".join(f"{json.dumps(message, default=vars)}\n" for message in messages).encode())
+        self._replies.flush()
+
+
+@cache
 def _compile_look_ahead(variant: Variant) -> None:
     """Use once what a bot may use to look ahead, so that compiling it never costs the bot a game."""
     env = CardEnv(variant)
     env.reset(seed=0)
     world = env.turn().sample_world(0)
-    for policy in ("random", "heuristic"):
+    for policy in ("random", default_opponent(variant.game)):
         playout(world, policy, seed=0)
         make(policy).act(world.turn())
     world.step(world.turn().legal_actions[0])
@@ -76,27 +110,5 @@ def _compile_look_ahead(variant: Variant) -> None:
     worlds.tokens(1)
 
 
-def _write(replies: BinaryIO, *messages: Any) -> None:
-    replies.write("".join(f"{json.dumps(message)}\n" for message in messages).encode())
-    replies.flush()
-
-
-def main() -> None:
-    # The channel moves out of the way, so that nothing that the bot prints or reads can touch it.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    faulthandler.enable()
-    sys.path[:] = pickle.load(requests)
-    try:
-        child = _Child(replies, pickle.load(requests))
-        while requests.peek(1):
-            method, *arguments = pickle.load(requests)
-            getattr(child, method)(*arguments)
-    except ValueError as error:  # The bot cannot be created, cannot play the game, or stops the run.
-        _write(replies, {"error": str(error)})
-
-
-if __name__ == "__main__":
-    main()
+def main(requests: BinaryIO, replies: BinaryIO) -> None:
+    _Process(requests, replies).serve(has_loaded=False)

@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from cardzoo.agents.arena.bots import Bot
+from cardzoo.agents.arena.compiled_play import heuristic_of
 from cardzoo.agents.loading.sources import Files
 from cardzoo.agents.loading.spec import AgentSpec, read_keywords
-from cardzoo.agents.players.base import Bot
+from cardzoo.envs.kit import Game
 from cardzoo.envs.util.files import resolve
 from cardzoo.envs.util.names import unknown
 
@@ -21,9 +23,19 @@ BUILT_IN = {
     "heuristic": ["cardzoo.agents.players.base.HeuristicAgent"],
     "search": ["cardzoo.agents.players.search.SearchAgent", "cardzoo.agents.players.search.agent.SearchAgentV1"],
     "ppo": ["cardzoo.agents.players.network.agent.PolicyAgent", "cardzoo.agents.players.network.agent.PolicyAgentV1"],
-    "nash": ["cardzoo.agents.solver.NashAgent"],
+    "nash": ["cardzoo.agents.players.nash.NashAgent"],
 }
 _PART_FILE = re.compile(r"(?i).+\.(npz|onnx)")  # A setting that names a file, as in search:policy=mine.npz.
+
+
+def default_opponent(game: Game) -> str:
+    """The spec of whom we seat where the user has named nobody: the game's heuristic, or else random play."""
+    return "heuristic" if heuristic_of(game) else "random"
+
+
+def pinned(text: str | None, version: str | None) -> str | None:
+    """A spec's text with its version in place of a bare name, which would move on with releases."""
+    return version + "".join(text.partition(":")[1:]) if text and version else text
 
 
 @dataclass(frozen=True)

@@ -1,105 +1,160 @@
-"""A Python bot in a process of its own. `agents.bot_process` is the other end.
+"""A Python bot in a process of its own. `bot_process` is the other end.
 
 We send pickles, which hold only what turns hold. The child sends lines of JSON: an answer for each turn, a report
 before and after anything slow that is not thinking, and the checksums of the files that it has loaded.
 """
 
 import pickle
-import sys
-import threading
+import socket
+import weakref
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Self
 
-from cardzoo.agents.arena.answers import (
-    LONGEST_DETAIL,
-    Answer,
-    BotSource,
-    Cause,
-    Fault,
-    StopRun,
-    as_answer,
-    blame_batch,
-    pin,
-)
-from cardzoo.agents.loading.process import BotError, BotProcess
-from cardzoo.agents.loading.remote import RemoteBot, Session, read_json
+import msgspec
+
+from cardzoo.agents.arena.answers import LONGEST_DETAIL, Answer, Fault, Noted, StopRun, as_answer, blame_batch
+from cardzoo.agents.arena.guarded import BotSource
+from cardzoo.agents.loading import forks
+from cardzoo.agents.loading.remote import NonsenseError, RemoteBot, Session, Supervision, read_json
+from cardzoo.agents.loading.sources import pin
 from cardzoo.envs import Turns
 from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.core.variant import Variant
+from cardzoo.envs.util.processes import Child, python_command
 
 # Enough to import a large framework, or to compile a game on a busy machine.
 SECONDS_TO_START = 300.0
 BUSY = "busy"
 
 
+@dataclass(eq=False)
+class _Server:
+    """The process that has loaded a bot, and whose forks are its copies."""
+
+    process: Child
+    courier: socket.socket  # It takes a fork's pipes there.
+    variants: set[Variant] = field(default_factory=set)  # Those that it has compiled for.
+
+    def __post_init__(self) -> None:
+        self.close = weakref.finalize(self, _close_server, self.process, self.courier)
+
+
+def _close_server(process: Child, courier: socket.socket) -> None:
+    with courier:
+        process.close(patiently=True)
+
+
 class IsolatedBot(RemoteBot):
     """A contestant whose `source` is pickled, and only ever run in the child."""
 
-    def __init__(
-        self,
-        source: BotSource,
-        name: str,
-        move_timeout: float | None = None,
-        stop: threading.Event | None = None,
-    ) -> None:
-        super().__init__([sys.executable, "-P", "-m", "cardzoo.agents.loading.bot_process"], name, move_timeout, stop)
-        self._source, self._import_path = source, list(sys.path)
-        self._batched = False
+    def __init__(self, source: BotSource, name: str, supervision: Supervision) -> None:
+        super().__init__(name, supervision)
+        self._source, self._batched, self._is_original = source, False, True
+        self._servers: list[_Server] = []  # One at most. Its copies share the list.
 
-    def _greet(self, process: BotProcess) -> None:
-        process.allow(SECONDS_TO_START)
-        process.send(pickle.dumps(self._import_path) + pickle.dumps(self._source))
-        self._await_ready(process)
+    def _start(self, variant: Variant | None) -> Child:
+        if not self._servers:
+            process, courier = self._load()
+            if courier is None:
+                return process
+            self._servers.append(_Server(process, courier))
+        server = self._servers[0]
+        try:
+            if variant is not None and variant not in server.variants:
+                self._introduce(server.process, variant)
+                server.variants.add(variant)
+            return Child(partial(forks.Fork, server.process, server.courier), self._relay.write, self._supervision.stop)
+        except BaseException:
+            self._servers.pop().close()
+            raise
 
-    def _introduce(self, process: BotProcess, variant: Variant) -> None:
-        process.allow(SECONDS_TO_START)
-        process.send(pickle.dumps(("prepare", variant, self.move_timeout is not None)))
-        self._await_ready(process)
+    def _load(self) -> tuple[Child, socket.socket | None]:
+        """A new Python that has loaded the bot's code, and the courier to it if it can be forked."""
+        ours, theirs = socket.socketpair() if forks.HAS_FORKS else (None, None)
+        passed = [theirs.fileno()] if theirs else []
+        command = python_command("cardzoo.agents.loading.bot_process:main", *map(str, passed))
+        process, can_fork = Child(command, self._relay.write, self._supervision.stop, pass_fds=passed), False
+        try:
+            process.send(pickle.dumps(self._source))
+            can_fork = self._await_report(process, "can_fork")
+        except BaseException:
+            process.close()
+            raise
+        finally:
+            for end in filter(None, [theirs] if can_fork else [theirs, ours]):
+                end.close()
+        return process, ours if can_fork else None
 
-    def _read(self, process: BotProcess) -> Any:
-        match reply := read_json(process):
-            case {"loaded": dict(files)}:
-                pin(self.loaded, files, self.name)
-                return self._read(process)
-            case {"error": str(reason)}:
-                raise StopRun(reason)
-        return reply
+    def _greet(self, process: Child) -> None:
+        process.send(pickle.dumps(("create",)))
+        self._batched = self._await_report(process, "batched")
 
-    def _await_ready(self, process: BotProcess) -> None:
-        process.allow(SECONDS_TO_START)
-        match self._read(process):
-            case {"batched": bool(batched)}:
-                self._batched = batched
-            case other:
-                raise _garbled(other)
+    def _introduce(self, process: Child, variant: Variant) -> None:
+        process.send(pickle.dumps(("prepare", variant, self._supervision.move_timeout is not None)))
+        self._await_report(process, "prepared")
 
-    def _ask(self, process: BotProcess, turns: Turns, sessions: list[Session]) -> Iterator[Answer]:
-        due = decisions_of(turns)
-        message = pickle.dumps(("turns", self._take_ended(), [session.id for session in sessions], due.columns))
-        process.allow(self.move_timeout)
-        process.send(message)
-        for index in range(len(turns)):
-            reply = self._read(process)
-            if reply == BUSY:  # It is creating the bot again after an exception.
-                self._await_ready(process)
-                reply = self._read(process)
-            match reply:
-                case int():
-                    yield as_answer(turns, index, reply)
-                case None if len(turns) > 1:
-                    yield None
-                case [Cause.CRASH | Cause.ILLEGAL | Cause.NONSENSE as cause, str(detail), str() | None as move]:
-                    yield Fault(Cause(cause), detail[: 2 * LONGEST_DETAIL], move and move[:LONGEST_DETAIL])
+    def _read(self, process: Child) -> Any:
+        while True:
+            match reply := read_json(process):
+                case {"loaded": dict(files)}:
+                    pin(self.loaded, files, self.name)
+                case {"error": str(reason)}:
+                    raise StopRun(reason)
                 case _:
-                    raise _garbled(reply)
-            process.allow(self.move_timeout)
+                    return reply
+
+    def _await_report(self, process: Child, key: str) -> bool:
+        process.allow(SECONDS_TO_START)
+        if not isinstance(reply := self._read(process), dict) or key not in reply:
+            raise _garbled(reply)
+        return bool(reply[key])
+
+    def _ask(self, process: Child, turns: Turns, sessions: list[Session]) -> Iterator[Answer]:
+        ids = [session.id for session in sessions]
+        process.send(pickle.dumps(("turns", self._take_ended(), ids, decisions_of(turns).columns)))
+        for index in range(len(turns)):
+            process.allow(self._supervision.move_timeout)
+            if (reply := self._read(process)) == BUSY:  # It is creating the bot again after an exception.
+                self._batched = self._await_report(process, "batched")
+                reply = self._read(process)
+            yield None if reply is None and len(turns) > 1 else _answer_in(reply, turns, index)
 
     def _blame(self, fault: Fault, unanswered: int) -> list[Answer]:
         return blame_batch(fault, unanswered) if self._batched else super()._blame(fault, unanswered)
 
-    def _farewell(self) -> bytes:
-        return b""
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin._is_original = False  # noqa: SLF001
+        return twin
+
+    def renew(self) -> None:
+        if self._source.has_memory:
+            super().renew()
+
+    def close(self) -> None:
+        super().close()
+        if self._is_original and self._servers:
+            self._servers.pop().close()
 
 
-def _garbled(reply: Any) -> BotError:
-    return BotError(Cause.NONSENSE, f"It wrote {reply!r:.200} into the channel that carries its moves.")
+def _answer_in(reply: Any, turns: Turns, index: int) -> Answer:
+    try:
+        if isinstance(reply, dict):
+            return as_answer(turns, index, Noted(**reply | {"move": _move_in(reply.get("move"))}))
+        move = _move_in(reply)
+    except (TypeError, msgspec.ValidationError):
+        raise _garbled(reply) from None
+    return move if isinstance(move, Fault) else as_answer(turns, index, move)
+
+
+def _move_in(reply: Any) -> int | Fault:
+    if isinstance(reply, int):
+        return reply
+    cause, detail, move = msgspec.convert(reply, Fault)
+    return Fault(cause, detail[: 2 * LONGEST_DETAIL], move and move[:LONGEST_DETAIL])
+
+
+def _garbled(reply: Any) -> NonsenseError:
+    return NonsenseError(f"It wrote {reply!r:.200} into the channel that carries its moves.")

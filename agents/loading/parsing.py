@@ -5,15 +5,17 @@ import re
 from pathlib import Path
 from typing import Any
 
+from cardzoo.agents.arena.bots import Bot
 from cardzoo.agents.loading.built_in import BUILT_IN, BuiltInSpec, OnnxSpec, PolicySpec
-from cardzoo.agents.loading.program import ProgramSpec
+from cardzoo.agents.loading.programs import ProgramSpec
 from cardzoo.agents.loading.python import ClassSpec, ObjectSpec, checked_bot
 from cardzoo.agents.loading.spec import AgentSpec
-from cardzoo.agents.players.base import Bot
+from cardzoo.envs.util.files import resolve
 from cardzoo.envs.util.names import unknown
 
 # The first whose pattern fits the whole text reads it.
 _KINDS: tuple[type[AgentSpec], ...] = (ProgramSpec, BuiltInSpec, ClassSpec, PolicySpec, OnnxSpec)
+_POLICIES = {".npz": PolicySpec, ".onnx": OnnxSpec}
 _OTHER_FORMS = "Or give policy.npz, policy.onnx, my_bot.py:MyBot, package.module:MyBot or exec:COMMAND."
 LONGEST_NAME = 1000
 
@@ -29,13 +31,20 @@ def make(spec: str | os.PathLike[str], **parameters: Any) -> Bot:
     return parse(spec).make(**parameters)
 
 
-def parse(agent: Any, bare_version: int | None = None) -> AgentSpec:
-    """The spec of a text, a path or a bot. `bare_version` is what a name without `-v` means, if not the newest."""
+def parse(agent: Any, bare_version: int | str | None = None) -> AgentSpec:
+    """The spec of a text, a path or a bot. It runs and imports nothing, so stored text can be parsed too.
+
+    `bare_version`, such as 0 or "ppo-v0", is what a name without `-v` means, if not the newest.
+    """
     if isinstance(agent, AgentSpec):
         return agent
     if not isinstance(agent, str | os.PathLike):
         return ObjectSpec(None, checked_bot(agent))
     text = os.fspath(agent).strip()
+    if not isinstance(agent, str) and (policy := _POLICIES.get(Path(text).suffix.lower())):
+        return policy(text, resolve(agent), {})  # Its folders could be so named that it reads as another kind.
+    if isinstance(bare_version, str):
+        bare_version = int(bare_version.rpartition("-v")[2])
     for kind in _KINDS:
         if match := kind.PATTERN.fullmatch(text):
             return kind.from_match(match, bare_version)

@@ -1,12 +1,13 @@
-"""The bots that a learner or a person meets."""
+"""The bots that a learner or a person can meet."""
 
 from contextlib import ExitStack
 from typing import Any
 
+from cardzoo.agents.arena.bots import Bot, BuiltInAgent
 from cardzoo.agents.arena.guarded import create_bot
-from cardzoo.agents.loading import parse
+from cardzoo.agents.loading import AgentSpec, parse
+from cardzoo.agents.loading.built_in import BUILT_IN
 from cardzoo.agents.loading.programs import ExternalBot
-from cardzoo.agents.players.base import Bot, BuiltInAgent
 from cardzoo.envs.kit import Game
 
 
@@ -26,3 +27,18 @@ class BotPool(ExitStack):
         if isinstance(bot, BuiltInAgent):
             bot.check_game(self._game)
         return bot
+
+
+def can_play(spec: AgentSpec, game: Game) -> bool:
+    """A bot that runs a user's code is not asked, and so counts as able to."""
+    try:
+        if not spec.runs_code:
+            BotPool(game).add(spec)
+    except (ValueError, OSError, ImportError):
+        return False
+    return True
+
+
+def built_in_for(game: Game) -> list[AgentSpec]:
+    """The newest version of each built-in agent that can play the game. Its `text` is the bare name."""
+    return [spec for spec in map(parse, BUILT_IN) if can_play(spec, game)]

@@ -1,23 +1,29 @@
 """`exec:COMMAND`: a bot in any language, over JSON Lines. docs/bots.md has the protocol."""
 
 import json
+import re
 import shlex
-import threading
-from collections.abc import Callable, Iterator, Mapping
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from cardzoo.agents.arena.answers import Answer, Cause, Fault, as_answer, pin
-from cardzoo.agents.loading.process import BotError, BotProcess
-from cardzoo.agents.loading.remote import RemoteBot, Session, read_json
+from cardzoo.agents.arena.answers import Answer, Fault, as_answer
+from cardzoo.agents.loading.remote import NonsenseError, RemoteBot, Session, Supervision, read_json
+from cardzoo.agents.loading.sources import Files, digest, pin
+from cardzoo.agents.loading.spec import AgentSpec
 from cardzoo.envs import Turn, Turns
 from cardzoo.envs.core.history import read_moves
 from cardzoo.envs.core.seeds import derive_seed
 from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.core.variant import Variant
+from cardzoo.envs.util.module_files import checksum_of
+from cardzoo.envs.util.processes import Child, NoAnswerError
 
 PROTOCOL = 1
 SECONDS_TO_START = 30.0
+_SCRIPTS = (".py", ".js", ".mjs", ".ts", ".rb", ".lua", ".pl", ".php", ".jl", ".r", ".sh", ".jar", ".dll", ".wasm")
 
 
 def split_command(command: str) -> list[str]:
@@ -31,46 +37,84 @@ def split_command(command: str) -> list[str]:
     return [str(Path(word).expanduser()) if word.startswith("~/") else word for word in arguments]
 
 
+@dataclass(frozen=True)
+class ProgramSpec(AgentSpec):
+    command: str
+
+    PATTERN = re.compile(r"(?is)exec(?::(.*))?")
+
+    @classmethod
+    def from_match(cls, match: re.Match[str], bare_version: int | None) -> Self:
+        return cls(match[0], match[1] or "")
+
+    def make(self, **keywords: Any) -> "ExternalBot":
+        return ExternalBot(self.command, **keywords)
+
+    def contestant(self, name: str, **supervision: Any) -> "Program":
+        return Program(self, name, Supervision(**supervision))
+
+    @property
+    def has_memory(self) -> bool:
+        return True
+
+    def files(self) -> Files:
+        """The arguments that name files. A program on the PATH, or given by an absolute path or a link, is not one."""
+        files = {}
+        for index, word in enumerate(split_command(self.command)):
+            path = Path(word)
+            try:
+                if path.is_file() and (index or ("/" in word and not path.is_absolute() and not path.is_symlink())):
+                    files[f"{index}/{path.name}"] = path
+            except OSError:  # Such as a whole script, which is too long for a file's name.
+                continue
+        return files
+
+    def checksum(self) -> str | None:
+        return digest(list(self.files().values())[:1])  # Later arguments may be files that the program writes.
+
+    def loaded(self) -> Mapping[str, str]:
+        """The scripts that it names or, without one, the program. Other files may be those that it writes."""
+        program, *words = split_command(self.command)
+        files = [word for word in words if word.lower().endswith(_SCRIPTS)] or [shutil.which(program) or program]
+        return {Path(file).name: checksum for file in files if (checksum := checksum_of(Path(file)))}
+
+    def relocated(self, folder: Path, names: Sequence[str]) -> Self:
+        arguments = split_command(self.command)
+        for name in names:
+            arguments[int(name.partition("/")[0])] = str(folder / name)
+        return replace(self, command=shlex.join(arguments))
+
+
 class Program(RemoteBot):
     """A program as a contestant. It ends at `close()`, or when this object or this process does."""
 
-    def __init__(
-        self,
-        command: str,
-        name: str,
-        move_timeout: float | None,
-        stop: threading.Event | None,
-        files: Callable[[], Mapping[str, str]] = dict,
-    ) -> None:
-        super().__init__(split_command(command), name, move_timeout, stop)
-        self._files, self._wants_observation = files, False
+    def __init__(self, spec: ProgramSpec, name: str, supervision: Supervision) -> None:
+        super().__init__(name, supervision)
+        self._spec, self._arguments, self._wants_observation = spec, split_command(spec.command), False
 
-    def _greet(self, process: BotProcess) -> None:
-        pin(self.loaded, self._files(), self.name)
-        process.allow(max(SECONDS_TO_START, self.move_timeout or 0))
+    def _start(self, variant: Variant | None) -> Child:
+        pin(self.loaded, self._spec.loaded(), self.name)
+        return Child(self._arguments, self._relay.write, self._supervision.stop)
+
+    def _greet(self, process: Child) -> None:
+        process.allow(max(SECONDS_TO_START, self._supervision.move_timeout or 0))
+        process.send(_line(type="hello", protocol=PROTOCOL))
         try:
-            process.send(_line(type="hello", protocol=PROTOCOL))
             reply = read_json(process)
-        except BotError as error:
-            if error.fault.cause is Cause.TIMEOUT:
-                raise BotError(Cause.TIMEOUT, f"{error} Does it answer hello, and flush after each line?") from None
-            raise
+        except NoAnswerError as error:
+            raise NoAnswerError(f"{error} Does it answer hello, and flush after each line?") from None
         if not isinstance(reply, dict) or reply.get("protocol") != PROTOCOL:
-            raise BotError(Cause.NONSENSE, f'It must answer hello with {{"protocol": {PROTOCOL}}}, not {_show(reply)}.')
+            raise NonsenseError(f'It must answer hello with {{"protocol": {PROTOCOL}}}, not {_show(reply)}.')
         self._wants_observation = reply.get("observation") is True
 
-    def _introduce(self, process: BotProcess, variant: Variant) -> None:
-        """Each turn's view names the game and its options."""
-
-    def _ask(self, process: BotProcess, turns: Turns, sessions: list[Session]) -> Iterator[Answer]:
+    def _ask(self, process: Child, turns: Turns, sessions: list[Session]) -> Iterator[Answer]:
         for index, session in enumerate(sessions):
-            message = self._farewell() + self._describe(turns[index], session)
-            process.allow(self.move_timeout)
-            process.send(message)
+            process.send(self._farewell() + self._describe(turns[index], session))
+            process.allow(self._supervision.move_timeout)
             reply = read_json(process)
             if not isinstance(reply, dict) or reply.get("id") != session.id or "action" not in reply:
                 shown = _show(reply).replace(session.id, "<the turn's id>")
-                raise BotError(Cause.NONSENSE, f'An answer has the turn\'s "id" and an "action", unlike {shown}.')
+                raise NonsenseError(f'An answer has the turn\'s "id" and an "action", unlike {shown}.')
             yield as_answer(turns, index, reply["action"])
 
     def _describe(self, turn: Turn, session: Session) -> bytes:
@@ -97,7 +141,8 @@ class ExternalBot:
 
     def __init__(self, command: str, move_timeout: float | None = None, *, name: str | None = None) -> None:
         self.command, self.move_timeout = command, move_timeout
-        self._program = Program(command, name or f"exec:{command}", move_timeout, None)
+        spec = ProgramSpec(f"exec:{command}", command)
+        self._program = spec.contestant(name or spec.label, move_timeout=move_timeout)
         self._program.prepare(None)
         self.close = self._program.close
 
@@ -109,6 +154,7 @@ class ExternalBot:
             return self.act(turn)
         if isinstance(answer, Fault):
             raise ChildProcessError(f"The bot {self._program.name} failed ({answer.cause}). {answer.detail}")
+        assert isinstance(answer, int)
         return answer
 
     def __reduce__(self) -> tuple[Any, ...]:

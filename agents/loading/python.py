@@ -1,5 +1,6 @@
 """Users' Python bots, by their class or as objects."""
 
+import copy
 import functools
 import importlib
 import inspect
@@ -8,7 +9,7 @@ import pickle
 import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -18,10 +19,10 @@ from typing import Any, Self
 import cloudpickle  # type: ignore[import-untyped]
 
 from cardzoo.agents.arena.answers import StopRun
-from cardzoo.agents.arena.guarded import is_trusted
-from cardzoo.agents.loading.sources import Files, digest, files_around, python_files
+from cardzoo.agents.arena.bots import Bot, is_trusted
+from cardzoo.agents.loading.own_globals import OwnGlobals
+from cardzoo.agents.loading.sources import Files, files_around, python_files, source_checksum
 from cardzoo.agents.loading.spec import AgentSpec, read_keywords
-from cardzoo.agents.players.base import Bot
 from cardzoo.envs.util.files import resolve
 from cardzoo.envs.util.import_scopes import ImportScope
 from cardzoo.envs.util.module_files import is_installed, top_of
@@ -55,12 +56,22 @@ class ClassSpec(AgentSpec):
         keywords = {**self._keywords_for(member), **keywords}
         try:
             with scope:
-                bot = member(**keywords) if callable(member) else member
+                bot = member(**keywords) if callable(member) else copy.deepcopy(member) if self.scope else member
         except (Exception, SystemExit) as error:
             raise ValueError(f"Cannot create the bot {self.text}. {type(error).__name__}: {error}") from error
         if type(checked_bot(bot)).__module__ in scope.modules:
             _bind(type(bot), scope, self.is_copy)
         return bot
+
+    def load(self) -> object:
+        return self._load(self.scope or lasting_scope(self.source, self.folder))
+
+    def own_globals(self) -> AbstractContextManager[object]:
+        return OwnGlobals(self.scope.modules.values() if self.scope else ())
+
+    @property
+    def has_memory(self) -> bool:
+        return True
 
     def _load(self, scope: ImportScope) -> Any:
         try:
@@ -96,7 +107,7 @@ class ClassSpec(AgentSpec):
         return code | (files_around(self.folder) if code else {}) | named
 
     def checksum(self) -> str | None:
-        return digest(python_files(self.source).values())
+        return source_checksum(self.source)
 
     def loaded(self) -> Mapping[str, str]:
         return self.scope.checksums if self.scope else {}

@@ -1,20 +1,65 @@
 """What the two kinds of bot in another process share: starting, restarting, and knowing which games they are in."""
 
+import copy
 import json
 import secrets
+import sys
 import threading
 import weakref
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
 
-from cardzoo.agents.arena.answers import Answer, Cause, Contestant, Fault
-from cardzoo.agents.loading.process import BotError, BotProcess, Relay
+from cardzoo.agents.arena.answers import Answer, Cause, Contestant, Fault, naming
 from cardzoo.envs import Turns
 from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.core.variant import Variant
+from cardzoo.envs.util.processes import Child, LongLineError, NoAnswerError, ProcessError
+from cardzoo.envs.util.text import printable
 
+MOST_RELAYED = 2**16
 _MOST_BLANK_LINES = 100
+
+
+class NonsenseError(ProcessError):
+    """What it wrote is not an answer."""
+
+
+_CAUSES = {NoAnswerError: Cause.TIMEOUT, LongLineError: Cause.LONG_LINE, NonsenseError: Cause.NONSENSE}
+
+
+@dataclass(frozen=True)
+class Supervision:
+    """How a contestant is run. Only a bot in a process of its own can be timed, interrupted or silenced."""
+
+    isolate: bool = False
+    move_timeout: float | None = None
+    stop: threading.Event | None = None  # Once it is set, waiting for the bot raises `CancelledError`.
+    quiet: bool = False  # What it prints is not shown.
+
+
+class Relay:
+    """Passes what a bot prints on to our standard error, harmless and within one limit for all its processes."""
+
+    def __init__(self, name: str, room: int) -> None:
+        self._prefix, self._room = f"[{printable(name):.40}] ", room
+        self._unfinished, self._lock = b"", threading.Lock()
+
+    def write(self, data: bytes) -> None:
+        with self._lock:
+            if self._room <= 0:
+                return
+            *lines, self._unfinished = (self._unfinished + data[: self._room]).split(b"\n")
+            self._room -= len(data)
+            if self._room <= 0:
+                lines += [self._unfinished, b"(The rest of this bot's output is not shown.)"]
+            for line in lines:
+                print(self._prefix + printable(line.decode(errors="replace").rstrip()), file=sys.stderr)
+
+    def finish(self) -> None:
+        if self._unfinished:
+            self.write(b"\n")
 
 
 class Session:
@@ -35,52 +80,53 @@ class Session:
 class RemoteBot(Contestant):
     """A contestant in a process of its own, which is killed when it fails and started again when next needed."""
 
-    def __init__(
-        self, arguments: Sequence[str], name: str, move_timeout: float | None, stop: threading.Event | None
-    ) -> None:
-        self.name, self.move_timeout = name, move_timeout
-        self._arguments, self._relay, self._stop = arguments, Relay(name), stop or threading.Event()
+    def __init__(self, name: str, supervision: Supervision) -> None:
+        self.name, self._supervision = name, supervision
+        self._relay = Relay(name, 0 if supervision.quiet else MOST_RELAYED)
         self.memory_key = f"session {secrets.token_hex(8)}"
-        self._process: BotProcess | None = None
-        self._variant: Variant | None = None
-        self._ended: list[str] = []
         self.loaded: dict[str, str] = {}
+        self._forget_process()
 
     @abstractmethod
-    def _greet(self, process: BotProcess) -> None:
+    def _start(self, variant: Variant | None) -> Child:
+        """A new process."""
+
+    @abstractmethod
+    def _greet(self, process: Child) -> None:
         """Wait until a new process is ready to play."""
 
-    @abstractmethod
-    def _introduce(self, process: BotProcess, variant: Variant) -> None:
+    def _introduce(self, process: Child, variant: Variant) -> None:
         """Get the process ready for a game."""
 
     @abstractmethod
-    def _ask(self, process: BotProcess, turns: Turns, sessions: list[Session]) -> Iterator[Answer]:
-        """Yield an answer for each turn, or raise a `BotError` at the one that ends the process."""
+    def _ask(self, process: Child, turns: Turns, sessions: list[Session]) -> Iterator[Answer]:
+        """Yield an answer for each turn, or raise a `ProcessError` at the one that ends the process."""
 
-    @abstractmethod
     def _farewell(self) -> bytes:
         """The last message."""
+        return b""
 
     def _blame(self, fault: Fault, unanswered: int) -> list[Answer]:
         return [fault] + [None] * (unanswered - 1)
 
+    @naming
     def prepare(self, variant: Variant | None) -> None:
         try:
             if self._process is None:
-                self._process = BotProcess(self._arguments, self._relay, self._stop)
-                self._finalizer = weakref.finalize(self, self._process.close, b"")
+                self._process: Child | None = self._start(variant)
+                self._finalizer = weakref.finalize(self, self._process.close, patiently=True)
                 self._greet(self._process)
             if variant is not None and variant is not self._variant:
                 self._introduce(self._process, variant)
-                self._variant = variant
+                self._variant: Variant | None = variant
         except BaseException as error:
             self._end_process()
-            if isinstance(error, BotError | OSError):
-                reason = getattr(error, "strerror", None) or " ".join(str(error).splitlines())
+            if isinstance(error, OSError):
+                reason = error.strerror or " ".join(str(error).splitlines())
                 raise ValueError(f"Cannot start the bot {self.name}: {reason}") from error
             raise
 
+    @naming
     def answer(self, turns: Turns) -> list[Answer]:
         due = decisions_of(turns)
         self.prepare(due.variant)
@@ -95,34 +141,49 @@ class RemoteBot(Contestant):
         try:
             for answer in self._ask(self._process, turns, sessions):
                 answers.append(answer)
-        except BotError as error:
+        except ProcessError as error:
             self._end_process()
-            answers += self._blame(error.fault, len(turns) - len(answers))
+            answers += self._blame(Fault(_CAUSES.get(type(error), Cause.CRASH), str(error)), len(turns) - len(answers))
         except BaseException:
             self._end_process()  # An answer may be on its way, and would be taken for the next one.
             raise
         return answers
 
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin._forget_process()  # noqa: SLF001
+        return twin
+
+    def renew(self) -> None:
+        self._end_process(patiently=True)
+
+    def close(self) -> None:
+        self._end_process(patiently=True)
+
     def _take_ended(self) -> list[str]:
         return [self._ended.pop() for _ in range(len(self._ended))]
 
-    def close(self) -> None:
-        self._end_process(self._farewell())
+    def _forget_process(self) -> None:
+        self._process = self._variant = None
+        self._ended: list[str] = []
 
-    def _end_process(self, farewell: bytes | None = None) -> None:
-        process, self._process, self._variant, self._ended = self._process, None, None, []
+    def _end_process(self, *, patiently: bool = False) -> None:
+        process, farewell = self._process, self._farewell()
+        self._forget_process()
         if process is not None and self._finalizer.detach():
-            process.close(farewell)
+            process.send(farewell * patiently)
+            process.close(patiently=patiently)
+        self._relay.finish()
 
 
-def read_json(process: BotProcess) -> Any:
+def read_json(process: Child) -> Any:
     """The bot's next message. JSON is all that is ever read from it."""
     line = b""
     for _ in range(_MOST_BLANK_LINES):
         if line := process.read_line().strip():
             break
     try:
-        return json.loads(line.decode("utf-8-sig"))
+        return json.loads(line)
     except (ValueError, RecursionError):
         text = line[:200].decode(errors="replace")
-        raise BotError(Cause.NONSENSE, f"It wrote {text!r}, which is not JSON. Print to standard error.") from None
+        raise NonsenseError(f"It wrote {text!r}, which is not JSON. Print to standard error.") from None

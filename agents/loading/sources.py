@@ -1,18 +1,19 @@
-"""The files that a user's bot or game seems to be made of, found without running it.
+"""The files that a user's bot or game is made of, and the one check that they have not changed.
 
-Their digest is what tournament folders store, so its recipe never changes. `import` lines do not tell all, so a run
-also goes by what was really loaded: see `Contestant.loaded`.
+They are found without running any. Their digest is what folders store, so its recipe never changes. `import` lines do
+not tell all, so a tournament also goes by what was really loaded: see `Contestant.loaded`.
 """
 
 import ast
 import hashlib
 import itertools
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from importlib.machinery import PathFinder
 from pathlib import Path
 
+from cardzoo.agents.arena.answers import StopRun
 from cardzoo.envs.util.module_files import NEVER_SHADOWED, is_installed, is_users, top_of
 from cardzoo.envs.util.modules import home_of
 
@@ -20,6 +21,24 @@ from cardzoo.envs.util.modules import home_of
 Files = dict[str, Path]
 
 _MOST_AROUND = 1000
+
+
+def check_unchanged(name: str, before: str | None, now: str | None, what: str = "a file of it") -> None:
+    """One name never stands for two versions of a bot, game or network. What had no checksum cannot be checked."""
+    if before is not None and before != now:
+        advice = "Put the old one back, or start anew in another folder."
+        raise StopRun(f"{name} has changed since the run began: {what} differs. {advice}")
+
+
+def pin(known: dict[str, str], loaded: Mapping[str, str], name: str) -> None:
+    """Add to the checksums of the files that a bot has loaded, which must agree with those that are known."""
+    for file, checksum in dict(loaded).items():
+        check_unchanged(name, known.setdefault(file, checksum), checksum, file)
+
+
+def source_checksum(source: str) -> str | None:
+    """Of a Python file or a module, with the neighbours that it imports. None for what is installed."""
+    return digest(python_files(source).values())
 
 
 def digest(paths: Iterable[Path]) -> str | None:

@@ -1,19 +1,34 @@
 """What every kind of agent spec can do."""
 
 import re
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import msgspec
+
 from cardzoo.agents.arena.answers import Contestant
+from cardzoo.agents.arena.bots import Bot
 from cardzoo.agents.arena.guarded import GuardedBot
 from cardzoo.agents.loading.isolated import IsolatedBot
-from cardzoo.agents.loading.sources import Files, digest
-from cardzoo.agents.players.base import Bot
+from cardzoo.agents.loading.remote import Supervision
+from cardzoo.agents.loading.sources import Files, check_unchanged, digest
 from cardzoo.envs.util.key_value import read_settings
+
+
+class Identity(msgspec.Struct, frozen=True):
+    """What a run stores beside an agent's text, to meet the same agent when it is resumed."""
+
+    version: str | None = None  # Give it to `parse`, so that a bare name keeps its meaning.
+    checksum: str | None = None
+
+    def check(self, spec: "AgentSpec") -> None:
+        """Raise a ValueError if the spec is no longer that agent."""
+        check_unchanged(spec.label, self.version, spec.version, "its version")
+        check_unchanged(spec.label, self.checksum, spec.checksum())
 
 
 @dataclass(frozen=True)
@@ -32,6 +47,14 @@ class AgentSpec(ABC):
     @abstractmethod
     def make(self, **keywords: Any) -> Bot: ...
 
+    def load(self) -> object:
+        """Do the part of `make` that all copies of the bot can share."""
+        return None
+
+    def own_globals(self) -> AbstractContextManager[object]:
+        """What a new copy of the bot in this process is called in."""
+        return nullcontext()
+
     @property
     def label(self) -> str:
         """Its name, where it is given no other."""
@@ -48,6 +71,16 @@ class AgentSpec(ABC):
         return True
 
     @property
+    def has_memory(self) -> bool:
+        """Whether it could remember a deal, and we can make copies of it. In rated games, no copy sees a deal twice."""
+        return False
+
+    @property
+    def can_be_replayed(self) -> bool:
+        """Whether a resume may ask it for the moves of a stored game, to see that it has not changed."""
+        return True
+
+    @property
     def is_quick(self) -> bool:
         """Whether its moves are known to take microseconds."""
         return False
@@ -58,6 +91,9 @@ class AgentSpec(ABC):
 
     def checksum(self) -> str | None:
         return digest(self.files().values())
+
+    def identity(self) -> Identity:
+        return Identity(self.version, self.checksum())
 
     def loaded(self) -> Mapping[str, str]:
         """A checksum for each file that the bot just made has been made from."""
@@ -75,18 +111,12 @@ class AgentSpec(ABC):
         """The same agent, in a form that `pickle` can take to another process."""
         return self
 
-    def contestant(
-        self,
-        name: str,
-        *,
-        isolate: bool = False,
-        move_timeout: float | None = None,
-        stop: threading.Event | None = None,
-    ) -> Contestant:
-        """The bot, guarded so that its failures are forfeits. Only an isolated one can be held to a time limit."""
-        if isolate and self.runs_code:
-            return IsolatedBot(self.fresh().portable(), name, move_timeout, stop)
-        return GuardedBot(self.fresh())
+    def contestant(self, name: str, **supervision: Any) -> Contestant:
+        """The bot, guarded so that its failures are forfeits. The keywords are the fields of `Supervision`."""
+        rules = Supervision(**supervision)
+        if rules.isolate and self.runs_code:
+            return IsolatedBot(self.fresh().portable(), name, rules)
+        return GuardedBot(self.fresh(), name)
 
 
 def read_keywords(text: str | None) -> Mapping[str, Any]:

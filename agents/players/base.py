@@ -1,13 +1,13 @@
-"""What a bot is, and the simplest agents that ship."""
+"""The simplest agents that ship."""
 
-from abc import ABC, abstractmethod
 from functools import cache
 from types import ModuleType
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from cardzoo.agents.arena import compiled_play
+from cardzoo.agents.arena.bots import Bot, BuiltInAgent
 from cardzoo.envs import Turn, Turns
 from cardzoo.envs.core.drivers import Doubles
 from cardzoo.envs.core.faults import check_moves
@@ -16,41 +16,15 @@ from cardzoo.envs.core.turns import Decisions, decisions_of, world_of
 from cardzoo.envs.kit import Game, Words
 from cardzoo.envs.kit.jit import without_dispatch
 
+__all__ = ["Bot", "BuiltInAgent", "HeuristicAgent", "RandomAgent", "fixed_keys"]
+
 NOISE_SEEDS = 10_000
-
-
-class Bot(Protocol):
-    """Any object with `act`. One that also has `act_batch(turns)` is asked for many games at once."""
-
-    def act(self, turn: Turn) -> Any:
-        """The move, by number or by name."""
-
-
-class BuiltInAgent(ABC):
-    """An agent that always moves legally and keeps no state, so that threads can share it.
-
-    Each has `probabilities(turns)` too: games by actions, with zeros where the game is over.
-    """
-
-    reads_history = False  # If not, its turns are made without one, which is quicker.
-
-    @abstractmethod
-    def act_batch(self, turns: Turns) -> Words:
-        """A move for each turn, whatever else is in the batch; 0 where the game is over."""
-
-    def act(self, turn: Turn) -> int:
-        return int(self.act_batch(Turns(decisions_of(turn)))[0])
-
-    def check_game(self, game: Game) -> None:  # noqa: B027 (most agents play any game)
-        """Raise a ValueError if the agent cannot play the game."""
-
-    def estimated_over(self, game: Game) -> int | None:
-        """How many seeds `probabilities` counts frequencies over, or None where they are exact."""
-        return None
 
 
 class RandomAgent(BuiltInAgent):
     """Plays each legal move with the same chance."""
+
+    compiled = "random"
 
     def policy_for(self, game: Game) -> ModuleType | None:
         return None
@@ -77,6 +51,8 @@ class RandomAgent(BuiltInAgent):
 
 class HeuristicAgent(RandomAgent):
     """Plays by the rules of thumb of a good club player."""
+
+    compiled = "heuristic"
 
     def policy_for(self, game: Game) -> ModuleType | None:
         return compiled_play.heuristic_of(game)

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from cardzoo.agents.arena.guarded import is_trusted
+from cardzoo.agents.arena.bots import BuiltInAgent, is_trusted, reads_history
 from cardzoo.agents.arena.loop import ask
-from cardzoo.agents.players.base import BuiltInAgent
 from cardzoo.agents.solver.sequence_form import Vector
 from cardzoo.agents.solver.tree import Tree
 from cardzoo.envs import Turn, Turns
@@ -85,11 +84,10 @@ def answers_of(bot: Any, engine: Engine) -> Doubles:
     """Rows by actions."""
     if not offers_probabilities(bot):
         return np.eye(len(engine.game.actions))[ask(bot, engine, engine.rows)]
-    if is_trusted(bot):
-        return bot.probabilities(engine.turns(engine.rows, with_history=bot.reads_history))
+    offered = bot.probabilities(engine.turns(engine.rows, with_history=reads_history(bot)))
     # New turns for the check, since the bot may have written into its masks.
-    return _checked_probabilities(
-        bot.probabilities(engine.turns(engine.rows)), engine.turns(engine.rows), type(bot).__name__
+    return (
+        offered if is_trusted(bot) else _checked_probabilities(offered, engine.turns(engine.rows), type(bot).__name__)
     )
 
 

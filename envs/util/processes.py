@@ -199,17 +199,18 @@ class Child:
             on_errors(data)
 
 
-def python_command(main: Callable[[BinaryIO, BinaryIO], None], *arguments: str) -> list[str]:
-    """For a `Child` that runs `main(requests, replies)`, with our `sys.path` less the working directory.
+def python_command(main: str, *arguments: str) -> list[str]:
+    """For a `Child` that calls "module:function" with its requests and replies, which are binary files.
 
-    The modules that we have imported from there are still found, so that what we pickle can be read.
+    It has our `sys.path` less the working directory. The modules that we have imported from there are still found, so
+    that what we pickle can be read.
     """
     here, folders = Path.cwd().resolve(), [Path(entry).resolve() for entry in sys.path if isinstance(entry, str)]
     tops = {name: getattr(module, "__spec__", None) for name, module in sys.modules.copy().items() if "." not in name}
     local = [
         name for name, spec in tops.items() if here in folders and is_users(name, spec) and folder_of(spec) == here
     ]
-    start = [main.__module__, main.__name__, [str(each) for each in folders if each != here], str(here), local]
+    start = [*main.split(":"), [str(each) for each in folders if each != here], str(here), local]
     return [sys.executable, "-P", "-c", f"from {__name__} import begin; begin()", json.dumps(start), *arguments]
 
 
@@ -268,7 +269,9 @@ class Worker:
         return result
 
     def _start(self) -> Child:
-        child = Child(python_command(_work), self._on_errors, self._stop, env=os.environ | self._environment)
+        child = Child(
+            python_command(f"{__name__}:_work"), self._on_errors, self._stop, env=os.environ | self._environment
+        )
         self._child, self._finalizer = child, weakref.finalize(self, child.close)
         try:
             if self._first is not None:

@@ -6,8 +6,10 @@ import pytest
 from cardzoo import agents, envs
 from cardzoo.agents.arena.loop import OUTSIDE, Arena
 from cardzoo.agents.loading import parse
+from cardzoo.envs.core.actions import NO_ACTION
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.registry import make_variant
+from helpers.bots import Explains
 
 
 class Noting:
@@ -56,3 +58,43 @@ def test_play_waits_for_a_seat_that_is_moved_from_outside():
     engine = dealt(5)
     Arena(engine, [agents.make("random")], [0, OUTSIDE, 0, 0]).play()
     assert engine.field("player").tolist() == [1] * 5 and len(engine.playing()) == 5
+
+
+def test_a_step_is_one_move_in_each_row_and_steps_give_the_games_that_play_gives():
+    bots, engine = [agents.make("random"), Noting()], dealt(5)
+    arena, whole = Arena(engine, bots, [0, 1, 1, 0]), Arena(dealt(5), bots, [0, 1, 1, 0]).play()
+    while len(rows := engine.playing()):
+        before = engine.field("steps")[rows].copy()
+        arena.step()
+        assert (engine.field("steps")[rows] == before + 1).all()
+    assert [*map(engine.record, engine.rows)] == [*map(whole.engine.record, engine.rows)]
+    assert (arena.earned == whole.earned).all()
+
+
+def test_a_step_makes_the_given_moves_and_leaves_an_outside_seat_waiting():
+    engine = dealt(3)
+    move = engine.turns(engine.rows)[1].legal_actions[-1]
+    Arena(engine, [Noting()], [[0] * 4, [0] * 4, [OUTSIDE] * 4]).step(engine.rows, [NO_ACTION, move, NO_ACTION])
+    assert engine.field("steps").tolist() == [1, 1, 0] and engine.record(1)["moves"] == [engine.game.actions[move]]
+
+
+@pytest.mark.parametrize("isolate", [False, True])
+def test_notes_and_counts_are_kept_and_a_bot_can_give_its_own_cause(isolate):
+    bot = parse(Explains()).contestant("name", isolate=isolate)
+    arena = Arena(dealt(1), [bot], 0).play()
+    bot.close()
+    assert arena.notes == {0: {made: {"Reply": f"move {made}"} for made in range(3)}}
+    assert arena.counts == [{"tokens": 15}]
+    assert arena.outcomes().faults[0][1].notes() == {"cause": "cut_off", "error": "No tokens are left.", "tried": None}
+    with pytest.raises(ValueError, match=r"Explains has no move \(cut_off\). No tokens"):
+        Arena(dealt(1), [Explains()], 0).play()
+
+
+def test_a_crash_keeps_its_type_its_whole_message_and_its_traceback():
+    class Raises:
+        def act(self, turn):
+            raise LookupError("one\n    two\nthree") from KeyError("7D")
+
+    notes = Arena(dealt(1), [parse(Raises()).contestant("name")], 0).play().outcomes().faults[0][1].notes()
+    assert (notes["cause"], notes["error"]) == ("crash", "LookupError: one\n    two\nthree")
+    assert "in act" in notes["traceback"] and "KeyError: '7D'" in notes["traceback"]

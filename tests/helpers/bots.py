@@ -6,6 +6,8 @@ import os
 import sys
 import time
 
+from cardzoo.agents.arena.answers import Cause, Fault, Noted
+
 
 class Lowest:
     def act(self, turn):
@@ -134,6 +136,13 @@ class BatchDies(Batched, Dies):
 class BatchShort(Silent):
     def act_batch(self, turns):
         return [move for turn in turns if (move := self.act(turn)) is not None]
+
+
+class Explains:
+    def act(self, turn):
+        made = len(turn.history)
+        move = turn.action_names[turn.legal_actions[0]] if made < 2 else Fault(Cause.CUT_OFF, "No tokens are left.")
+        return Noted(move, {"Reply": f"move {made}"}, {"tokens": 5})
 
 
 class Stillborn(Steady):

@@ -13,6 +13,7 @@ import pytest
 
 import support
 from cardzoo import agents, benchmarks, envs
+from cardzoo.agents.loading import forks
 from cardzoo.agents.loading.pool import BotPool
 from cardzoo.envs.util.modules import is_same_code, load_module
 from helpers.neighbours import ACT, BESIDE, BY_IMPORTLIB, FROM_LIB, IN_A_PACKAGE, LIB, WHEN_ASKED, Picks, write_bot
@@ -126,7 +127,8 @@ def test_after_a_crash_a_bot_plays_on_with_the_code_that_it_began_with(tmp_path)
     assert [lost["count"] for lost in game["forfeits"]] == [1]
 
 
-def test_a_process_that_would_restart_with_other_code_stops_the_run(tmp_path):
+def test_a_process_that_would_restart_with_other_code_stops_the_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(forks, "HAS_FORKS", False)
     spec = write_bot(tmp_path, 0, ("util.py", CRASHES_ONCE.format(crash="os._exit(1)")))
     with pytest.raises(ValueError, match=r"old has changed since the run began: util\.py differs"):
         play(spec, "random", isolate=True)

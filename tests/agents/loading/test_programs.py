@@ -9,7 +9,7 @@ import pytest
 
 from cardzoo import agents, benchmarks, envs
 from cardzoo.agents.loading import programs
-from cardzoo.agents.loading.process import MOST_RELAYED
+from cardzoo.agents.loading.remote import MOST_RELAYED
 from helpers.tournaments import GAME, check_forfeits, program, records, start_cardzoo, wait_for_end, wait_until
 from support import ROOT, is_over
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from cardzoo import agents, benchmarks
-from cardzoo.agents.loading.process import MOST_RELAYED, BotProcess
+from cardzoo.agents.loading.remote import MOST_RELAYED
 from cardzoo.envs.core.seeds import derive_keys
+from cardzoo.envs.util.processes import Child
 from helpers.tournaments import GAME, TWO, bot, check_forfeits, records
 from support import run_cardzoo
 
@@ -81,11 +82,11 @@ def test_isolated_a_bot_loses_only_its_own_games(tmp_path, steady, unlucky, name
 
 
 def test_isolation_changes_no_game_and_gives_away_no_seed(tmp_path, monkeypatch, capfd, steady):
-    sent, start, send = [], BotProcess.__init__, BotProcess.send
+    sent, start, send = [], Child.__init__, Child.send
     monkeypatch.setattr(
-        BotProcess, "__init__", lambda self, *rest: (sent.append(repr(rest).encode()), start(self, *rest))[1]
+        Child, "__init__", lambda *all, **more: (sent.append(repr((all, more)).encode()), start(*all, **more))[1]
     )
-    monkeypatch.setattr(BotProcess, "send", lambda self, message: (sent.append(message), send(self, message))[1])
+    monkeypatch.setattr(Child, "send", lambda self, message: (sent.append(message), send(self, message))[1])
     _, games = play(tmp_path, agents.make(bot("BatchSteady")), others={"rival": bot("Floods")}, isolate=True)
     assert games == steady
     assert len(sent) > 50

@@ -5,7 +5,7 @@ import pytest
 
 import support
 from cardzoo import agents, benchmarks, envs
-from cardzoo.agents.solver import nash
+from cardzoo.agents.players import nash
 from cardzoo.envs.kit import cache
 from cardzoo.envs.registry import make_variant
 

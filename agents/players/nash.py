@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cardzoo.agents.players.base import BuiltInAgent
+from cardzoo.agents.arena.bots import BuiltInAgent
 from cardzoo.agents.solver.cfr import TOLERANCE, solve
 from cardzoo.agents.solver.deals import check_seats_and_hands
 from cardzoo.agents.solver.sequence_form import ranges
