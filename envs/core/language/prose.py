@@ -1,7 +1,8 @@
 """A decision and the rules in words. A decision is told from the seat's view and history alone, so it cannot leak."""
 
 import functools
-import importlib
+import inspect
+import itertools
 from collections.abc import Sequence
 from types import ModuleType
 
@@ -10,13 +11,25 @@ from cardzoo.envs.core.language import generic
 from cardzoo.envs.core.language.wording import View, by_seat, counted, listed
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Game, Integer
+from cardzoo.envs.kit.family import lineage, notes_in, submodule
 
 _RECENT = Integer("recent", None, "How many of the latest moves to tell; None for all.", 0, 10**9)
 _HOW_TO_ANSWER = 'Choose one of these, and end your reply with a line of the form "Move: NAME".'
 
 
 def words_of(game: Game) -> ModuleType:
-    return importlib.import_module(f"{(game.parent or game).module}.words") if game.built_in else generic
+    """A variant keeps its parent's words."""
+    return next(filter(None, (submodule(each, "words") for each in lineage(game) if each.built_in)), generic)
+
+
+def _rules_in_words(variant: Variant) -> str:
+    """Then come the docstrings of the variants that those words do not cover. They do cover a small game's deck."""
+    words, games = words_of(variant.game), lineage(variant.game)
+    if words is generic:  # It tells the game's own docstring.
+        return "\n\n".join(filter(None, [*(inspect.getdoc(each.rules) for each in games[:0:-1]), words.rules(variant)]))
+    later = itertools.takewhile(lambda each: f"{each.module}.words" != words.__name__, games)
+    changes = [inspect.getdoc(each.rules) for each in later if not each.small]
+    return "\n\n".join(filter(None, [words.rules(variant), *changes[::-1]]))
 
 
 @functools.lru_cache(maxsize=64)
@@ -29,7 +42,7 @@ def rules_text(variant: Variant) -> str:
         seating += f" The teams are {', against '.join(teams)}."
     aim = "to win" if options["reward"] == "win" else "to score as much more than your opponents as you can"
     limit = f"A game that is not over after {counted(options['max_steps'], 'move')} stops with no winner."
-    return f"The rules of {game.title}\n\n{words_of(game).rules(variant)}\n\n{seating} Your aim is {aim}. {limit}"
+    return f"The rules of {game.title}\n\n{_rules_in_words(variant)}\n\n{seating} Your aim is {aim}. {limit}"
 
 
 def turn_text(variant: Variant, view: View, history: Sequence[Move], legal: Sequence[int], recent: int | None) -> str:
@@ -39,10 +52,11 @@ def turn_text(variant: Variant, view: View, history: Sequence[Move], legal: Sequ
     meanings = {game.actions[action]: words.meaning(game.actions[action], view, names) for action in legal}
     moves = [f"- {move} ({meaning})" if meaning else f"- {move}" for move, meaning in meanings.items()]
     scores = by_seat("Scores", view["scores"], names) if any(view["scores"]) else []
+    position = [*words.position(view, names), *([] if words is generic else notes_in(game, view))]
     sections = [
         [f"You are Player {seat} in a game of {game.title}{'' if game.title.endswith('!') else '.'}"],
         _history(history, names, _RECENT.clean(recent)),
-        ["The position:", *words.position(view, names), f"The dealer is {names[view['dealer']]}.", *scores],
+        ["The position:", *position, f"The dealer is {names[view['dealer']]}.", *scores],
         ["Your legal moves:", *moves, _HOW_TO_ANSWER] if moves else ["The game is over."],
     ]
     return "\n\n".join("\n".join(lines) for lines in sections)
