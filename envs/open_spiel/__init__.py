@@ -1,4 +1,4 @@
-"""Importing this registers every game with OpenSpiel, as `cardzoo_NAME`. See docs/open-spiel.md."""
+"""Importing this registers each game with OpenSpiel, as `cardzoo_NAME` and `cardzoo_NAME_vN`."""
 
 from cardzoo.envs.open_spiel.game import register_with_open_spiel
 from cardzoo.envs.registry import for_each_game

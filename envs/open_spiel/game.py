@@ -1,11 +1,8 @@
-"""The classes that OpenSpiel sees: a game, its states, and their observers."""
+"""The classes that OpenSpiel sees: a game and its states."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
-
-import numpy as np
 
 from cardzoo.envs.core.engine import engine_of
 from cardzoo.envs.core.faults import MOST_POINTS
@@ -13,6 +10,7 @@ from cardzoo.envs.core.turns import Turn
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Game
 from cardzoo.envs.open_spiel.nodes import OVER, Node, Position, Start, position_of
+from cardzoo.envs.open_spiel.observers import Observer, RecallingObserver, most_tokens
 from cardzoo.envs.open_spiel.parameters import Parameter, parameters_of, variant_for
 from cardzoo.envs.registry import GAMES
 from cardzoo.envs.util.extras import import_extra
@@ -23,25 +21,25 @@ _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL
 
 
 class OpenSpielGame(pyspiel.Game):  # type: ignore[misc]
-    """Each name registers a subclass. A function would crash at exit, since OpenSpiel frees it after Python ends."""
+    """One of our games with its options, as `pyspiel.load_game` returns it."""
 
     SPEC: ClassVar[Game]
-    NAME: ClassVar[str]
 
     def __init__(self, parameters: Mapping[str, Parameter]) -> None:
         variant = self.variant = variant_for(self.SPEC, parameters)
         self._start = Start.of(variant)
-        super().__init__(_game_type(self.NAME, self.SPEC, variant), _game_info(variant), dict(parameters))
+        # It has the name with the version, however it was loaded, since OpenSpiel stores a game by its name.
+        super().__init__(_game_type(_name_of(self.SPEC), self.SPEC, variant), _game_info(variant), dict(parameters))
 
     def new_initial_state(self) -> "OpenSpielState":
         return OpenSpielState(self, self._start)
 
-    def make_py_observer(self, kind: Any = None, parameters: Any = None) -> "Observer":
+    def make_py_observer(self, kind: Any = None, parameters: Any = None) -> Observer | RecallingObserver:
         if not isinstance(kind, pyspiel.IIGObservationType):  # Without a kind, OpenSpiel passes the parameters first.
             kind, parameters = pyspiel.IIGObservationType(perfect_recall=False), kind or parameters
         if parameters or not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
             raise ValueError("cardzoo's observers take no parameters, and show all that one player knows.")
-        return Observer(self.SPEC, perfect_recall=kind.perfect_recall)
+        return RecallingObserver(self.variant) if kind.perfect_recall else Observer(self.variant)
 
     def max_chance_nodes_in_history(self) -> int:
         return (self.max_game_length() + 1) * (len(self.variant.setup.deck) + 1)
@@ -51,6 +49,8 @@ class OpenSpielGame(pyspiel.Game):  # type: ignore[misc]
 
 
 class OpenSpielState(pyspiel.State):  # type: ignore[misc]
+    """A chance node, a decision or the end of one of our games."""
+
     def __init__(self, game: OpenSpielGame, node: Node, trail: str = "") -> None:
         super().__init__(game)
         self.node, self._trail = node, trail
@@ -103,35 +103,17 @@ class OpenSpielState(pyspiel.State):  # type: ignore[misc]
         return self._trail
 
 
-class Observer:
-    """With perfect recall, the information state as text. Without, the observation, and the view as JSON."""
-
-    def __init__(self, game: Game, *, perfect_recall: bool) -> None:
-        self.tensor = None if perfect_recall else np.zeros(game.observation.size, np.float32)
-        self.dict = {} if self.tensor is None else {"observation": self.tensor}
-
-    def set_from(self, state: OpenSpielState, player: int) -> None:
-        if self.tensor is None:
-            return
-        self.tensor[:] = 0
-        if state.position.logs[player]:
-            state.position.observe(player, self.tensor)
-
-    def string_from(self, state: OpenSpielState, player: int) -> str:
-        position = state.position
-        if self.tensor is None:
-            return position.information_state(player)
-        return json.dumps(position.variant.view(position.state[0], player) if position.logs[player] else {})
-
-
 def register_with_open_spiel(game_id: str) -> None:
-    """A bare name means the lowest version, and `_v1` and so on name the later ones."""
+    """Register `cardzoo_NAME_vN`, and `cardzoo_NAME` too if the bare name means this version."""
     game = GAMES[game_id]
-    for name in {_name_of(game), *([f"cardzoo_{game.name}"] if GAMES[game.name] is game else [])}:
-        pyspiel.register_game(_game_type(name, game), type(name, (OpenSpielGame,), {"SPEC": game, "NAME": name}))
+    # A subclass for each game. A function would crash at exit, since OpenSpiel frees it after Python ends.
+    factory = type(_name_of(game), (OpenSpielGame,), {"SPEC": game})
+    for name in [_name_of(game), *[f"cardzoo_{game.name}"] * (GAMES[game.name] is game)]:
+        pyspiel.register_game(_game_type(name, game), factory)
 
 
 def load_game(variant: Variant) -> OpenSpielGame:
+    """The game that OpenSpiel has for one of ours, with its options."""
     return pyspiel.load_game(_name_of(variant.game), parameters_of(variant.game, variant.options))
 
 
@@ -141,7 +123,7 @@ def state_for(game: OpenSpielGame, turn: Turn, seed: int) -> OpenSpielState:
 
 
 def _name_of(game: Game) -> str:
-    return f"cardzoo_{game.name}_v{game.version}" if game.version else f"cardzoo_{game.name}"
+    return f"cardzoo_{game.name}_v{game.version}"
 
 
 def _is_zero_sum(variant: Variant) -> bool:
@@ -163,7 +145,7 @@ def _game_type(name: str, game: Game, variant: Variant | None = None) -> Any:
         max_num_players=game.players[-1],
         min_num_players=game.players[0],
         provides_information_state_string=True,
-        provides_information_state_tensor=False,
+        provides_information_state_tensor=bool(most_tokens(game)),
         provides_observation_string=True,
         provides_observation_tensor=True,
         parameter_specification=parameters_of(game, {}),

@@ -111,12 +111,78 @@ def test_a_bot_that_is_no_policy_is_refused(bot, message):
         evaluate_bots.evaluate_bots(game.new_initial_state(), bots, rng)
 
 
-def test_what_does_not_fit_is_refused():
-    from open_spiel.python import policy
+def play(game, bot, **options):
+    return benchmarks.tournament(game, {"theirs": bot, "random": "random"}, deals=5, seed=1, options=options).games[0]
 
-    uniform = bridge.as_agent(policy.UniformRandomPolicy(pyspiel.load_game("cardzoo_tiny_eights")))
-    with pytest.raises(ValueError, match="policy is for cardzoo_tiny_eights"):
-        benchmarks.exploitability("tiny_dominoes", uniform)
+
+@pytest.fixture(scope="module")
+def cpp_solver():
+    return pyspiel.CFRPlusSolver(pyspiel.load_game("cardzoo_tiny_dominoes"))
+
+
+@pytest.mark.parametrize("kind", ["average_policy", "tabular_average_policy", "current_policy"])
+def test_a_cpp_policy_plays_its_own_game_and_no_other(cpp_solver, kind):
+    policy = getattr(cpp_solver, kind)()
+    assert not play("tiny_dominoes", bridge.as_agent(policy)).forfeits
+    for other in ("tiny_eights", "small_dominoes"):
+        with pytest.raises(ValueError, match="seems to be for another game"):
+            play(other, bridge.as_agent(policy))
+
+
+def test_a_cpp_policy_with_gaps_plays_once_its_game_is_given():
+    game = pyspiel.load_game("cardzoo_tiny_dominoes")
+    solver = pyspiel.ExternalSamplingMCCFRSolver(game)
+    solver.run_iteration()
+    with pytest.raises(ValueError, match=r"as_agent\(policy, game\)"):
+        play("tiny_dominoes", bridge.as_agent(solver.average_policy()))
+    assert not play("tiny_dominoes", bridge.as_agent(solver.average_policy(), game)).forfeits
+    with pytest.raises(ValueError, match="policy is for cardzoo_tiny_dominoes"):
+        play("tiny_eights", bridge.as_agent(solver.average_policy(), game))
+
+
+def test_a_python_policy_or_bot_for_another_game_is_refused():
+    game, rng = pyspiel.load_game("cardzoo_dominoes(target=0,table=None)"), np.random.RandomState(0)
+    uniform = importlib.import_module("open_spiel.python.policy").UniformRandomPolicy(game)
+    bots = PolicyBot(0, rng, uniform), mcts.MCTSBot(game, 1, 2, mcts.RandomRolloutEvaluator())
+    for source in (uniform, *bots, lambda game, seat, rng: PolicyBot(seat, rng, uniform)):
+        for other, options in (("tiny_dominoes", {}), ("dominoes", {"target": 0})):
+            with pytest.raises(ValueError, match="policy is for cardzoo_dominoes"):
+                play(other, bridge.as_agent(source), **options)
+    assert not play("dominoes", bridge.as_agent(uniform), target=0, table=None, reward="points").forfeits
+    state = pyspiel.load_game("cardzoo_tiny_eights").new_initial_state()
+    while state.is_chance_node():
+        state.apply_action(state.legal_actions()[0])
+    with pytest.raises(ValueError, match="policy is for cardzoo_dominoes"):
+        bridge.as_policy(game, "random").action_probabilities(state)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda game, *_: pyspiel.MCTSBot(game, pyspiel.RandomRolloutEvaluator(1, 0), 1.4, 10, 100, False, 0, False),
+        lambda game, *_: pyspiel.ISMCTSBot(0, pyspiel.RandomRolloutEvaluator(1, 0), 1.4, 10),
+    ],
+)
+def test_the_cpp_searches_that_would_crash_are_refused(make):
+    with pytest.raises(ValueError, match=r"open_spiel\.python\.algorithms\.mcts\.MCTSBot"):
+        bridge.as_agent(make(pyspiel.load_game("cardzoo_tiny_dominoes")))
+    with pytest.raises(ValueError, match=r"open_spiel\.python\.algorithms\.ismcts\.ISMCTSBot"):
+        play("tiny_dominoes", bridge.as_agent(make))
+
+
+@pytest.mark.slow
+def test_its_deep_cfr_tells_information_states_apart():
+    game = pyspiel.load_game("cardzoo_tiny_dominoes")
+    settings = {"num_iterations": 2, "num_traversals": 20, "batch_size_advantage": 4, "batch_size_strategy": 4}
+    solver = pytest.importorskip("open_spiel.python.pytorch.deep_cfr").DeepCFRSolver(game, (16,), (16,), **settings)
+    solver.solve()
+    batch = envs.make_batch("tiny_dominoes", 200, seed=0)
+    batch.reset()
+    shares = bridge.as_agent(solver).probabilities(batch.turns())
+    assert len(np.unique(shares, axis=0)) > len(np.unique(shares > 0, axis=0))
+
+
+def test_what_does_not_fit_is_refused():
     with pytest.raises(ValueError, match="Give a game such as"):
         bridge.as_policy(pyspiel.load_game("kuhn_poker"), "random")
     with pytest.raises(ValueError, match="not the class itself"):

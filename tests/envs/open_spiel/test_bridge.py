@@ -13,7 +13,7 @@ import pytest
 import support
 from cardzoo import envs
 from cardzoo.envs.core.engine import engine_of
-from cardzoo.envs.registry import make_variant
+from cardzoo.envs.registry import all_games, make_variant
 
 pyspiel = pytest.importorskip("pyspiel")
 load_game = importlib.import_module("cardzoo.envs.open_spiel.game").load_game
@@ -120,6 +120,66 @@ def test_resampling_keeps_what_one_player_knows_and_nothing_else(game):
     for twin in twins:
         advance(twin, random.Random(2), 20)
     assert len({(str(twin), *map(twin.information_state_string, range(twin.num_players()))) for twin in twins}) == 1
+
+
+def states_below(state):
+    yield state
+    for action in state.legal_actions():
+        yield from states_below(state.child(action))
+
+
+def states_of_random_games(game, count=150):
+    rng = random.Random(0)
+    for _ in range(count):
+        yield (state := advance(game.new_initial_state(), rng, 0))
+        while not state.is_terminal():
+            yield advance(state, rng, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "states"),
+    [
+        *((name, states_of_random_games) for name in support.SMALL_GAMES),
+        pytest.param("tiny_dominoes", lambda game: states_below(game.new_initial_state()), marks=pytest.mark.slow),
+    ],
+)
+def test_a_small_game_has_one_tensor_for_each_information_state(name, states):
+    from open_spiel.python import observation
+
+    game, pairs = pyspiel.load_game(f"cardzoo_{name}"), set()
+    observer = observation.make_observation(game, observation.INFO_STATE_OBS_TYPE)
+    for state in states(game):
+        for seat in range(2):
+            observer.set_from(state, seat)
+            pairs.add((state.information_state_string(seat), hash(observer.tensor.tobytes())))
+    assert len(pairs) == len({text for text, _ in pairs}) == len({tensor for _, tensor in pairs}) > 500
+    assert game.get_type().provides_information_state_tensor
+    assert state.information_state_tensor(1) == observer.tensor.tolist()
+    assert game.information_state_tensor_size() == len(observer.tensor)
+
+
+@pytest.mark.parametrize("name", support.GAMES)
+def test_a_large_game_has_no_information_state_tensor(name):
+    game = pyspiel.load_game(f"cardzoo_{name}")
+    assert not game.get_type().provides_information_state_tensor
+    for ask in (game.information_state_tensor_size, lambda: game.new_initial_state().information_state_tensor(0)):
+        with pytest.raises(ValueError, match="has no information state tensor"):
+            ask()
+
+
+def test_a_history_that_is_longer_than_declared_is_never_cut(monkeypatch):
+    monkeypatch.setattr(envs.GAMES["tiny_dominoes"].rules, "MOST_TOKENS", 5)
+    state = advance(pyspiel.load_game("cardzoo_tiny_dominoes").new_initial_state(), random.Random(0), 1)
+    with pytest.raises(ValueError, match="Raise the game's MOST_TOKENS"):
+        state.information_state_tensor(0)
+
+
+def test_each_version_has_a_name_and_the_bare_name_follows_ours():
+    for game in all_games():
+        assert pyspiel.load_game(f"cardzoo_{game.name}_v{game.version}").variant.game is game
+        bare = pyspiel.load_game(f"cardzoo_{game.name}")
+        assert bare.variant.game is envs.GAMES[game.name]
+        assert str(bare).startswith(f"cardzoo_{game.name}_v{bare.variant.game.version}(")
 
 
 def test_options_are_parameters():
