@@ -48,9 +48,8 @@ def rules_text(variant: Variant) -> str:
 def turn_text(variant: Variant, view: View, history: Sequence[Move], legal: Sequence[int], recent: int | None) -> str:
     """What has happened comes first, since that part only grows, and a server can cache it."""
     game, seat, words = variant.game, view["seat"], words_of(variant.game)
-    names = [_name(variant, other, seat) for other in range(variant.players)]
-    meanings = {game.actions[action]: words.meaning(game.actions[action], view, names) for action in legal}
-    moves = [f"- {move} ({meaning})" if meaning else f"- {move}" for move, meaning in meanings.items()]
+    names = _seat_names(variant, seat)
+    moves = [f"- {line}" for line in listed_moves(variant, view, legal).values()]
     scores = by_seat("Scores", view["scores"], names) if any(view["scores"]) else []
     position = [*words.position(view, names), *([] if words is generic else notes_in(game, view))]
     sections = [
@@ -62,9 +61,18 @@ def turn_text(variant: Variant, view: View, history: Sequence[Move], legal: Sequ
     return "\n\n".join("\n".join(lines) for lines in sections)
 
 
-def _name(variant: Variant, other: int, seat: int) -> str:
-    role = " (you)" if other == seat else " (your partner)" if variant.sides[other] == variant.sides[seat] else ""
-    return f"Player {other}{role}"
+def listed_moves(variant: Variant, view: View, legal: Sequence[int]) -> dict[int, str]:
+    """Each legal move as a prompt lists it: its name, and what it does where the name does not say."""
+    words, names, lines = words_of(variant.game), _seat_names(variant, view["seat"]), {}
+    for action in legal:
+        meaning = words.meaning(move := variant.game.actions[action], view, names)
+        lines[action] = f"{move} ({meaning})" if meaning else move
+    return lines
+
+
+def _seat_names(variant: Variant, seat: int) -> list[str]:
+    roles = [" (your partner)" * (side == variant.sides[seat]) for side in variant.sides]
+    return [f"Player {other}{' (you)' if other == seat else role}" for other, role in enumerate(roles)]
 
 
 def _history(history: Sequence[Move], names: Sequence[str], recent: int | None) -> list[str]:
