@@ -1,9 +1,9 @@
 """Agents: random, heuristic, search and PPO, and users' own bots."""
 
 from cardzoo.agents.arena.answers import StopRun
+from cardzoo.agents.arena.bots import Bot
 from cardzoo.agents.loading import make
 from cardzoo.agents.loading.playouts import playout
-from cardzoo.agents.players.base import Bot
 from cardzoo.agents.training.learning import learn
 from cardzoo.agents.training.ppo.export import export_policy
 from cardzoo.agents.training.ppo.training import Training, train

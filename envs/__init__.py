@@ -6,6 +6,7 @@ from cardzoo.envs.aec import CardEnv
 from cardzoo.envs.batch import Batch, BatchStep
 from cardzoo.envs.core.actions import IllegalActionError
 from cardzoo.envs.core.faults import GameError
+from cardzoo.envs.core.features import Features
 from cardzoo.envs.core.turns import Turn, Turns
 from cardzoo.envs.record_files import read_records, write_records
 from cardzoo.envs.records import replay
@@ -16,6 +17,7 @@ __all__ = [
     "Batch",
     "BatchStep",
     "CardEnv",
+    "Features",
     "GameError",
     "IllegalActionError",
     "Turn",

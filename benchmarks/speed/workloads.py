@@ -11,7 +11,7 @@ import numpy as np
 
 from cardzoo import agents, envs
 from cardzoo.agents.arena import compiled_play
-from cardzoo.agents.arena.loop import Arena
+from cardzoo.agents.arena.loop import Arena, ask_turns
 from cardzoo.agents.solver import build_tree, exploitability_of
 from cardzoo.benchmarks.speed.timing import Workload
 from cardzoo.envs.core.engine import engine_of
@@ -210,7 +210,7 @@ def self_play(game: str, spec: str) -> Workload:
 
     def work() -> int:
         turns = games.turns()
-        games.step(bot.act_batch(turns) if hasattr(bot, "act_batch") else [bot.act(turns[0])])
+        games.step(ask_turns(bot, turns))
         return int(turns.action_mask.sum() > 1)
 
     return work
