@@ -3,10 +3,11 @@
 import hashlib
 
 from cardzoo import envs
+from cardzoo.envs.registry import stored_game
 
 
 def digest_of_moves(bot, game, games, moves):
-    batch, digest = envs.make_batch(game, games, seed=20_260_101), hashlib.sha256()
+    batch, digest = envs.make_batch(stored_game(game).id, games, seed=20_260_101), hashlib.sha256()
     batch.reset()
     for _ in range(moves):
         actions = bot.act_batch(batch.turns())
