@@ -17,6 +17,7 @@ from cardzoo.envs.core.deals import clean_deals
 from cardzoo.envs.core.drivers import DEAL, Flags, Mask
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.faults import GameError
+from cardzoo.envs.core.features import Features, features_at
 from cardzoo.envs.core.seeds import resolve_seed
 from cardzoo.envs.core.threads import PIECE, pool_loop, pool_size, run_in_pool
 from cardzoo.envs.core.tokens import Tokens, clean_length
@@ -190,6 +191,11 @@ class Batch:
         engine, length = self._started, clean_length(length, self.num_envs)
         with self._lock:
             return engine.tokens(engine.rows, engine.field("player").copy(), length)
+
+    def features(self, rows: Any = None) -> Features:
+        """The features of the position and of each legal move, for the seat to move in the given rows or in all."""
+        with self._lock:
+            return features_at(self._variant.game, self._started.states, self._rows(rows))
 
     def state(self) -> Floats:
         """Each row's whole position, as `env.state()` gives it."""

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from cardzoo.envs.core import drivers
 from cardzoo.envs.core.drivers import Mask
 from cardzoo.envs.core.faults import GameError, locate
+from cardzoo.envs.core.features import Features, features_at
 from cardzoo.envs.core.history import Move, SeatLogs, read_moves
 from cardzoo.envs.core.language.prose import rules_text, turn_text
 from cardzoo.envs.core.tokens import Logs, Tokens, clean_length, last_tokens
@@ -122,6 +123,10 @@ class Turn:
         steps = int(self._variant.field(self._world, "steps")[0])
         return np.random.default_rng(split(self._key, steps) % 2**64)
 
+    def features(self) -> Features:
+        """The features of the position and of each legal move, as for a batch of one game."""
+        return self.as_batch().features()
+
     def sample_world(self, seed: int | None = None) -> Any:
         """A playable `CardEnv` that fits what this seat knows. Without a seed, one is drawn from `rng`."""
         seed = int(self.rng.integers(2**53)) if seed is None else seed
@@ -200,6 +205,10 @@ class Turns(Sequence[Turn]):
         seen, length = self._decisions.seen, clean_length(length, len(self))
         logs = _known(seen.logs) if len(self) else seen.logs
         return last_tokens(self._decisions.variant.game, logs, seen.ends, seen.sizes, length)
+
+    def features(self) -> Features:
+        """The features of each position and of each legal move. `game.features` names their parts."""
+        return features_at(self._decisions.variant.game, self._decisions.worlds, np.arange(len(self)))
 
     def sample_worlds(self, count: int, seed: int | None = None) -> Any:
         """A `Batch`, ready to step, of `count` games that fit what the first turn's seat knows, then the second's...

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardzoo.envs.util.files import replacing
-from cardzoo.envs.util.schema import checked
+from cardzoo.envs.util.schema import parsed
 
 FORMAT = 2
 _HEADER = "metadata"
@@ -49,7 +49,9 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         raise ValueError(f"{path} is damaged, or is not a cardzoo {kind}: {cause:.200}.") from error
 
 
-def read_archive(path: Path, kind: str, header: type[Header], *, with_arrays: bool = True) -> tuple[Header, Arrays]:
+def read_archive(
+    path: Path, kind: str, header: type[Header], *, with_arrays: bool = True, newest: int = FORMAT
+) -> tuple[Header, Arrays]:
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
     with path.open("rb") as file, reading(path, kind), zipfile.ZipFile(file) as archive:
@@ -58,19 +60,18 @@ def read_archive(path: Path, kind: str, header: type[Header], *, with_arrays: bo
             raise ValueError(f"it holds more than {_MOST_ARRAYS} arrays or {MOST_BYTES} bytes")
         arrays = {member.filename.removesuffix(".npy"): _array_from(archive.read(member)) for member in members}
         text = arrays.pop(_HEADER).item()
-    return read_header(path, text, kind, header), arrays
+    return read_header(path, text, kind, header, newest), arrays
 
 
-def read_header(path: Path, text: str, kind: str, header: type[Header]) -> Header:
+def read_header(path: Path, text: str, kind: str, header: type[Header], newest: int = FORMAT) -> Header:
     with reading(path, kind):
-        content = json.loads(text)
-        stamp = checked(content, _Stamp, "header")
-    if stamp.format > FORMAT:
-        raise ValueError(f"{path} has format {stamp.format}, and this cardzoo reads {FORMAT}. Upgrade cardzoo.")
+        stamp = parsed(text, _Stamp, "header")
+    if stamp.format > newest:
+        raise ValueError(f"{path} has format {stamp.format}, and this cardzoo reads {newest}. Upgrade cardzoo.")
     if stamp.kind != kind:
         raise ValueError(f"{path} is not a {kind}, but a {stamp.kind:.40}.")
     with reading(path, kind):
-        return checked(content, header, "header")
+        return parsed(text, header, "header")
 
 
 def _array_from(content: bytes) -> NDArray[Any]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from cardzoo.agents.players.network.dense import Packed, Room, apply_layer, apply_layers, make_room
+from cardzoo.envs.core.features import Features
 from cardzoo.envs.kit import Floats, Game, Words, kernel
 from cardzoo.envs.kit.jit import driver
 
@@ -14,17 +15,17 @@ def scorer_of(game: Game, trunk: Packed, head: Packed) -> Scorer:
     return *trunk, *head, np.empty(head[1][1], np.float32), make_room(len(game.actions), trunk[1], head[1])
 
 
-def score_moves(game: Game, scorer: Scorer, positions: Floats, moves: Floats, counts: Words) -> Floats:
-    """A logit for each of the moves, of which each position has `counts`."""
-    scores = np.empty(len(moves), np.float32)
-    _score_rows(game)(scorer, positions, moves, counts, scores)
+def score_moves(game: Game, scorer: Scorer, features: Features) -> Floats:
+    """A logit for each of the moves."""
+    scores, counts = np.empty(len(features.moves), np.float32), np.bincount(features.row)
+    _score_rows(game)(scorer, features.position, features.moves, counts, scores)
     return scores
 
 
 @driver
 def _score_rows(scorer: Scorer, positions: Floats, moves: Floats, counts: Words, scores: Floats) -> None:
     start = 0
-    for row in range(len(positions)):
+    for row in range(len(counts)):
         if counts[row]:
             score_position(scorer, positions[row], moves[start : start + counts[row]], scores[start:])
         start += counts[row]

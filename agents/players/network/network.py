@@ -13,9 +13,9 @@ import numpy as np
 
 from cardzoo.agents.players.network.archive import Arrays, read_archive, reading, write_archive
 from cardzoo.agents.players.network.dense import ROWS_AT_ONCE, Layer, Packed, Room, make_room, pack
-from cardzoo.agents.players.network.features import describe, features_fingerprint, features_of
 from cardzoo.agents.players.network.forward import apply_dense, moves_from, play_dense
 from cardzoo.agents.players.network.move_scores import Scorer, score_moves, scorer_of
+from cardzoo.envs.core.features import features_at
 from cardzoo.envs.kit import Floats, Game, Words
 from cardzoo.envs.kit.family import may_play
 
@@ -116,7 +116,7 @@ class Network:
         check_trained_for(game, self.game, self.encoding == encoding_of(game), name)
         if self.features:
             found = (self.features, len(self.layers[0][0]), len(self.move_layers[0][0]))
-            fits = found == (features_fingerprint(game), features_of(game).POSITION.size, features_of(game).MOVE.size)
+            fits = found == (game.features.fingerprint, game.features.position.size, game.features.move.size)
         else:
             fits = (len(self.layers[0][0]), len(self.layers[-1][1])) == (game.observation.size, len(game.actions))
         check_trained_for(game, self.game, fits, name)
@@ -147,9 +147,9 @@ class Network:
     ) -> Words:
         """The move of the seat on turn in each row, and its `logits` if wanted. The game must pass `check_game`."""
         if self.features:
-            positions, moves, masks = describe(game, states, rows)
-            logits = np.zeros(masks.shape, np.float32) if logits is None else logits
-            logits[masks] = score_moves(game, self.scorer(game), positions, moves, masks.sum(axis=1))
+            features = features_at(game, states, rows, forced=False)
+            logits = np.zeros((len(rows), len(game.actions)), np.float32) if logits is None else logits
+            logits[features.row, features.action] = score_moves(game, self.scorer(game), features)
             return moves_from(game, states[rows], keys, logits, greedy, self.patience)
         room, actions = self._room(len(rows)), np.empty(len(rows), np.int64)
         logits = np.empty((0, 0), np.float32) if logits is None else logits

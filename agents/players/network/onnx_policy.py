@@ -11,9 +11,9 @@ import numpy as np
 
 from cardzoo.agents.players.network.agent import NetworkAgent
 from cardzoo.agents.players.network.archive import MOST_BYTES, Arrays, header_text, read_header, reading
-from cardzoo.agents.players.network.features import describe, features_fingerprint
 from cardzoo.agents.players.network.network import Network, Patience, PolicyHeader, check_trained_for, encoding_of
 from cardzoo.envs import Turns
+from cardzoo.envs.core.features import features_at
 from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.kit import Floats, Game
 from cardzoo.envs.kit.family import may_play
@@ -42,7 +42,7 @@ class _Header(PolicyHeader, kw_only=True):
 def _fingerprints(game: Game, inputs: Container[str]) -> tuple[str | None, str | None]:
     """Of the vocabulary and of the features, as far as a graph reads them."""
     vocabulary = hashlib.sha256(repr(game.vocabulary).encode()).hexdigest()[:16] if TOKENS in inputs else None
-    return vocabulary, features_fingerprint(game) if MOVES in inputs else None
+    return vocabulary, game.features.fingerprint if MOVES in inputs else None
 
 
 def save_onnx(path: Path, graph: bytes, game: Game, greedy: bool, training: Any, patience: int = 0) -> None:
@@ -165,8 +165,9 @@ class OnnxAgent(NetworkAgent):
 
     def _logits_of_moves(self, turns: Turns) -> Floats:
         due = decisions_of(turns)
-        positions, moves, masks = describe(due.variant.game, due.worlds, np.arange(len(turns)))
-        logits, counts = np.zeros(masks.shape, np.float32), masks.sum(axis=1)
+        positions, moves, rows, _ = features_at(due.variant.game, due.worlds, np.arange(len(turns)), forced=False)
+        masks, counts = turns.action_mask.view(np.bool_), np.bincount(rows)
+        logits = np.zeros(masks.shape, np.float32)
         with reading(self._path, "policy"):
             for row, own in zip(np.flatnonzero(counts), np.split(moves, counts[counts > 0].cumsum()), strict=False):
                 (found,) = self._session.run([LOGITS], {POSITION: positions[row, None], MOVES: own})

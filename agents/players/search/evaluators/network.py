@@ -5,22 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from cardzoo.agents.players.network.features import SPARE, features_of
 from cardzoo.agents.players.network.move_scores import Scorer, score_position
 from cardzoo.agents.players.network.network import Network
 from cardzoo.agents.players.search.evaluators import Evaluator
 from cardzoo.agents.players.search.value import UNFINISHED, hand_is_over, value_of
 from cardzoo.envs.core.drivers import Doubles
+from cardzoo.envs.core.features import describe
 from cardzoo.envs.core.transitions import copy_scores, reward_since
 from cardzoo.envs.core.variant import Variant
-from cardzoo.envs.kit import MAX_PLAYERS, Floats, Words, inline_kernel, scratch
+from cardzoo.envs.kit import MAX_PLAYERS, Floats, Words, scratch
 from cardzoo.envs.kit.intrinsics.primitives import state_at
 from cardzoo.envs.kit.jit import driver
 from cardzoo.envs.kit.sets import count_moves, nth_move
 
 # `driver` binds these for each game.
 rules: Any = None
-features: Any = None
+featuring: Any = None
 STATE: Any = None
 
 
@@ -33,10 +33,10 @@ class NetworkPlayouts:
 
     def evaluate(self, positions: Words, seat: int, seeds: Words) -> Doubles:
         game, (values, earned) = self.variant.game, np.empty((2, len(positions)))
-        module, actions = features_of(game), len(game.actions)
-        shapes = (module.POSITION.size, (actions, module.MOVE.size), SPARE, actions)
-        room = (np.empty(shape, np.float32) for shape in shapes)
-        _play_out(game, features=module)(positions, seat, self.depth, self.network.scorer(game), *room, values, earned)
+        actions = len(game.actions)
+        shapes = (game.features.position.size, (actions, game.features.move.size), actions)
+        room = np.empty(actions, np.int64), *(np.empty(shape, np.float32) for shape in shapes)
+        _play_out(game)(positions, seat, self.depth, self.network.scorer(game), *room, values, earned)
         if self.evaluator and len(rows := np.flatnonzero(values == UNFINISHED)):
             values[rows] = earned[rows] + self.evaluator.evaluate(positions[rows], seat, seeds[rows])
         return values
@@ -48,9 +48,9 @@ def _play_out(
     seat: int,
     depth: int,
     scorer: Scorer,
+    actions: Words,
     position: Floats,
     moves: Floats,
-    spare: Floats,
     logits: Floats,
     values: Doubles,
     earned: Doubles,
@@ -63,10 +63,7 @@ def _play_out(
             legal = rules.legal(s)
             choices, best = count_moves(legal), 0
             if choices > 1:
-                _clear(position)
-                for move in range(choices):
-                    _clear(moves[move])
-                features.describe(s, position, moves[:choices], spare)
+                describe(rules, featuring, s, actions, position, moves)
                 score_position(scorer, position, moves[:choices], logits)
                 for move in range(1, choices):
                     best = move if logits[move] > logits[best] else best
@@ -74,9 +71,3 @@ def _play_out(
             if hand_is_over(s, scores):
                 break
         values[row], earned[row] = value_of(s, seat, scores), reward_since(s, seat, scores)
-
-
-@inline_kernel
-def _clear(numbers: Floats) -> None:
-    for index in range(len(numbers)):
-        numbers[index] = 0

@@ -133,7 +133,7 @@ def altered(folder, header=None, **changes):
         ({"header": {"kind": "checkpoint"}}, "not a policy, but a checkpoint"),
         ({"header": {"activation": "gelu"}}, "relu or tanh"),
         ({"header": {"game": "belote-v0"}}, "trained for belote-v0, so it cannot play crazy_eights-v0"),
-        ({"header": {"game": "crazy_eights-v1"}}, "trained for crazy_eights-v1"),
+        ({"header": {"game": "theirs/game.py"}}, "trained for theirs/game.py, so it cannot play"),
         ({"header": {"encoding": "0"}}, "another encoding"),
         ({"weights_0": np.zeros((5, 8))}, "another encoding"),
         ({"weights_1": None}, "another encoding"),
