@@ -1,6 +1,6 @@
 """Agents: random, heuristic, search and PPO, and users' own bots."""
 
-from cardzoo.agents.arena.answers import StopRun
+from cardzoo.agents.arena.answers import Noted, StopRun
 from cardzoo.agents.arena.bots import Bot
 from cardzoo.agents.loading import make
 from cardzoo.agents.loading.playouts import playout
@@ -11,6 +11,6 @@ from cardzoo.agents.training.single_seat import make_vec_env
 from cardzoo.agents.training.single_seat.ids import register_id
 from cardzoo.envs.registry import for_each_game
 
-__all__ = ["Bot", "StopRun", "Training", "export_policy", "learn", "make", "make_vec_env", "playout", "train"]
+__all__ = ["Bot", "Noted", "StopRun", "Training", "export_policy", "learn", "make", "make_vec_env", "playout", "train"]
 
 for_each_game(register_id)
