@@ -17,7 +17,8 @@ from cardzoo.envs.core.drivers import Mask
 from cardzoo.envs.core.faults import GameError, locate
 from cardzoo.envs.core.features import Features, features_at
 from cardzoo.envs.core.history import Move, SeatLogs, read_moves
-from cardzoo.envs.core.language.prose import rules_text, turn_text
+from cardzoo.envs.core.language.parser import parse_reply
+from cardzoo.envs.core.language.prose import listed_moves, rules_text, turn_text
 from cardzoo.envs.core.tokens import Logs, Tokens, clean_length, last_tokens
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Floats, Game, Words, split
@@ -143,9 +144,7 @@ class Turn:
 
     def parse(self, reply: str) -> int:
         """The one legal move that a reply names. Otherwise a ValueError, whose words can be sent back."""
-        from cardzoo.envs.core.language.replies import parse_reply  # Its patterns are slow to compile.
-
-        return parse_reply(reply, self._variant, self.seat, self.legal_actions)
+        return parse_reply(reply, self._variant.game, listed_moves(self._variant, self.view, self.legal_actions))
 
     def as_batch(self) -> "Turns":
         """This turn as a batch of one, for what takes `Turns`."""
