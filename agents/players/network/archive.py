@@ -29,7 +29,7 @@ class _Stamp(msgspec.Struct):
     kind: str
 
 
-def header_text(kind: str, header: msgspec.Struct, format_number: int) -> str:
+def header_text(kind: str, header: msgspec.Struct, format_number: int = FORMAT) -> str:
     return json.dumps({"format": format_number, "kind": kind, **msgspec.to_builtins(header)}, allow_nan=False)
 
 

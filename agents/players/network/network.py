@@ -16,8 +16,8 @@ from cardzoo.agents.players.network.dense import ROWS_AT_ONCE, Layer, Packed, Ro
 from cardzoo.agents.players.network.forward import apply_dense, moves_from, play_dense
 from cardzoo.agents.players.network.move_scores import Scorer, score_moves, scorer_of
 from cardzoo.envs.core.features import features_at
-from cardzoo.envs.kit import Floats, Game, Words
-from cardzoo.envs.kit.family import may_play
+from cardzoo.envs.kit import FeatureLayout, Floats, Game, Words
+from cardzoo.envs.kit.family import lineage, may_play
 
 Patience = Annotated[int, msgspec.Meta(ge=0, le=10**6)]
 
@@ -32,7 +32,17 @@ def check_trained_for(game: Game, game_id: str, fits: bool, name: str) -> None:
     if not may_play(game, game_id):
         raise ValueError(f"{name} was trained for {game_id:.60}, so it cannot play {game.id}.")
     if not fits:
-        raise ValueError(f"{name} was trained on another encoding of {game.id}'s observations or actions. Retrain.")
+        raise ValueError(f"{name} was trained on another encoding of {game.id}'s inputs or actions. Retrain.")
+
+
+def features_read(game: Game, fingerprint: str | None) -> FeatureLayout | None:
+    """The features with that fingerprint: the game's own, or those of a parent to which it has only added."""
+    own = game.features
+    for known in (each.features for each in lineage(game)):
+        starts = own.position.segments[: len(known.position)], own.move.segments[: len(known.move)]
+        if known.fingerprint == fingerprint and starts == (known.position.segments, known.move.segments):
+            return known
+    return None
 
 
 class PolicyHeader(msgspec.Struct, kw_only=True):
@@ -112,13 +122,20 @@ class Network:
         with reading(path, kind):
             return Network(layers=(), **{name: getattr(header, name) for name in _IN_HEADER}).with_arrays(arrays)
 
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """Of the observation and the actions or, with `features`, of the position's and a move's."""
+        return len(self.layers[0][0]), len(self.move_layers[0][0] if self.features else self.layers[-1][1])
+
+    def sizes_for(self, game: Game) -> tuple[int, int] | None:
+        """The `sizes` that the game needs, or None if it has other features."""
+        if not self.features:
+            return game.observation.size, len(game.actions)
+        features = features_read(game, self.features)
+        return features and (features.position.size, features.move.size)
+
     def check_game(self, game: Game, name: str) -> None:
-        check_trained_for(game, self.game, self.encoding == encoding_of(game), name)
-        if self.features:
-            found = (self.features, len(self.layers[0][0]), len(self.move_layers[0][0]))
-            fits = found == (game.features.fingerprint, game.features.position.size, game.features.move.size)
-        else:
-            fits = (len(self.layers[0][0]), len(self.layers[-1][1])) == (game.observation.size, len(game.actions))
+        fits = (self.encoding, self.sizes) == (encoding_of(game), self.sizes_for(game))
         check_trained_for(game, self.game, fits, name)
 
     def outputs(self, game: Game, inputs: Floats) -> Floats:

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cardzoo.agents.players.network.onnx_policy import LOGITS, OPSET
+from cardzoo.agents.players.network.onnx_policy import LOGITS
+from cardzoo.agents.training.export.graphs import OPSET
 from cardzoo.envs.util.extras import import_extra
 
 

@@ -8,13 +8,12 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecNormalize, unwrap_vec_normalize
 from torch import Tensor, nn
 
-from cardzoo.agents.players.network.dense import Layer
-from cardzoo.agents.players.network.onnx_policy import OBSERVATION
-from cardzoo.agents.training.ppo.tracing import traced
+from cardzoo.agents.players.network.network import Network, encoding_of
+from cardzoo.agents.training.export.graphs import example_turns
+from cardzoo.agents.training.export.modules import USE_ONNX, dense_layers, graph_of_module
 from cardzoo.envs.kit import Floats, Game
 
 _GIVE_IT = "Give its VecNormalize, as in vec_normalize=env or vec_normalize=VecNormalize.load(path, env)"
-_OTHER_WAY = "Give a name that ends in .onnx, which holds any network."
 
 
 class Actor(nn.Module):
@@ -29,8 +28,7 @@ class Actor(nn.Module):
             raise ValueError("A policy file keeps no state, as this model does. Give `train` a network on tokens.")
         if not self.has_action_values and not hasattr(self.policy, "mlp_extractor"):
             raise ValueError(f"Give a model with an actor or a Q-network, not a {type(self.policy).__name__}.")
-        sparse = np.random.default_rng(0).random((64, game.observation.size)) < 0.2
-        self._examples = torch.tensor(sparse, dtype=torch.float32)
+        self._game, self._examples = game, torch.tensor(example_turns(game).observation)
 
     def forward(self, observation: Tensor) -> Tensor:
         policy, inputs = self.policy, self._normalised(observation)
@@ -46,21 +44,16 @@ class Actor(nn.Module):
 
     def graph(self) -> bytes:
         self._check_moves(self, self._examples)
-        return traced(self, {OBSERVATION: self._examples})
+        return graph_of_module(self, self._game)
 
-    def layers(self) -> tuple[list[Layer], str]:
-        """The dense layers, and the activation between them."""
+    def network(self) -> Network:
         policy = self.policy
         if self.has_action_values or type(policy.pi_features_extractor).__name__ != "FlattenExtractor":
-            raise ValueError(f'An .npz file holds "MlpPolicy" with its default features extractor. {_OTHER_WAY}')
-        modules = [*getattr(policy.mlp_extractor, "policy_net", [None]), policy.action_net]
-        kinds, activation = [type(module).__name__ for module in modules], policy.activation_fn.__name__
-        if activation not in ("Tanh", "ReLU") or kinds != [*["Linear", activation] * (len(kinds) // 2), "Linear"]:
-            found = ", ".join(kinds)
-            raise ValueError(f"An .npz file holds Linear layers with Tanh or ReLU between, not {found}. {_OTHER_WAY}")
-        self._check_moves(nn.Sequential(*modules), self._normalised(self._examples))
-        layers = [(each.weight.detach().cpu().numpy().T, each.bias.detach().cpu().numpy()) for each in modules[::2]]
-        return layers, activation.lower()
+            raise ValueError(f'An .npz file holds "MlpPolicy" with its default features extractor. {USE_ONNX}')
+        stack = nn.Sequential(*getattr(policy.mlp_extractor, "policy_net", [policy.mlp_extractor]), policy.action_net)
+        layers, activation = dense_layers(stack)
+        self._check_moves(stack, self._normalised(self._examples))
+        return Network(self._game.id, encoding_of(self._game), layers, activation, normalisation=self.normalisation)
 
     def _check_moves(self, exported: nn.Module, inputs: Tensor) -> None:
         """A subclass of a policy may do anything on the way from its layers to its move."""

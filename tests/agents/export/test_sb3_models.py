@@ -167,5 +167,5 @@ def test_a_wrong_or_damaged_onnx_file_gets_a_clear_error(converted, tmp_path):
     model = onnx.load(converted)
     model.graph.input[0].name = model.graph.node[0].input[0] = "state"
     onnx.save(model, path)
-    with pytest.raises(ValueError, match="inputs must be observation or tokens"):
+    with pytest.raises(ValueError, match="its input 'state' must have one of the names"):
         agents.make(path)
