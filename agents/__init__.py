@@ -4,8 +4,8 @@ from cardzoo.agents.arena.answers import Noted, StopRun
 from cardzoo.agents.arena.bots import Bot
 from cardzoo.agents.loading import make
 from cardzoo.agents.loading.playouts import playout
+from cardzoo.agents.training.export import export_policy
 from cardzoo.agents.training.learning import learn
-from cardzoo.agents.training.ppo.export import export_policy
 from cardzoo.agents.training.ppo.training import Training, train
 from cardzoo.agents.training.single_seat import make_vec_env
 from cardzoo.agents.training.single_seat.ids import register_id
