@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 from cardzoo import benchmarks
-from cardzoo.benchmarks.suite.results import Benchmark, Exploitability, GameScore, Task
-from cardzoo.benchmarks.tournaments import formatting
+from cardzoo.benchmarks.suite import Benchmark, Exploitability, GameScore, Task
+from cardzoo.benchmarks.tournaments import tables
 from cardzoo.cli import shared, tournament_flags
 from cardzoo.cli.standings import print_line, print_origin, print_table
 from cardzoo.envs.util.files import resolve
@@ -26,8 +26,6 @@ def benchmark(
     out: Annotated[
         Path | None, typer.Option("--out", metavar="DIR", help="Save every game there, and resume from it.")
     ] = None,
-    # It changes nothing, but the messages that are shared with `tournament` tell users to add it.
-    resume: Annotated[bool, typer.Option("--resume", hidden=True)] = False,
     no_verify: tournament_flags.NoVerify = False,
     as_json: shared.Json = False,
 ) -> None:
@@ -35,7 +33,7 @@ def benchmark(
     if len(agents) != 1:
         raise ValueError(f"Give one agent to score, not {len(agents)}. `cardzoo tournament` compares several.")
     out = resolve(out)
-    with tournament_flags.running(out) as progress:
+    with tournament_flags.running(out, "run the same command") as progress:
         found = benchmarks.benchmark(
             agents[0], games, quick=quick, workers=workers, out=out, verify=not no_verify, progress=progress
         )
@@ -54,7 +52,7 @@ def _print_benchmark(found: Benchmark) -> None:
         if game.reason:
             print_line(f"{game.game} has no score: {game.reason}", "red")
         if commonest := max(game.errors, key=lambda error: error.count, default=None):
-            print_line(f"In {game.game}, {formatting.forfeits(commonest)}", "red")
+            print_line(f"In {game.game}, {tables.forfeits(commonest)}", "red")
             print_line(f"    {commonest.error}")
     if found.exploitability:
         print_line("Exploitability, which is no part of the score:")
@@ -70,13 +68,13 @@ def _print_benchmark(found: Benchmark) -> None:
     print_origin(found.seed, found.versions, found.command)
 
 
-def _tasks(found: Benchmark) -> formatting.Listing:
+def _tasks(found: Benchmark) -> tables.Listing:
     rows = []
     for game in found.games:
         if tasks := [task for task in found.tasks if task.game == game.game]:
             rows += [[task.game, task.opponent, *_figures(task, [task])] for task in tasks]
             rows.append([game.game, "all", *_figures(game, tasks)])
-    return formatting.Listing(["game", "opponent"], ["score", "95% interval", "truncated", "forfeits"], rows)
+    return tables.Listing(["game", "opponent"], ["score", "95% interval", "truncated", "forfeits"], rows)
 
 
 def _figures(of: Task | GameScore, tasks: list[Task]) -> list[str]:

@@ -2,10 +2,10 @@ from typing import Annotated, Any
 
 import typer
 
+from cardzoo.benchmarks.comparison import MOST_DEALS, Comparison, run_test
 from cardzoo.benchmarks.statistics import SequentialTest, Verdict
-from cardzoo.benchmarks.tournaments.comparisons import MOST_DEALS, Comparison, run_test
-from cardzoo.benchmarks.tournaments.dispatch import Compute
-from cardzoo.benchmarks.tournaments.runs import Interrupted
+from cardzoo.benchmarks.tournaments.run import Interrupted
+from cardzoo.benchmarks.tournaments.workers import Compute
 from cardzoo.cli import shared, tournament_flags
 from cardzoo.cli.standings import print_game, print_line, print_origin
 from cardzoo.envs.util.files import resolve

@@ -5,7 +5,7 @@ import itertools
 from rich.table import Column, Table
 from rich.text import Text
 
-from cardzoo.benchmarks.tournaments import formatting
+from cardzoo.benchmarks.tournaments import tables
 from cardzoo.benchmarks.tournaments.results import Error, GameResults, Results
 from cardzoo.cli.shared import results
 from cardzoo.envs.util.text import printable
@@ -19,7 +19,7 @@ def print_results(outcome: Results, can_resume: bool) -> None:
     for game in outcome.games:
         print_game(game, outcome.settings["options"])
     if not outcome.complete:
-        print_line(formatting.CUT_SHORT + " Add --resume to go on." * can_resume, "red")
+        print_line(tables.CUT_SHORT + " Add --resume to go on." * can_resume, "red")
     print_origin(outcome.seed, outcome.versions, outcome.command)
 
 
@@ -34,16 +34,16 @@ def print_line(text: str, style: str = "") -> None:
 
 
 def print_game(game: GameResults, given: dict[str, object]) -> None:
-    print_line(formatting.heading(game, given), "bold")
-    for title, listing in formatting.sections(game):
+    print_line(tables.heading(game, given), "bold")
+    for title, listing in tables.sections(game):
         if title == "Tables" and len(listing.rows) > _MOST_TABLES:  # They would push the standings off the screen.
             print_line(f"The scores at each of the {len(listing.rows):,} tables are in --json and --report.")
             results.print()
             continue
         if title not in ("Standings", "Pairs"):
-            print_line(formatting.CAPTIONS[title])
+            print_line(tables.CAPTIONS[title])
         print_table(listing)
-    if warning := formatting.warning(game):
+    if warning := tables.warning(game):
         print_line(warning, "red")
         results.print()
     for _, own in itertools.groupby(game.errors, key=lambda error: error.agent):
@@ -52,7 +52,7 @@ def print_game(game: GameResults, given: dict[str, object]) -> None:
 
 def _print_errors(errors: list[Error]) -> None:
     for error in errors[:_MOST_ERRORS]:
-        print_line(formatting.forfeits(error), "red")
+        print_line(tables.forfeits(error), "red")
         for line in error.detail.splitlines():
             print_line(f"    {line}")
         results.print()
@@ -62,7 +62,7 @@ def _print_errors(errors: list[Error]) -> None:
         results.print()
 
 
-def print_table(listing: formatting.Listing) -> None:
+def print_table(listing: tables.Listing) -> None:
     columns = [Column(title, overflow="fold") for title in listing.names]
     columns += [Column(title, justify="right", no_wrap=True) for title in listing.figures]
     table = Table(*columns, box=None, pad_edge=False)

@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from cardzoo import benchmarks
-from cardzoo.benchmarks.tournaments.lineups import LINEUPS
+from cardzoo.benchmarks.tournaments.folder import HEADER
+from cardzoo.benchmarks.tournaments.plan import DEFAULT_DEALS
 from cardzoo.benchmarks.tournaments.results import Results
-from cardzoo.benchmarks.tournaments.runs import Interrupted
-from cardzoo.benchmarks.tournaments.settings import DEFAULT_DEALS
-from cardzoo.benchmarks.tournaments.store import HEADER
+from cardzoo.benchmarks.tournaments.run import Interrupted
+from cardzoo.benchmarks.tournaments.schedule import LINEUPS
 from cardzoo.cli import reporting, shared, tournament_flags
 from cardzoo.cli.standings import print_results
 from cardzoo.envs.util.files import resolve

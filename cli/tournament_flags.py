@@ -48,7 +48,7 @@ Stacked = Annotated[
 
 
 @contextmanager
-def running(out: Path | None) -> Iterator[Callable[[int, int], None]]:
+def running(out: Path | None, how: str = "add --resume") -> Iterator[Callable[[int, int], None]]:
     """Show a progress bar. Yields the function to call with the games played and the games in all."""
     columns = BarColumn(), MofNCompleteColumn(), TextColumn("games"), TimeRemainingColumn()
     try:
@@ -62,7 +62,7 @@ def running(out: Path | None) -> Iterator[Callable[[int, int], None]]:
     except KeyboardInterrupt:
         if out is not None:
             where = printable(shlex.quote(str(out)))
-            print(f"Stopped. The games so far are in {where}: add --resume to go on.", file=sys.stderr)
+            print(f"Stopped. The games so far are in {where}: {how} to go on.", file=sys.stderr)
         raise
     finally:
         atexit.register(_close_results)  # Registered last, so it runs before any exit handler of a bot's.

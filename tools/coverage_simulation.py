@@ -20,7 +20,7 @@ from cardzoo.benchmarks.statistics.likelihood import score_limits
 from cardzoo.benchmarks.statistics.meetings import Meeting, tally_of
 from cardzoo.benchmarks.statistics.partners import cross_play, partner_values
 from cardzoo.benchmarks.statistics.standings import lineup_ratings
-from cardzoo.benchmarks.tournaments import lineups
+from cardzoo.benchmarks.tournaments import schedule
 
 
 @dataclass(frozen=True)
@@ -115,9 +115,9 @@ class Lineup:
         """A tournament's own schedule, played at these ratings. The last entrant forfeits that part of its games."""
         cards = np.sqrt(seat_luck) * rng.standard_normal((deals, 1, self.sides))
         suits = np.sqrt(entrant_luck * self.seats / self.sides) * rng.standard_normal((deals, len(elos), self.seats))
-        field = lineups.Field(range(self.entrants), self.seats, self.sides, seed=int(rng.integers(2**32)))
+        field = schedule.Field(range(self.entrants), self.seats, self.sides, seed=int(rng.integers(2**32)))
         meetings = []
-        for entrants, seatings in lineups.LINEUPS[self.kind](field):
+        for entrants, seatings in schedule.LINEUPS[self.kind](field):
             seatings = np.array(seatings)
             seated = np.array(entrants)[seatings]  # (seatings, seats)
             # Copies of an entrant at one table have luck of their own, so that the sides' noises stay independent.

@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from cardzoo.benchmarks.statistics.checks import Doubles, Ints
+from cardzoo.benchmarks.statistics.checks import Ints
+from cardzoo.envs.core.drivers import Doubles
 
 ELO_PER_LOG_ODDS = 400 / math.log(10)
 

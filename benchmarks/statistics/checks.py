@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Doubles = NDArray[np.float64]
+from cardzoo.envs.core.drivers import Doubles
+
 Ints = NDArray[np.int64]
 
 

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cardzoo.benchmarks.statistics.bradley_terry import ELO_PER_LOG_ODDS
-from cardzoo.benchmarks.statistics.checks import Doubles
 from cardzoo.benchmarks.statistics.fitting import Fit
 from cardzoo.benchmarks.statistics.meetings import Name, numbered, tally_of_pairs
 from cardzoo.benchmarks.statistics.pairs import student_quantile
+from cardzoo.envs.core.drivers import Doubles
 
 _FALSE_ALARMS = 0.05
 

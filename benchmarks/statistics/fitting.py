@@ -6,10 +6,10 @@ from statistics import NormalDist
 import numpy as np
 
 from cardzoo.benchmarks.statistics.bradley_terry import ELO_PER_LOG_ODDS, BradleyTerry
-from cardzoo.benchmarks.statistics.checks import Doubles
 from cardzoo.benchmarks.statistics.likelihood import UNSEEN, most_favourable
 from cardzoo.benchmarks.statistics.meetings import Tally
 from cardzoo.benchmarks.statistics.pairs import Estimate
+from cardzoo.envs.core.drivers import Doubles
 
 RESAMPLES = 1000
 # Virtual tied games, spread over an entrant's tables, keep the ratings finite. The limits take far fewer: they must

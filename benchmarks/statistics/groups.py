@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cardzoo.benchmarks.statistics.checks import Doubles, Ints
+from cardzoo.benchmarks.statistics.checks import Ints
 from cardzoo.benchmarks.statistics.fitting import Fit
 from cardzoo.benchmarks.statistics.likelihood import CHI_SQUARE_95
 from cardzoo.benchmarks.statistics.meetings import Meeting, Name, numbered, tally_of
 from cardzoo.benchmarks.statistics.pairs import Estimate, student_half_width, student_quantile
+from cardzoo.envs.core.drivers import Doubles
 
 # Ratings that differ by less than this many Elo are a tie: the fit is no more exact.
 _TIE = 1e-3

@@ -14,7 +14,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from cardzoo.benchmarks.statistics.checks import Doubles
+from cardzoo.envs.core.drivers import Doubles
 
 # The count that stands for an outcome which is possible but was not seen.
 UNSEEN = 1e-9

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cardzoo.benchmarks.statistics.checks import Doubles, Ints, checked_shares
+from cardzoo.benchmarks.statistics.checks import Ints, checked_shares
+from cardzoo.envs.core.drivers import Doubles
 
 Name = TypeVar("Name", bound=Hashable)
 # The entrants of each side by number, in order, so that all seatings of the same sides are one table.

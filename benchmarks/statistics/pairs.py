@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cardzoo.benchmarks.statistics.checks import Doubles, checked_games, checked_shares, deal_means
+from cardzoo.benchmarks.statistics.checks import checked_games, checked_shares, deal_means
 from cardzoo.benchmarks.statistics.likelihood import score_limits
+from cardzoo.envs.core.drivers import Doubles
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cardzoo.benchmarks.statistics.checks import Doubles
 from cardzoo.benchmarks.statistics.meetings import Meeting, Name
 from cardzoo.benchmarks.statistics.pairs import Estimate, score_of_deals
+from cardzoo.envs.core.drivers import Doubles
 
 
 class _Deals(NamedTuple):

@@ -1,21 +1,19 @@
 """A tournament's results, and the forms in which they leave: JSON, CSV, pandas, Markdown and LaTeX."""
 
-import csv
-import io
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields
-from functools import cached_property
 from typing import Any, get_args, get_origin
 
-from cardzoo.benchmarks.tournaments import formatting, markup
-from cardzoo.benchmarks.tournaments.game_results import Error, Forfeits, GameResults
-from cardzoo.benchmarks.tournaments.outcomes import Outcomes
-from cardzoo.benchmarks.tournaments.schedule import Matchup
-from cardzoo.envs.util.extras import import_extra
-from cardzoo.envs.util.files import AnyPath, replacing
-from cardzoo.envs.util.text import printable
+import msgspec
 
-__all__ = ["RESULTS_FORMAT", "Error", "Forfeits", "GameResults", "Results", "outcomes_of"]
+from cardzoo.benchmarks.tournaments import tables
+from cardzoo.benchmarks.tournaments.game_results import Error, Forfeits, GameResults, Summary
+from cardzoo.benchmarks.tournaments.plan import Checksums, Settings
+from cardzoo.benchmarks.tournaments.play import Outcomes, Played, deals_played
+from cardzoo.envs.util.extras import import_extra
+from cardzoo.envs.util.files import AnyPath
+
+__all__ = ["RESULTS_FORMAT", "Error", "Forfeits", "GameResults", "Results", "summarise"]
 
 RESULTS_FORMAT = 1
 
@@ -35,25 +33,13 @@ class Results:
     command: str | None
     checksums: dict[str, dict[str, str]] = field(default_factory=dict)
 
-    @cached_property
-    def _outcomes(self) -> dict[Matchup, Outcomes]:
-        return {}  # No field, so that it stays out of the JSON and of comparisons.
-
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints."""
         return {"format": RESULTS_FORMAT, **asdict(self)}
 
     def write_csv(self, path: AnyPath) -> None:
         """For each game, a row for each pair or partnership, with both ratings. In `mixed`, one for each entrant."""
-        rows = [
-            {column: _cell(value) for column, value in row.items()} for game in self._games() for row in _rows(game)
-        ]
-        text = io.StringIO()
-        writer = csv.DictWriter(text, list(rows[0]), quoting=csv.QUOTE_NONNUMERIC)
-        writer.writeheader()
-        writer.writerows(rows)
-        with replacing(path) as file:
-            file.write(text.getvalue().encode("utf-8-sig"))  # The mark tells spreadsheets that names are in UTF-8.
+        tables.write_csv(path, [row for game in self._games() for row in tables.csv_rows(game)])
 
     def to_pandas(self) -> dict[str, Any]:
         """A tidy DataFrame for each list of a game's results, such as "standings" and "pairs", over all games."""
@@ -73,20 +59,20 @@ class Results:
 
     def to_markdown(self) -> str:
         """Each game's standings, and its groups if there are any."""
-        return self._marked_up(markup.markdown)
+        return self._marked_up(tables.markdown)
 
     def to_latex(self) -> str:
         """The tables of `to_markdown`, for a document that uses the package booktabs."""
-        return self._marked_up(markup.latex)
+        return self._marked_up(tables.latex)
 
-    def _marked_up(self, table: Callable[[str, formatting.Listing], str]) -> str:
-        tables = []
+    def _marked_up(self, table: Callable[[str, tables.Listing], str]) -> str:
+        parts = []
         for game in self._games():
-            heading = formatting.heading(game, self.settings["options"]) + ("" if self.complete else ", cut short")
-            for title, listing in formatting.sections(game):
+            heading = tables.heading(game, self.settings["options"]) + ("" if self.complete else ", cut short")
+            for title, listing in tables.sections(game):
                 if title in ("Standings", "Groups", "Group pairs"):
-                    tables.append(table(f"{title}: {heading}", listing))
-        return "\n".join(tables)
+                    parts.append(table(f"{title}: {heading}", listing))
+        return "\n".join(parts)
 
     def _games(self) -> list[GameResults]:
         if not self.games:
@@ -94,32 +80,14 @@ class Results:
         return self.games
 
 
-def outcomes_of(results: Results) -> dict[Matchup, Outcomes]:
-    """What the results were made from, for cardzoo's own further statistics."""
-    return results._outcomes  # noqa: SLF001
-
-
-def _rows(game: GameResults) -> list[dict[str, Any]]:
-    of_agent = {standing.agent: asdict(standing) for standing in game.standings}
-    if game.lineup == "mixed":
-        return [{"game": game.game, **standing, "id": game.id, "lineup": game.lineup} for standing in of_agent.values()]
-    later = ["version"]
-    if game.partners:
-        later += ["partner_value", "partner_low", "partner_high"]
-        for each in game.partners:
-            of_agent[each.agent].update(zip(later[1:], (each.value, each.low, each.high), strict=True))
-    rows = []
-    for pair in game.pairs or game.cross_play:
-        row = {"game": game.game, **asdict(pair)}
-        for columns in (["elo", "elo_low", "elo_high", "seconds_per_move"], later):
-            row |= {f"{column}_{each}": of_agent[row[each]][column] for each in "ab" for column in columns}
-        rows.append(row | {"id": game.id, "lineup": game.lineup})
-    return rows
-
-
-def _cell(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets an apostrophe."""
-    if not isinstance(value, str):
-        return value
-    text = printable(value)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+def summarise(settings: Settings, versions: dict[str, str], checksums: Checksums, played: Played) -> Results:
+    """Each game counts the deals that all its matchups have played."""
+    games, done = [], deals_played(played)
+    for game in settings.games:
+        matchups = [matchup for matchup in played if matchup.game == game.id]
+        if deals := min(settings.deals, *(done[matchup] for matchup in matchups)):
+            outcomes = {matchup: Outcomes.joined(played[matchup], deals) for matchup in matchups}
+            games.append(Summary(settings, game, outcomes).results(deals))
+    complete = [game.deals for game in games] == [settings.deals] * len(settings.games)
+    stored = msgspec.to_builtins(settings)
+    return Results(games, settings.seed, complete, stored, versions, settings.command(), checksums)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from cardzoo.envs.util.files import replacing
-from cardzoo.envs.util.schema import checked
+from cardzoo.envs.util.schema import checked, parsed
 
 T = TypeVar("T")
 
@@ -147,9 +147,9 @@ def read_header(path: Path, layout: Layout, kind: type[T], newest_format: int) -
         raise ValueError(f"{path} is not the folder of {layout.noun}: it has no {layout.header}.")
     try:
         with file.open("rb") as stream:
-            data = json.loads(stream.read(_LARGEST_HEADER))
+            data = parsed(stream.read(_LARGEST_HEADER), dict[str, Any], "file")
         if (found := checked(data, _Versioned, "file").format) <= newest_format:
             return checked(data, kind, "file")
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise ValueError(f"{file} is damaged. {str(error).rstrip('.')}. Restore it from a copy.") from None
     raise ValueError(f"{file} has format {found}, and this cardzoo reads up to {newest_format}. Upgrade it.")

@@ -11,10 +11,10 @@ import pytest
 
 import support
 from cardzoo import benchmarks
-from cardzoo.benchmarks.suite import definition, scoring
+from cardzoo.benchmarks import suite
 from cardzoo.cli import main
 
-DEALS = 12
+DEALS, QUICK, FULL = 12, suite.QUICK, suite.FULL
 SAMPLE = json.loads((support.ROOT / "tests/samples/benchmark-1.json").read_text())
 BOTS = """
 class First:
@@ -36,8 +36,8 @@ class Fickle:
 @pytest.fixture(autouse=True)
 def short_suite(request, monkeypatch):
     if not request.node.get_closest_marker("slow"):
-        monkeypatch.setattr(scoring, "QUICK", dataclasses.replace(definition.QUICK, deals=DEALS))
-        monkeypatch.setattr(scoring, "FULL", dataclasses.replace(definition.FULL, deals=2 * DEALS))
+        monkeypatch.setattr(suite, "QUICK", dataclasses.replace(QUICK, deals=DEALS))
+        monkeypatch.setattr(suite, "FULL", dataclasses.replace(FULL, deals=2 * DEALS))
 
 
 @pytest.fixture
@@ -64,8 +64,8 @@ def scored(agent, workers=1):
 
 def test_the_suite_is_frozen():
     """If this fails, published scores no longer compare. Undo the change, or make it a new suite."""
-    assert definition.QUICK.checksum() == SAMPLE["checksums"]["suite"]
-    assert definition.FULL.checksum() == "9714a4760ea2fcbc4d9f736c4df855e0cc7e7e1d4bbb787b0aaaf79c318f0de3"
+    assert QUICK.checksum() == SAMPLE["checksums"]["suite"]
+    assert FULL.checksum() == "9714a4760ea2fcbc4d9f736c4df855e0cc7e7e1d4bbb787b0aaaf79c318f0de3"
     found = scored("heuristic-v0")
     assert [(task.game, task.options, task.opponent) for task in found.tasks] == [
         (task["game"], task["options"], task["opponent"]) for task in SAMPLE["tasks"]
@@ -172,10 +172,9 @@ def test_a_folder_resumes_and_grows_from_quick_to_whole(tmp_path):
 
 def test_a_folder_of_another_agent_or_tournament_is_refused(tmp_path):
     benchmarks.benchmark("random", "pec", quick=True, out=tmp_path / "random")
-    suite = definition.QUICK
-    same_names = {suite.entrant: "heuristic-v0"} | {name: name for name in suite.opponents}
+    same_names = {QUICK.entrant: "heuristic-v0"} | {name: name for name in QUICK.opponents}
     benchmarks.tournament(
-        "pec", same_names, deals=2, seed=suite.seed, gauntlet="agent", options={"players": 2}, out=tmp_path / "options"
+        "pec", same_names, deals=2, seed=QUICK.seed, gauntlet="agent", options={"players": 2}, out=tmp_path / "options"
     )
     for folder in ("random", "options"):
         with pytest.raises(ValueError, match="Cannot resume"):

@@ -63,7 +63,7 @@ def test_a_full_disk_loses_nothing(tmp_path, unbroken):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     assert signal.getsignal(signal.SIGXFSZ) == signal.SIG_IGN
     try:
-        with pytest.raises(OSError, match=r"Cannot write to .* --resume"):
+        with pytest.raises(OSError, match=r"Cannot write to .* resume"):
             benchmarks.tournament(**RUN, out=tmp_path, progress=fill_disk)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
@@ -91,7 +91,7 @@ def test_fewer_deals_keep_those_of_a_game_that_is_further_on(tmp_path):
 
 
 def test_resuming_takes_the_settings_from_the_folder_but_never_its_code(tmp_path, folder, unbroken):
-    with pytest.raises(ValueError, match=r"never started unless named.* cardzoo tournament crazy_eights -a a="):
+    with pytest.raises(ValueError, match=r"never started unless named.* cardzoo tournament crazy_eights-v0 -a a="):
         benchmarks.tournament(out=folder, resume=True)
     assert benchmarks.tournament(agents=RUN["agents"], out=folder, resume=True) == unbroken[1]
 
@@ -105,17 +105,17 @@ def test_resuming_takes_the_settings_from_the_folder_but_never_its_code(tmp_path
     ("changes", "message"),
     [
         ({"resume": False}, "already holds a tournament"),
-        ({"seed": 9}, "the seed 8, not 9"),
-        ({"options": {"players": 3}}, "players 2, not 3"),
-        ({"game": "pec"}, "the games"),
-        ({"agents": RUN["agents"] | {"b": "heuristic"}}, "b as random-v0, not heuristic-v0"),
+        ({"seed": 9}, "seed=8, not 9"),
+        ({"options": {"players": 3}}, "players=2, not 3"),
+        ({"game": "pec"}, "games="),
+        ({"agents": RUN["agents"] | {"b": "heuristic"}}, "b='random-v0', not 'heuristic-v0'"),
         ({"agents": {"a": RUN["agents"]["a"], "c": "random"}}, "the entrants"),
         ({"agents": dict(reversed(RUN["agents"].items()))}, "must stay in that order"),
         ({"agents": RUN["agents"] | {"c": "heuristic"}, "deals": 5}, "must play all 24 deals"),
-        ({"lineup": "solo"}, "the line-up pairs, not solo"),
-        ({"stacked": [{"dealer": 0}]}, "stacked deals"),
-        ({"gauntlet": "b"}, "the gauntlet"),
-        ({"move_timeout": 1}, "the move timeout"),
+        ({"lineup": "solo"}, "lineup='pairs', not 'solo'"),
+        ({"stacked": [{"dealer": 0}]}, "stacked_deals=0, not 1"),
+        ({"gauntlet": "b"}, "gauntlet=None"),
+        ({"move_timeout": 1}, "move_timeout=None"),
     ],
 )
 def test_other_settings_are_refused(folder, unbroken, changes, message):
@@ -132,7 +132,7 @@ def test_a_changed_bot_is_refused(tmp_path):
     run = {"game": GAME, "agents": {"mine": f"{tmp_path}/bot.py:Bot", "b": "random"}, "out": tmp_path / "out"}
     benchmarks.tournament(**run, deals=1)
     (tmp_path / "folder_tuning.py").write_text("INDEX = -1")
-    with pytest.raises(ValueError, match="the files of mine have changed"):
+    with pytest.raises(ValueError, match="mine has changed since the run began"):
         benchmarks.tournament(**run, deals=2, resume=True)
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from cardzoo import benchmarks, envs
-from cardzoo.benchmarks.tournaments.designs import balanced_orders, balanced_tables
-from cardzoo.benchmarks.tournaments.store import seat_shares
+from cardzoo.benchmarks.tournaments.folder import seat_shares
+from cardzoo.benchmarks.tournaments.schedule import balanced_orders, balanced_tables
 from helpers.bots import Fails, Lowest
 from helpers.tournaments import GAME, LINEUP_RUNS, TWO, bot, figures, start_cardzoo, stop_after, wait_until
 

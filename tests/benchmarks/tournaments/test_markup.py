@@ -3,8 +3,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from cardzoo.benchmarks.tournaments.formatting import Listing
-from cardzoo.benchmarks.tournaments.markup import latex, markdown
+from cardzoo.benchmarks.tournaments.tables import Listing, latex, markdown
 from cardzoo.envs.util.text import printable
 
 NAMES = [

@@ -11,10 +11,10 @@ import pytest
 
 import support
 from cardzoo import benchmarks
-from cardzoo.benchmarks.tournaments import formatting, schedule
-from cardzoo.benchmarks.tournaments.outcomes import Outcomes
-from cardzoo.benchmarks.tournaments.settings import make_tournament
-from cardzoo.benchmarks.tournaments.summary import summarise
+from cardzoo.benchmarks.tournaments import tables
+from cardzoo.benchmarks.tournaments.plan import make_plan
+from cardzoo.benchmarks.tournaments.play import Outcomes
+from cardzoo.benchmarks.tournaments.results import summarise
 from helpers.tournaments import GAME, LINEUP_RUNS, TWO
 
 SEEDS = {f"{method}-{seed}": spec for method, spec in (("weak", "random"), ("good", "heuristic")) for seed in range(4)}
@@ -23,9 +23,9 @@ GROUPS = {"good": "good-*", "weak": ["weak-[01]", "weak-2", "weak-3"]}
 
 def rock_paper_scissors(rocks):
     names = ["paper", "scissors", *(f"rock{copy}" for copy in range(rocks))]
-    settings = make_tournament(GAME, dict.fromkeys(names, "random"), TWO, 100, 1, False, None).settings
+    settings = make_plan(GAME, dict.fromkeys(names, "random"), options=TWO, deals=100, seed=1).settings
     played = {}
-    for matchup in schedule.matchups(settings):
+    for matchup in settings.matchups():
         a, b = ("rps".index(name[0]) for name in matchup.entrants)
         wins = [50, 90, 10][(a - b) % 3]
         outcomes = Outcomes.blank(matchup, range(100))
@@ -41,7 +41,7 @@ def test_copies_move_elo_in_a_cycle_but_not_nash_averages(rocks):
     assert sum(each.weight for each in game.nash if each.agent.startswith("rock")) == pytest.approx(1 / 3, abs=1e-3)
     assert (game.standings[0].elo - game.standings[-1].elo > 50) == (rocks > 1)
     assert ("paper", "scissors", 0.1) in [(each.a, each.b, each.score) for each in game.misfits]
-    shown = dict(formatting.sections(game))
+    shown = dict(tables.sections(game))
     assert shown["Standings"].figures[-1] == "Nash" and len(shown["Misfits"].rows) == len(game.misfits)
 
 
@@ -104,9 +104,9 @@ def test_each_line_up_is_in_the_json_the_csv_and_pandas(tmp_path, lineup, rows):
     results.write_csv(tmp_path / "results.csv")
     with (tmp_path / "results.csv").open(encoding="utf-8-sig", newline="") as file:
         assert [(row["lineup"], float(row["score"])) for row in csv.DictReader(file)] == [(lineup, s) for s in scores]
-    tables = results.to_pandas()
-    assert tables[rows].score.tolist() == scores and set(tables[rows].game) == {stored["game"]}
-    assert tables["errors"].empty and "count" in tables["errors"]
+    frames = results.to_pandas()
+    assert frames[rows].score.tolist() == scores and set(frames[rows].game) == {stored["game"]}
+    assert frames["errors"].empty and "count" in frames["errors"]
 
 
 def test_names_stay_text_in_every_table():

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from cardzoo import agents, benchmarks, envs
+from cardzoo.agents.loading import argument_for, name_agents
 from cardzoo.benchmarks.tournaments import schedule
-from cardzoo.benchmarks.tournaments.entrants import argument_for, name_entrants
-from cardzoo.benchmarks.tournaments.settings import make_variants
+from cardzoo.benchmarks.tournaments.plan import make_variants
 from helpers.tournaments import GAME, TWO, bot, figures, records
 from support import GAMES, run_cardzoo
 
@@ -138,9 +138,9 @@ def test_names_and_specs_are_told_apart(tmp_path, monkeypatch, typed, name, spec
     monkeypatch.chdir(tmp_path)
     (tmp_path / "lr=0.1").mkdir()
     (tmp_path / "lr=0.1/policy.npz").touch()
-    entrant = name_entrants(["random", typed])[1]
-    assert (entrant.name, entrant.spec.text) == (name, spec)
-    assert name_entrants(["random", argument_for(name, spec)])[1] == entrant
+    specs = dict(name_agents(["random", typed]))
+    assert (list(specs)[1], specs[name].text) == (name, spec)
+    assert dict(name_agents(["random", argument_for(name, spec)])) == specs
 
 
 def test_each_game_takes_the_options_that_it_knows():

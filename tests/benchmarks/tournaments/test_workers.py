@@ -102,10 +102,10 @@ def test_dask_with_a_worker_killed_midway(tmp_path, cluster, in_one_process):
 @pytest.fixture
 def check_without_shared_disk(tmp_path, monkeypatch, cluster):
     """Works in a folder that is moved away before the run connects, so that no worker can read from it."""
-    home, connect = tmp_path / "home", pytest.importorskip(DASK).connect
+    home, connect = tmp_path / "home", pytest.importorskip(DASK).client_of
     home.mkdir()
     monkeypatch.chdir(home)
-    monkeypatch.setattr(f"{DASK}.connect", lambda *given: home.rename(tmp_path / "elsewhere") and connect(*given))
+    monkeypatch.setattr(f"{DASK}.client_of", lambda *given: home.rename(tmp_path / "elsewhere") and connect(*given))
 
     def check(game, entrants):
         run = {"game": game, "agents": entrants, "deals": 4, "seed": 1}
