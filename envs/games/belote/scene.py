@@ -77,7 +77,12 @@ def tell(move: Move, before: View, after: View, names: Sequence[str]) -> str:
 
 
 def explain_scores(move: Move, before: View, after: View) -> list[Award]:
-    is_french, last = after["options"]["rules"] == "french", after["last_winner"] % 2
+    is_french = after["options"].get("rules") == "french"
+    return with_contract(card_points(after, is_french), before, after, is_french)
+
+
+def card_points(after: View, is_french: bool) -> list[Award]:
+    last = after["last_winner"] % 2
     awards = [Award(team, after["points"][team] - LAST_TRICK * (team == last), "for cards won") for team in range(2)]
     awards.append(Award(last, LAST_TRICK, "for the last trick"))
     if not any(after["tricks"][1 - last :: 2]):
@@ -85,6 +90,11 @@ def explain_scores(move: Move, before: View, after: View) -> list[Award]:
             awards.append(Award(last, SWEEP - HAND_POINTS * is_french, "for winning every trick"))
         else:
             awards.append(Award(last, LONE_SWEEP, "for one player winning every trick"))
+    return awards
+
+
+def with_contract(awards: list[Award], before: View, after: View, is_french: bool) -> list[Award]:
+    """Adds Belote, and moves the takers' points if they did not end ahead."""
     takers, defenders = after["taker"] % 2, 1 - after["taker"] % 2
     at_stake = sum(award.points for award in awards if award.seat == takers)
     if after["belote"] is not None:
