@@ -87,7 +87,7 @@ def replay(
 
 def _records(source: Path) -> Iterator[dict[str, Any]]:
     if source.is_dir():
-        from cardzoo.benchmarks.tournaments.store import scan_records  # Tournaments take a while to import.
+        from cardzoo.benchmarks.tournaments.folder import scan_records  # Tournaments take a while to import.
 
         yield from (record for _, record in scan_records(source))
     elif source.exists():

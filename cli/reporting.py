@@ -5,8 +5,8 @@ from typing import Annotated, NamedTuple
 
 import typer
 
+from cardzoo.benchmarks.tournaments.folder import FILES, HEADER, RESULTS_CSV, read_header
 from cardzoo.benchmarks.tournaments.results import Results
-from cardzoo.benchmarks.tournaments.store import FILES, HEADER, RESULTS_CSV, read_header
 from cardzoo.cli.shared import progress
 from cardzoo.envs.util.extras import import_extra
 from cardzoo.envs.util.files import check_outputs, replacing

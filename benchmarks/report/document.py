@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from importlib import resources
 
 from cardzoo.benchmarks.report.games import SingleGames, note
-from cardzoo.benchmarks.tournaments import formatting
+from cardzoo.benchmarks.tournaments import tables
+from cardzoo.benchmarks.tournaments.folder import load_results
 from cardzoo.benchmarks.tournaments.results import GameResults, Results
-from cardzoo.benchmarks.tournaments.store import load_results
 from cardzoo.envs.rendering.pages import escape, page
 from cardzoo.envs.util.files import AnyPath, replacing, resolve
 
@@ -40,7 +40,7 @@ def write_report(folder: AnyPath, path: AnyPath, *, results: Results | None = No
         file.write(page("Tournament report", "\n".join(parts), style))
 
 
-def _table(kind: str, listing: formatting.Listing) -> str:
+def _table(kind: str, listing: tables.Listing) -> str:
     names, figures, rows = listing
 
     def cells(tag: str, values: Sequence[object]) -> str:
@@ -54,7 +54,7 @@ def _table(kind: str, listing: formatting.Listing) -> str:
 
 def _introduction(results: Results) -> str:
     text = (
-        f"{formatting.LINEUPS[results.settings['lineup']]} A score is a share of the wins. Ratings count "
+        f"{tables.LINEUPS[results.settings['lineup']]} A score is a share of the wins. Ratings count "
         f"from {results.settings['agents'][0]['name']} at 0, and compare only within one game."
     )
     if any(game.pairs for game in results.games):
@@ -62,17 +62,17 @@ def _introduction(results: Results) -> str:
         text += " that swapping seats removed."
     if any(game.nash for game in results.games):
         text += " Nash is the score against the mixture of entrants that none of them beats, so the best have 0.5."
-    return note(text) if results.complete else note(text) + note(formatting.CUT_SHORT, "warning")
+    return note(text) if results.complete else note(text) + note(tables.CUT_SHORT, "warning")
 
 
 def _game(game: GameResults, single: SingleGames) -> str:
     options = ", ".join(f"{name}={value}" for name, value in game.options.items())
-    parts = [note(f"{formatting.extent(game)}, with {options}.")]
-    if warning := formatting.warning(game):
+    parts = [note(f"{tables.extent(game)}, with {options}.")]
+    if warning := tables.warning(game):
         parts.append(note(warning, "warning"))
     parts.append(f'<div class="charts">{_charts(game)}</div>')
-    for title, listing in formatting.sections(game):
-        caption = note(formatting.CAPTIONS[title]) if title in formatting.CAPTIONS else ""
+    for title, listing in tables.sections(game):
+        caption = note(tables.CAPTIONS[title]) if title in tables.CAPTIONS else ""
         parts.append(f"<h3>{title}</h3>{caption}{_table(title.lower().replace(' ', '-'), listing)}")
     return "".join([*parts, f"<h3>Forfeits</h3>{single.forfeits(game)}"])
 
@@ -106,4 +106,4 @@ def _origin(results: Results) -> str:
         for agent in results.settings["agents"]
     ]
     origin = note(f"Played with seed {results.seed} on {versions}.")
-    return command + origin + _table("entrants", formatting.Listing(["entrant", "spec", "version"], [], entrants))
+    return command + origin + _table("entrants", tables.Listing(["entrant", "spec", "version"], [], entrants))

@@ -4,8 +4,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from cardzoo.benchmarks.tournaments.folder import scan_records
 from cardzoo.benchmarks.tournaments.game_results import Error, GameResults
-from cardzoo.benchmarks.tournaments.store import scan_records
 from cardzoo.envs.records import entrants_of
 
 MOST_ERRORS = 100  # Of one game.

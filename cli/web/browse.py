@@ -12,7 +12,8 @@ from starlette.routing import Route
 from cardzoo import envs
 from cardzoo.agents.training.ppo.checkpoint import read_run
 from cardzoo.benchmarks.report.sample_games import listed_errors
-from cardzoo.benchmarks.tournaments import formatting, store
+from cardzoo.benchmarks.tournaments import folder as store
+from cardzoo.benchmarks.tournaments import tables
 from cardzoo.cli.web.catalog import Catalog, Entry, stamp
 from cardzoo.cli.web.game_index import GameIndex, Query, Record
 from cardzoo.cli.web.opponents import Opponents
@@ -81,8 +82,8 @@ class Browse:
         }
 
 
-def _section(title: str, listing: formatting.Listing) -> dict[str, Any]:
-    return {"title": title, "caption": formatting.CAPTIONS.get(title)} | listing._asdict()
+def _section(title: str, listing: tables.Listing) -> dict[str, Any]:
+    return {"title": title, "caption": tables.CAPTIONS.get(title)} | listing._asdict()
 
 
 # The stamp of the files is part of each cache's key.
@@ -92,9 +93,9 @@ def _section(title: str, listing: formatting.Listing) -> dict[str, Any]:
 def _tournament(folder: Path, _stamp: Any) -> dict[str, Any]:
     results = store.load_results(folder)
     games = [
-        {"id": game.id, "options": game.options, "extent": formatting.extent(game)}
+        {"id": game.id, "options": game.options, "extent": tables.extent(game)}
         | {"errors": [asdict(each) for each in listed_errors(game)], "distinct_errors": len(game.errors)}
-        | {"sections": [_section(*each) for each in formatting.sections(game)], "warning": formatting.warning(game)}
+        | {"sections": [_section(*each) for each in tables.sections(game)], "warning": tables.warning(game)}
         for game in results.games
     ]
     entrants = [agent["name"] for agent in results.settings["agents"]]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from cardzoo.agents.training.ppo.checkpoint import is_run
-from cardzoo.benchmarks.tournaments.store import HEADER
+from cardzoo.benchmarks.tournaments.folder import HEADER
 from cardzoo.cli.web.routes import RefusalError
 from cardzoo.envs.util.text import printable
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from cardzoo.benchmarks.tournaments import store
+from cardzoo.benchmarks.tournaments import folder as store
 from cardzoo.cli.web.catalog import stamp
 from cardzoo.cli.web.routes import RefusalError
 from cardzoo.envs.records import entrants_of

@@ -9,7 +9,7 @@ import pytest
 from cardzoo import benchmarks
 from cardzoo.benchmarks.report import charts, write_report
 from cardzoo.benchmarks.report.sample_games import samples
-from cardzoo.benchmarks.tournaments.store import scan_records
+from cardzoo.benchmarks.tournaments.folder import scan_records
 from helpers.tournaments import LINEUP_RUNS
 
 PLAY = ("tournament", "crazy_eights", "-a", "random", "-a", "heuristic", "--deals", 5, "--seed", 1)
@@ -42,7 +42,7 @@ def test_the_games_picked_for_replay(folder):
 def test_a_report_without_a_folder_leaves_only_the_page(cardzoo, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     status, out, _ = cardzoo(*PLAY, "--report", "report.html")
-    command = "cardzoo tournament crazy_eights -a random -a heuristic --deals 5 --seed 1"
+    command = "cardzoo tournament crazy_eights-v0 -a random -a heuristic --deals 5 --seed 1"
     assert status == 0 and command in out
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
     assert command in Path("report.html").read_text(encoding="utf-8")
