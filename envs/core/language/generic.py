@@ -1,7 +1,7 @@
-"""The words of a game that brings none. Each of our games has a `words` module with the same four functions."""
+"""The words of a game that brings none. Each of our games has a `words` module with the same three functions."""
 
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from cardzoo.envs.core.language.wording import View, listed
@@ -27,11 +27,6 @@ def position(view: View, names: Sequence[str]) -> list[str]:
 def meaning(move: str, view: View, names: Sequence[str]) -> str:
     """What a legal move does, where its name does not say."""
     return ""
-
-
-def synonyms(move: str, seat: int, players: int) -> Iterator[str]:
-    """What else a reply may call the move. Moves may share one, which then counts only while just one is legal."""
-    yield from ()
 
 
 def _plain(value: Any, is_inside: bool = False) -> str:

@@ -5,7 +5,7 @@ last. Everything else is refused: that costs one more request, where a wrong gue
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from cardzoo.envs.core.language.plain_text import plain_text
@@ -38,7 +38,7 @@ def parse_reply(reply: object, game: Game, legal: Mapping[int, str]) -> int:
     """`legal` has each legal move as the prompt lists it. A ValueError's words can be sent back to the model."""
 
     def refusal(reason: str) -> ValueError:
-        return ValueError(asking_again(reason, game, legal))
+        return ValueError(asking_again(reason, game.actions, legal))
 
     if not isinstance(reply, str) or not reply.strip():
         raise refusal("Your reply has no text.")
@@ -62,9 +62,9 @@ def parse_reply(reply: object, game: Game, legal: Mapping[int, str]) -> int:
     return chosen.pop()
 
 
-def asking_again(reason: str, game: Game, legal: Iterable[int]) -> str:
+def asking_again(reason: str, names: Sequence[str], legal: Iterable[int]) -> str:
     """What a model is told about a reply that is refused."""
-    moves = listed(game.actions[action] for action in legal)
+    moves = listed(names[action] for action in legal)
     return f'{reason} The legal moves are: {moves}. Reply with one of them, in the form "Move: NAME".'
 
 

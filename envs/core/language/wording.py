@@ -1,6 +1,5 @@
 """The phrases that all games share."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,8 +8,6 @@ View = dict[str, Any]
 SUITS = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
 NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 RANKS = {"A": "ace", "J": "jack", "Q": "queen", "K": "king"} | {str(rank): NUMBERS[rank] for rank in range(2, 11)}
-PLAYING_CARD = re.compile(r"([2-9AJQK]|10)([CDHS])")
-TILE = re.compile(r"(\d)-(\d)")
 
 CARD_NAMES = (
     "A card is written as its rank and then C, D, H or S for clubs, diamonds, hearts or spades: 10H is the ten of "
