@@ -1,0 +1,1 @@
+"""A language model as a player. See docs/language-models.md."""
