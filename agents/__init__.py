@@ -9,8 +9,23 @@ from cardzoo.agents.training.learning import learn
 from cardzoo.agents.training.ppo.training import Training, train
 from cardzoo.agents.training.single_seat import make_vec_env
 from cardzoo.agents.training.single_seat.ids import register_id
+from cardzoo.agents.training.text_env import TextEnv, TextVectorEnv, make_text_env
 from cardzoo.envs.registry import for_each_game
 
-__all__ = ["Bot", "Noted", "StopRun", "Training", "export_policy", "learn", "make", "make_vec_env", "playout", "train"]
+__all__ = [
+    "Bot",
+    "Noted",
+    "StopRun",
+    "TextEnv",
+    "TextVectorEnv",
+    "Training",
+    "export_policy",
+    "learn",
+    "make",
+    "make_text_env",
+    "make_vec_env",
+    "playout",
+    "train",
+]
 
 for_each_game(register_id)
