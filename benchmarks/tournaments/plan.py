@@ -18,6 +18,7 @@ from cardzoo import envs
 from cardzoo.agents.loading import Agents, AgentSpec, argument_for, name_agents, source_checksum
 from cardzoo.agents.loading.built_in import PolicySpec
 from cardzoo.benchmarks.statistics.groups import check_groups
+from cardzoo.benchmarks.tournaments.play import MOST_LOADED
 from cardzoo.benchmarks.tournaments.schedule import HEAD_TO_HEAD, LINEUPS, Chunk, Field, Matchup, deal_ranges, obstacle
 from cardzoo.envs.core.deals import Deal, clean_deal
 from cardzoo.envs.core.seeds import resolve_seed
@@ -33,6 +34,7 @@ from cardzoo.envs.util.schema import checked
 
 DEFAULT_DEALS, MAX_DEALS, MAX_STACKED_DEALS, MAX_ENTRANTS = 500, 100_000_000, 100_000, 200
 _LONGEST_TIMEOUT = 86_400
+_LONGEST_STRETCH = 1024  # The deals that one matchup plays before the others catch up.
 
 Games = AnyPath | Game | Iterable[AnyPath | Game] | None
 Groups = Mapping[str, str | Sequence[str]]
@@ -170,18 +172,30 @@ class Plan(NamedTuple):
 
     def chunk(self, matchup: Matchup, deals: range, keep_records: bool) -> Chunk:
         stacked = self.stacked and [self.stacked[deal % len(self.stacked)] for deal in deals]
-        return Chunk(matchup, deals, self.settings.seed, keep_records, stacked)
+        first = deals.start % len(self.stacked) if self.stacked else deals.start
+        return Chunk(matchup, deals, self.settings.seed, keep_records, stacked, range(first, first + len(deals)))
 
     def chunks(self, played: Mapping[Matchup, int], keep_records: bool) -> Iterator[Chunk]:
         """What is left after the deals `played`. A game's matchups go abreast, so a run cut short has results."""
+        places = {name: place for place, name in enumerate(self.specs)}
 
         def of_matchup(matchup: Matchup) -> Iterator[Chunk]:
-            quick, seatings = all(self.specs[name].is_quick for name in matchup.entrants), len(matchup.seatings)
+            specs = [self.specs[name] for name in matchup.entrants]
+            quick, seatings = all(spec.is_quick for spec in specs), len(matchup.seatings)
+            period = len(self.stacked) * any(spec.has_memory for spec in specs)  # No chunk may show a deal twice.
             for deals in deal_ranges(played[matchup], self.settings.deals, quick=quick, seatings=seatings):
-                yield self.chunk(matchup, deals, keep_records)
+                cuts = range(deals.start + period - deals.start % period, deals.stop, period) if period else ()
+                for start, stop in itertools.pairwise([deals.start, *cuts, deals.stop]):
+                    yield self.chunk(matchup, range(start, stop), keep_records)
+
+        def turn(chunk: Chunk) -> tuple[int, ...]:
+            """Matchups play ever longer stretches, a few entrants against all others, so that bots are reused."""
+            start, entrants = chunk.deals.start, chunk.matchup.entrants
+            stretch = min(start, _LONGEST_STRETCH).bit_length() + start // _LONGEST_STRETCH
+            return stretch, places[entrants[0]] // (MOST_LOADED - 2), places[entrants[-1]]
 
         for _, of_game in itertools.groupby(played, key=lambda matchup: matchup.game):
-            yield from heapq.merge(*map(of_matchup, of_game), key=lambda chunk: chunk.deals.start)
+            yield from heapq.merge(*map(of_matchup, of_game), key=turn)
 
 
 def make_plan(

@@ -3,9 +3,9 @@
 import json
 import re
 import threading
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -20,7 +20,10 @@ from cardzoo.benchmarks.tournaments.schedule import Chunk, Matchup
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.seeds import derive_seed
 from cardzoo.envs.core.variant import Variant
+from cardzoo.envs.kit import MAX_PLAYERS
 
+# For each worker: the entrants whose code stays ready to be copied, and the copies that wait for later deals.
+MOST_LOADED, _MOST_SPARE = 8, 2 * MAX_PLAYERS
 _FRAME = re.compile(r'^  File ".*", (line \d+, in .*)$', re.MULTILINE)
 _PARTICULARS = re.compile(r"0x[0-9a-f]+|-?\d+|(?<!\w)'[^']*'")  # Addresses, numbers and quoted values.
 _LONGEST_ERROR = 200
@@ -125,48 +128,94 @@ class Setup(NamedTuple):
     limits: Mapping[str, Any]  # The keywords of `AgentSpec.contestant`, such as `isolate`.
 
 
+class _Copy(NamedTuple):
+    bot: Contestant
+    unseen_from: dict[int, int]  # By seed, the number past the last deal that it was shown.
+
+
 class Roster:
-    """The bots of a run, which play one chunk at a time. Each is loaded when it is first needed."""
+    """The bots of a run, which play one chunk at a time.
+
+    A bot that can remember never plays itself. Each of its seats gets a copy that has not been shown the chunk's deals.
+    """
 
     def __init__(self, setup: Setup, stop: threading.Event) -> None:
         self._setup, self._stop = setup, stop
-        self._bots: dict[str, Contestant] = {}
+        self._originals: dict[str, Contestant] = {}
+        self._open: list[str] = []  # The originals that may hold a process or a bot, in the order of their last use.
+        self._spare: list[_Copy] = []  # Likewise in that order.
 
     def loaded(self) -> dict[str, dict[str, str]]:
         """By entrant, a checksum for each file that its bot has loaded."""
-        return {name: dict(bot.loaded) for name, bot in self._bots.items() if bot.loaded}
+        return {name: dict(bot.loaded) for name, bot in self._originals.items() if bot.loaded}
 
     def check(self) -> None:
         """Raise if a bot cannot start, or cannot play one of the games."""
         for name in self._setup.specs:
             for variant in self._setup.variants.values():
-                self._bot(name).prepare(variant)
+                self._original(name).prepare(variant)
 
     def play(self, chunk: Chunk) -> tuple[Outcomes, bytes]:
         """The outcomes, and the games' records as JSON Lines if they are wanted."""
-        matchup, outcomes = chunk.matchup, Outcomes.blank(chunk.matchup, chunk.deals)
-        variant, lines = self._setup.variants[matchup.game], {}
-        for seating in range(len(matchup.seatings)):
-            lines |= self._play_seating(chunk, seating, variant, outcomes)
+        outcomes, lines = Outcomes.blank(chunk.matchup, chunk.deals), dict[tuple[int, int], str]()
+        with ExitStack() as stack:
+            bots: dict[tuple[int, int], Contestant] = {}  # By entrant and, for a copy, by seat.
+            for seating, seated in enumerate(chunk.matchup.seatings):
+                keys = []
+                for seat, entrant in enumerate(seated):
+                    name = chunk.matchup.entrants[entrant]
+                    keys.append(key := (entrant, seat * (chunk.is_rated and self._setup.specs[name].has_memory)))
+                    bots[key] = bots.get(key) or stack.enter_context(self._lend(name, chunk))
+                lineup = [list(bots).index(key) for key in keys]
+                lines |= self._play_seating(chunk, seating, list(bots.values()), lineup, outcomes)
+                if chunk.is_rated:
+                    stack.close()
+                    bots.clear()
         outcomes.failures = merged(outcomes.failures, chunk.deals.stop)
         return outcomes, "".join(line for _, line in sorted(lines.items())).encode()
 
     def close(self) -> None:
-        """End the bots' processes."""
+        """Let go of the bots and their processes."""
         with ExitStack() as stack:
-            for bot in self._bots.values():
+            for bot in [*self._originals.values(), *(copy.bot for copy in self._spare)]:
                 stack.callback(bot.close)
 
-    def _bot(self, name: str) -> Contestant:
-        if name not in self._bots:
-            self._bots[name] = self._setup.specs[name].contestant(name, **self._setup.limits, stop=self._stop)
-        return self._bots[name]
+    def _original(self, name: str) -> Contestant:
+        self._open = [*(each for each in self._open if each != name), name]
+        if len(self._open) > MOST_LOADED:
+            oldest = self._open.pop(0)
+            for copy in [each for each in self._spare if each.bot.name == oldest]:
+                self._spare.remove(copy)
+                copy.bot.close()
+            if oldest in self._originals:
+                self._originals[oldest].close()
+        if name not in self._originals:
+            self._originals[name] = self._setup.specs[name].contestant(name, **self._setup.limits, stop=self._stop)
+        return self._originals[name]
+
+    @contextmanager
+    def _lend(self, name: str, chunk: Chunk) -> Iterator[Contestant]:
+        original = self._original(name)
+        if not self._setup.specs[name].has_memory:
+            yield original
+            return
+        own = (each for each in self._spare if each.bot.name == name)
+        if copy := next((each for each in own if each.unseen_from.get(chunk.seed, 0) <= chunk.cards.start), None):
+            self._spare.remove(copy)
+        copy = copy or _Copy(original.copy(), {})
+        copy.unseen_from[chunk.seed] = chunk.cards.stop
+        try:
+            yield copy.bot
+        finally:
+            self._spare.append(copy)
+            if len(self._spare) > _MOST_SPARE:
+                self._spare.pop(0).bot.close()
 
     def _play_seating(
-        self, chunk: Chunk, seating: int, variant: Variant, outcomes: Outcomes
+        self, chunk: Chunk, seating: int, bots: list[Contestant], lineup: list[int], outcomes: Outcomes
     ) -> dict[tuple[int, int], str]:
         """The records by deal and seating. The engine ends with this call, so bots learn that its games are over."""
-        matchup, first = chunk.matchup, chunk.deals.start
+        matchup, first, variant = chunk.matchup, chunk.deals.start, self._setup.variants[chunk.matchup.game]
         # In an order of its own, so that a game's place in a batch links it to no other seating.
         order = derive_seed("order", chunk.seed, variant.game.name, *matchup.entrants, seating, first)
         deals = np.random.default_rng(order).permutation(chunk.deals).tolist()
@@ -174,8 +223,7 @@ class Roster:
         engine = Engine(variant, len(deals), chunk.seed, json.dumps([variant.game.id, *matchup.seats(seating)]))
         stacked = [chunk.stacked[deal - first] for deal in deals] if chunk.stacked else []
         engine.deal(engine.rows, np.array(deals), stacked=stacked)
-        bots = [self._bot(name) for name in matchup.entrants]
-        arena = Arena(engine, bots, matchup.seatings[seating], stop=self._stop).play()
+        arena = Arena(engine, bots, lineup, stop=self._stop).play()
         _credit(outcomes, arena, matchup, deals, seating)
         faults, lines = {row: fault for row, (_, fault) in arena.outcomes().faults.items()}, {}
         for row, deal in enumerate(deals if chunk.keep_records else []):

@@ -272,8 +272,8 @@ def _verify(plan: Plan, folder: Folder, samples: list[Matchup], workers: Workers
         for tries in _FURTHER_TRIES:
             if not changed:
                 break
-            # As one chunk, so that one copy of each bot plays all tries: a fresh copy would repeat a seeded generator.
-            repeated = chunk._replace(matchup=chunk.matchup._replace(seatings=chunk.matchup.seatings * tries))
+            # One copy of each bot plays all tries, since a new copy would repeat a seeded generator.
+            repeated = chunk._replace(matchup=matchup._replace(seatings=chunk.matchup.seatings * tries), is_rated=False)
             expected = [game for at in range(0, len(again), size) for game in again[at : at + size] * tries]
             for name in changed.keys() & dict(_deviations(expected, _records_of(workers, repeated))):
                 log.warning("%r does not play a game the same way twice, so a change in it would go unnoticed.", name)

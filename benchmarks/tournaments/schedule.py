@@ -62,6 +62,8 @@ class Chunk(NamedTuple):
     seed: int
     keep_records: bool
     stacked: list[Deal]  # One for each of the deals, or none.
+    cards: range  # Like `deals`, but a stacked deal that comes round again has the same number.
+    is_rated: bool = True  # If not, one copy of each bot plays all its seats and seatings.
 
 
 def deal_ranges(first: int, end: int, *, quick: bool, seatings: int = 2) -> Iterator[range]:
