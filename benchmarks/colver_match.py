@@ -12,7 +12,7 @@ import typer
 
 from cardzoo import agents
 from cardzoo.agents.players.base import HeuristicAgent
-from cardzoo.benchmarks.tournaments.runs import tournament
+from cardzoo.benchmarks.tournaments.run import tournament
 from cardzoo.envs import Turn
 from cardzoo.envs.games.belote.tricks import CARDS, SUITS
 from cardzoo.envs.util.extras import import_extra
