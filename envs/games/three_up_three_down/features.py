@@ -42,7 +42,7 @@ STOCK = POSITION.add("stock", 7, "The cards in the stock.")
 PHASE = POSITION.add("phase", 10, "The kind of decision, the pile's size, the table's, and how long the game has been.")
 
 MOVE = Layout()
-KIND = MOVE.add("kind", KINDS + 2, "The kind of card; whether it is laid face up; a draw.")
+KIND = MOVE.add("kind", KINDS + 2, "The kind of card; whether it is laid face up; a flip, a draw or a pick-up.")
 NUMBER = MOVE.add("number", 9, "How many are played and kept, how high they are, and the lower plays passed over.")
 LEFT = MOVE.add("left", 10, "The pile that it leaves or removes, the plays then owed, and the cards then drawn.")
 KEPT = MOVE.add("kept", KINDS + 13, "The kinds that the viewer then plays from, and a summary of them.")
