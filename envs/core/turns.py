@@ -207,7 +207,11 @@ class Turns(Sequence[Turn]):
 
     def features(self) -> Features:
         """The features of each position and of each legal move. `game.features` names their parts."""
-        return features_at(self._decisions.variant.game, self._decisions.worlds, np.arange(len(self)))
+        due = self._decisions
+        features = features_at(due.variant.game, due.worlds, np.arange(len(self)))
+        if (ended := due.seats != due.variant.field(due.worlds, "player")).any():  # With another seat to move.
+            features.position[ended] = 0 if due.variant.game.features.declared else self.observation[ended]
+        return features
 
     def sample_worlds(self, count: int, seed: int | None = None) -> Any:
         """A `Batch`, ready to step, of `count` games that fit what the first turn's seat knows, then the second's...
