@@ -1,6 +1,6 @@
 """Belote for agents that read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from cardzoo.envs.core.language.wording import CARD_NAMES, SUITS, View, bullets, by_seat, card_in_words, listed
 from cardzoo.envs.core.variant import Variant
@@ -69,10 +69,3 @@ def meaning(move: str, view: View, names: Sequence[str]) -> str:
     if move == "pass":
         return ""
     return f"make {SUITS[move[-1]]} trump" if move.startswith("take") else card_in_words(move)
-
-
-def synonyms(move: str, seat: int, players: int) -> Iterator[str]:
-    if move.startswith("take"):
-        suit = move[-1]
-        yield from ("take", f"take in {suit}", f"take on {suit}", f"take with {suit}", f"take it in {suit}")
-        yield from (suit, f"take the {suit}", f"make {suit} trump", f"make {suit} trumps")

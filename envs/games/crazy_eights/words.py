@@ -1,6 +1,6 @@
 """Crazy Eights for agents that read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from cardzoo.envs.core.language.wording import CARD_NAMES, SUITS, View, bullets, by_seat, card_in_words, counted, listed
 from cardzoo.envs.core.variant import Variant
@@ -43,12 +43,3 @@ def meaning(move: str, view: View, names: Sequence[str]) -> str:
     if move in ("draw", "pass"):
         return ""
     return f"name {SUITS[move[-1]]}" if move.startswith("suit") else card_in_words(move)
-
-
-def synonyms(move: str, seat: int, players: int) -> Iterator[str]:
-    if move.startswith("suit"):
-        suit = move[-1]
-        yield from (suit, f"suit : {suit}", f"suit is {suit}", f"suit of {suit}", f"suit to {suit}")
-        yield from (f"{verb} {suit}" for verb in ("name", "change the suit to", "change to", "switch to"))
-    elif move == "draw":
-        yield from ("drawing", "take a card", "pick up a card")

@@ -1,6 +1,6 @@
 """Dominoes for agents that read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from cardzoo.envs.core.language.wording import View, bullets, by_seat, counted, listed
 from cardzoo.envs.core.variant import Variant
@@ -74,15 +74,3 @@ def meaning(move: str, view: View, names: Sequence[str]) -> str:
         return ""
     tile, letter = move.split()
     return f"end {letter} then shows {sum(map(int, tile.split('-'))) - view['ends'][letter]['number']}"
-
-
-def synonyms(move: str, seat: int, players: int) -> Iterator[str]:
-    if move[0].isdigit():
-        tile, end = move.split()
-        yield from (tile, f"{tile} end {end}", f"{tile} , end {end}", f"{tile} , end : {end}")
-        for link in ("on", "at", "to", "onto", "→", "tile on", "tile at", "tile to"):
-            yield from (f"{tile} {link} {place}" for place in (end, f"end {end}", f"side {end}", f"the {end} end"))
-    elif move in _WAYS:
-        yield from ("straight on", "straight ahead") if move == "straight" else [f"to the {move}"]
-    elif move == "draw":
-        yield from ("drawing", "take a tile")

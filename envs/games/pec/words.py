@@ -1,6 +1,6 @@
 """PEC! for agents that read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from cardzoo.envs.core.language.wording import View, bullets, by_seat, counted, listed
 from cardzoo.envs.core.variant import Variant
@@ -47,28 +47,3 @@ def position(view: View, names: Sequence[str]) -> list[str]:
 
 def meaning(move: str, view: View, names: Sequence[str]) -> str:
     return f"to {names[(view['seat'] + int(move[-1])) % len(names)]}" if move.startswith("give") else ""
-
-
-def synonyms(move: str, seat: int, players: int) -> Iterator[str]:
-    """The number in "give 2" counts seats, where those in "give the 2" and "give it to Player 2" do not."""
-    things = (
-        "",
-        "it",
-        "the card",
-        "my card",
-        *(f"{the} {card}" for the in ("the", "my") for card in range(1, RUN + 1)),
-    )
-    if move == "centre":
-        places = [
-            f"{to} {the} {it}"
-            for to in ("in", "into", "on", "to")
-            for the in ("", "the")
-            for it in ("centre", "center")
-        ]
-        yield from ("center", *(f"{thing} {place}" for thing in things for place in places))
-    elif move.startswith("give") and int(move[-1]) < players:
-        receiver = f"player {(seat + int(move[-1])) % players}"
-        yield from ("give", f"give {receiver}", *(f"{move} to player {other}" for other in range(players)))
-        yield from (f"give {thing} to {receiver}" for thing in (*things, *range(1, RUN + 1)))
-    elif move == "keep":
-        yield from (f"keep {thing}" for thing in things[1:])

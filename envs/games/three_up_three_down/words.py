@@ -1,6 +1,6 @@
 """3UP 3DOWN for agents that read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from cardzoo.envs.core.language.wording import NUMBERS, View, bullets, by_seat, counted, listed
 from cardzoo.envs.core.variant import Variant
@@ -47,38 +47,3 @@ def position(view: View, names: Sequence[str]) -> list[str]:
 def meaning(move: str, view: View, names: Sequence[str]) -> str:
     card, _, copies = move.removeprefix("play ").partition("x")
     return f"{NUMBERS[int(copies)]} {card}s" if copies else _MEANINGS.get(move, "")
-
-
-def synonyms(move: str, seat: int, players: int) -> Iterator[str]:
-    verb, _, cards = move.partition(" ")
-    if verb == "play":
-        card, _, copies = cards.partition("x")
-        for words in _cards(card, int(copies or 1)):
-            yield from (words, f"play {words}")
-    elif verb == "up":
-        for words in _cards(cards, 1):
-            yield from (words, f"up {words}", f"{words} up", f"{words} face up", f"{words} face - up")
-    elif move == "pick up":
-        yield from ("pickup", "pick - up", "pick up the pile", "pick the pile up", "take the pile")
-
-
-def _cards(card: str, copies: int) -> Iterator[str]:
-    """What so many copies of a card are called. "The 7s" may be any number of them."""
-    if not card.isdigit():
-        yield from (card, card.replace("+", " plus "), card.replace("+", " "))
-        return
-    word = NUMBERS[int(card)]
-    plurals = (f"{card}s", f"{word}{'es' if word == 'six' else 's'}")
-    yield from (
-        card,
-        f"{card}x{copies}",
-        *(f"{the} {name}" for the in ("the", "my") for name in (card, word, *plurals)),
-    )
-    yield from plurals
-    if copies == 1:
-        yield from (f"{one} {name}" for one in ("a", "an", "one", "a single", "single") for name in (card, word))
-        return
-    amounts = (copies, NUMBERS[copies], *["pair of", "both"] * (copies == 2), f"all {NUMBERS[copies]}")
-    for amount in amounts:
-        yield from (f"{the} {amount} {plural}" for the in ("", "a", "the", "my") for plural in plurals)
-    yield from (link.join([card] * copies) for link in (" ", " , ", " and "))
