@@ -10,13 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from cardzoo.agents.loading.playouts import playout
 from cardzoo.benchmarks.conformance.playing import (
     heuristic_move,
     is_over,
     legal_names,
     noting_position,
-    play_randomly,
     random_deal,
     require,
     started,
@@ -28,7 +26,6 @@ from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Floats, Layout
 
 Hook = Callable[[Engine], None]  # A game's own checks of its states, such as a count of its cards.
-_WORLDS_TO_COMPARE = 32
 
 
 def check_play(
@@ -116,17 +113,17 @@ def _check_closely(env: CardEnv, rng: random.Random, also: Hook | None) -> None:
     _check_range("reveal", whole[game.observation.size :], game.hidden)
     require(env.state_space.contains(whole), "The state is outside its space.")
     require(env.observation_space(player).contains(env.observe(seat)), "The observation is outside its space.")
-    _check_hands(env, "Mend `reset`, `apply` or `view`.")
+    check_hands(env, "Mend `reset`, `apply` or `view`.")
     _check_refusals(env)
     env.history(seat)
     with noting_position(env, f".sample_world({seat}, seed={seed})"):
         world = env.sample_world(seat, seed=seed)
-        _check_hands(world, "`resample` must hand out each unseen card once.")
+        check_hands(world, "`resample` must hand out each unseen card once.")
         if also:
             also(engine_of(world))
 
 
-def _check_hands(env: CardEnv, advice: str) -> None:
+def check_hands(env: CardEnv, advice: str) -> None:
     variant = engine_of(env).variant
     in_deck = Counter(variant.game.cards[card] for card in variant.setup.deck)
     held = Counter(str(card) for seat in range(variant.players) for card in env.view(seat)["hand"])
@@ -206,43 +203,6 @@ def check_deal(variant: Variant, seed: int) -> int:
                 "`shown_at_deal` leaves out a card that the seat sees, or `observe` leaks one that it does not.",
             )
     return 1
-
-
-def check_worlds(variant: Variant, seed: int) -> int:
-    """A sampled world is a game like any other, and another seed gives another."""
-    env, positions = started(variant, seed), 0
-    with noting_position(env):
-        _check_variety(env, seed % variant.players)
-        for number, _ in enumerate(play_randomly(env, seed, 200)):
-            if number % 40 == 1 and not is_over(env):
-                with noting_position(env, f".turn().sample_world({number}), and play on"):
-                    positions += _play_in_world(env, number)
-    return positions
-
-
-def _check_variety(env: CardEnv, seat: int) -> None:
-    drawn = {env.sample_world(seat, seed=seed).state().tobytes() for seed in range(_WORLDS_TO_COMPARE)}
-    require(
-        len(drawn) > 1 or drawn == {env.state().tobytes()},
-        f"`resample` gave player_{seat} the same world for {_WORLDS_TO_COMPARE} seeds, and not the true one. "
-        "Draw from its `seed`, with `roll`, `shuffle` or `deal_hidden`.",
-    )
-
-
-def _play_in_world(env: CardEnv, seed: int) -> int:
-    world, moves = env.turn().sample_world(seed), 0
-    require(
-        position(world) == position(env.sample_world(env.agent_selection, seed=seed)),
-        "Resampling a sampled world gave another than resampling the game. `resample` must read nothing hidden.",
-    )
-    for moves, _ in enumerate(play_randomly(world, seed, 60)):
-        seat = moves % world.max_num_agents
-        check_position(world, seat)
-        require(len(world.history(0)) == moves, "A sampled world's history does not start at the sample.")
-        _check_hands(world.sample_world(seat, seed=0), "`resample` must leave what the others know fitting too.")
-    for spec in ("random", "heuristic"):
-        require(abs(playout(world, spec, seed=0).sum()) < 1e-9, "A playout's rewards do not sum to zero.")
-    return moves + 1
 
 
 def position(env: CardEnv) -> tuple[Any, ...]:

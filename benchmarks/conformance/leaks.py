@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from cardzoo.agents.players.base import Bot
+from cardzoo.benchmarks.conformance.features import features_by_segment
 from cardzoo.benchmarks.conformance.playing import (
     heuristic_move,
     is_over,
@@ -28,6 +29,7 @@ _CULPRITS = {
     "view": "`view` reads something hidden",
     "sampled world": "`resample` leaves something hidden in place, or reads it",
     "information state": "`shown_at_deal` lists something hidden",
+    "feature vector": "`write_features` reads something hidden",
     "heuristic's move": "`heuristic` reads something hidden",
 }
 
@@ -46,6 +48,8 @@ def seen_by(env: CardEnv, seat: int) -> dict[str, Any]:
         "information state": env.information_state(player),
     }
     if player == env.agent_selection and not is_over(env):
+        if engine_of(env).game.features.declared:
+            seen["feature vector"] = features_by_segment(env)
         seen["heuristic's move"] = heuristic_move(env, 1)  # Playouts run it with nothing redrawn.
     return seen
 
@@ -153,6 +157,8 @@ def _difference(env: CardEnv, part: str, one: Any, other: Any) -> str:
     game = engine_of(env).game
     if part == "observation":
         return next(f"its segment {name!r}" for name, at in game.observation.items() if one[at] != other[at])
+    if part == "feature vector" and other:
+        return next(segment for segment in one if one[segment] != other[segment])
     if part == "mask":
         return next(f"the move {name!r}" for at, name in enumerate(game.actions) if one[at] != other[at])
     if part == "view":

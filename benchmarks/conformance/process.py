@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cardzoo.benchmarks.conformance.suite import CHECKS, run_check
+from cardzoo.benchmarks.conformance.worlds import advice_on_worlds
 from cardzoo.envs import GameError
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.util.processes import NoAnswerError, ProcessError, Worker
@@ -69,6 +70,8 @@ def result_of(number: int, variant: Variant, seed: int) -> Result:
 def _explain(error: Exception, variant: Variant) -> str:
     """The error, the lines of the game's own files that led to it, and the position."""
     said = str(error) if isinstance(error, GameError) else f"{type(error).__name__}: {error}"
+    if str(error).startswith("No deal of the hidden cards fits"):
+        said = f"`resample` rules out the true deal: no world at all fits. {advice_on_worlds(variant.game)}"
     frames = traceback.extract_tb(error.__traceback__)
     folder = Path(str(variant.game.rules.__file__)).parent
     own = [frame for frame in frames if Path(frame.filename).parent == folder]

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from cardzoo.agents.loading import make
-from cardzoo.benchmarks.conformance import consistency, invariants, leaks
+from cardzoo.agents.loading import default_opponent, make
+from cardzoo.benchmarks.conformance import consistency, invariants, leaks, worlds
 from cardzoo.benchmarks.conformance.declaration import check_declaration
+from cardzoo.benchmarks.conformance.features import check_features
 from cardzoo.envs.core.variant import Variant, variant_of
 from cardzoo.envs.kit import Choice, Flag, Game, Integer
 
 _MOST_SEEDS = 400
-_BOTS = ("random", "heuristic", "search:rollouts=20")
 
 
 class Check(NamedTuple):
@@ -24,12 +24,12 @@ class Check(NamedTuple):
 
 
 def _redraw_with_bots(variant: Variant, seed: int) -> int:
-    return leaks.search_by_redrawing(variant, seed, _bots())
+    return leaks.search_by_redrawing(variant, seed, _bots(variant.game))
 
 
 @functools.cache
-def _bots() -> list[Any]:
-    return [make(spec) for spec in _BOTS]
+def _bots(game: Game) -> list[Any]:
+    return [make(spec) for spec in dict.fromkeys(["random", default_opponent(game), "search:rollouts=20"])]
 
 
 # In order: a later check takes for granted what the earlier ones hold.
@@ -39,9 +39,11 @@ CHECKS = (
     Check("ending", "Games end by their rules.", invariants.check_ending, 1, every_variant=False),
     Check("deal", "Stacked deals reach the right seats.", invariants.check_deal, 20),
     Check("copies", "Copies, pickles and records replay the same game.", consistency.check_copies, 100),
+    Check("features", "Features are finite, and writing them changes nothing.", check_features, 300),
     Check("redrawing", "Redrawing hidden cards changes nothing that a seat has.", _redraw_with_bots, 300),
     Check("twin deals", "Deals that differ in unseen cards look the same.", leaks.search_by_twin_deals, 600),
-    Check("worlds", "Sampled worlds vary, and play to the end.", invariants.check_worlds, 100),
+    Check("worlds", "Sampled worlds vary, and play to the end.", worlds.check_worlds, 100),
+    Check("true deal", "The true deal is always one of the sampled worlds.", worlds.check_true_deal, 100),
     Check("batch", "The batch plays as the AEC environment does.", consistency.check_batch, 1),
     Check("pettingzoo", "PettingZoo's api_test and seed_test pass.", consistency.check_pettingzoo, 1),
     Check("words", "The table and the moves can be put into words.", consistency.check_words, 60),

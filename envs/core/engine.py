@@ -210,10 +210,18 @@ class Engine:
             self._replayer = HistoryReplayer(self.variant, len(self.rows), tokens)
         return self._replayer
 
-    def turns(self, rows: Words, *, with_history: bool = True) -> Turns:
-        """The decision that is due in each row. Leaving out the history saves time for bots known not to read it."""
+    def turns(self, rows: Words, *, with_history: bool = True, seats: Words | None = None) -> Turns:
+        """The decision that is due in each row. Leaving out the history saves time for bots known not to read it.
+
+        `seats` gives what those seats know instead, for games that ended on another seat's move.
+        """
         worlds = self._concealed(np.ascontiguousarray(rows))
-        seats = self.variant.field(worlds, "player").copy()
+        movers = self.variant.field(worlds, "player")
+        if seats is not None and len(others := np.flatnonzero(seats != movers)):
+            redrawn = self.states[rows[others]]
+            drivers.redraw_rows(self.game)(redrawn, seats[others], np.zeros_like(others))
+            worlds[others] = redrawn
+        seats = (movers if seats is None else seats).copy()
         seen = self.seat_logs(rows, seats) if with_history else SeatLogs.empty(len(rows))
         bots, generations = self._seated_bots(), self.ledger[GENERATION]
         for row in rows[bots.generations.take(rows) != generations.take(rows)].tolist():

@@ -99,6 +99,8 @@ def _find_fault(
         if actions is not None and str(error).startswith("heuristic"):
             move = int(actions[row])
             parts.append(f"It chose {game.actions[move]!r}." if 0 <= move < len(game.actions) else f"It chose {move}.")
+            if game.parent and not hasattr(game.rules, "heuristic"):
+                parts.append(f"It was written for the rules of {game.parent.id}, so give {game.name} its own.")
         parts += [_position(variant, states[row], seat), *([describe(row)] if describe else [])]
         return GameError(" ".join(parts))
     return None

@@ -6,7 +6,7 @@ import pytest
 import support
 from cardzoo import envs
 from cardzoo.benchmarks.conformance import consistency
-from cardzoo.benchmarks.conformance.invariants import check_worlds
+from cardzoo.benchmarks.conformance.worlds import check_true_deal, check_worlds
 from cardzoo.envs.registry import make_variant
 
 every_variant = pytest.mark.parametrize("variant", support.VARIANTS, ids=support.variant_id)
@@ -25,6 +25,11 @@ def test_copies_and_replays_go_on_as_the_original_does(variant):
 @every_variant
 def test_sampled_worlds_play_to_the_end(variant):
     assert any(check_worlds(make_variant(*variant), seed) for seed in range(4, 9))  # Some games end at once.
+
+
+@every_variant
+def test_the_true_deal_is_among_the_sampled_worlds(variant):
+    assert check_true_deal(make_variant(*variant), seed=2) > 1
 
 
 @pytest.mark.parametrize("game", support.GAMES)
