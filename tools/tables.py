@@ -10,7 +10,6 @@ from cardzoo.envs.core.variant import options_of
 from cardzoo.envs.kit import Game, Layout
 
 PAGES = Path(__file__).parent.parent / "docs/games"
-_AS_IN_THE_PARENT = ("actions", "observation", "hidden")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -21,8 +20,10 @@ def span(start: int, size: int) -> str:
     return str(start) if size == 1 else f"{start}-{start + size - 1}"
 
 
-def layout_table(layout: Layout, offset: int = 0) -> str:
-    rows = [(f"`{part.name}`", span(offset + part.start, part.size), part.meaning) for part in layout.segments]
+def layout_table(layout: Layout, parents: Layout | None, offset: int = 0) -> str:
+    """A variant's page lists only what it adds."""
+    own = layout.segments[len(parents or ()) :]
+    rows = [(f"`{part.name}`", span(offset + part.start, part.size), part.meaning) for part in own]
     return table(("segment", "indices", "meaning"), rows)
 
 
@@ -45,27 +46,30 @@ def token_table(game: Game) -> str:
 
 def tables_of(game: Game) -> dict[str, str]:
     options = [(f"`{o.name}`", f"`{o.default!r}`", o.values, o.meaning) for o in options_of(game)]
-    size, tokens = (
-        game.observation.size,
-        f"{game.tokens.size} [tokens](../environments.md#tokens), named in `vocabulary`.",
-    )
+    size, position, move = game.observation.size, game.features.position, game.features.move
+    parent = game.parent if game.parent and game.parent.name != game.name else None  # Versions share a page.
+    after = f" It begins as in [{parent.title}]({parent.name}.md), and goes on with:" if parent else ""
     return {
         "options": table(("option", "default", "values", "meaning"), options),
         "actions": action_table(game),
-        "observation": f"{size} numbers from 0 to 1. Seats count from the viewer.\n\n{layout_table(game.observation)}",
-        "hidden": f"`env.state()` is seat 0's observation, and then:\n\n{layout_table(game.hidden, size)}",
-        "tokens": f"{tokens}\n\n{token_table(game)}",
+        "observation": f"An observation has {size} numbers from 0 to 1. Seats are counted from the viewer.{after}\n\n"
+        + layout_table(game.observation, parent and parent.observation),
+        "hidden": "`env.state()` is the observation of seat 0, followed by what is hidden:\n\n"
+        + layout_table(game.hidden, parent and parent.hidden, size),
+        "features": f"The row of a position has {position.size} numbers.{after}\n\n"
+        + layout_table(position, parent and parent.features.position)
+        + f"\n\nThe row of a legal move has {move.size} numbers.{after}\n\n"
+        + layout_table(move, parent and parent.features.move),
+        "tokens": f"There are {game.tokens.size} [tokens](../environments.md). The game's `vocabulary` names each.\n\n"
+        + token_table(game),
     }
 
 
 def filled_page(game: Game) -> str:
-    text = (PAGES / f"{game.name}.md").read_text(encoding="utf-8")
-    for name, content in tables_of(game).items():
-        if game.small and name in _AS_IN_THE_PARENT:
-            continue
-        before, _, after = re.split(f"<!-- /?{name} -->", text)
-        text = f"{before}<!-- {name} -->\n{content}\n<!-- /{name} -->{after}"
-    return text
+    tables, text = tables_of(game), (PAGES / f"{game.name}.md").read_text(encoding="utf-8")
+    return re.sub(
+        r"(?s)<!-- (\w+) -->.*?<!-- /\1 -->", lambda m: f"<!-- {m[1]} -->\n{tables[m[1]]}\n<!-- /{m[1]} -->", text
+    )
 
 
 if __name__ == "__main__":
