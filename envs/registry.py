@@ -19,7 +19,7 @@ from cardzoo.envs.util.names import unknown
 
 _BUILT_IN = ("belote", "crazy_eights", "dominoes", "pec", "three_up_three_down")
 # Found by name, but left out of the iteration of `GAMES`.
-_UNLISTED = ("small_dominoes", "tiny_dominoes", "tiny_eights")
+_UNLISTED = ("small_dominoes", "tiny_dominoes", "tiny_eights", "action_eights", "belote_melds", "partnership_dominoes")
 # Moves and cards are logged in a byte each, and the deck holds signed ones.
 _MAX_ACTIONS, _MAX_CARDS = 256, 128
 

@@ -44,6 +44,13 @@ def dominoes(s):
 
 
 @numba.njit
+def partnership_dominoes(s):
+    hands, played = s.hands, s.played
+    groups = (hands[0], hands[1], hands[2], hands[3], played[0], played[1], played[2], played[3])
+    return not (s.hands & s.lacks).any() and each_card_once(groups, s.deck[:0], 2**28 - 1)
+
+
+@numba.njit
 def last_tile_has_room(s):
     if not s.table[0]:
         return True

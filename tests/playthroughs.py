@@ -12,6 +12,7 @@ from cardzoo.envs.kit import roll
 
 FOLDER = Path(__file__).parent / "golden"
 OPTIONS = {"belote": {"target": 200}, "dominoes": {"target": 30}, "pec": {"players": 2, "mistakes": True}}
+OPTIONS |= {"belote_melds": {"target": 300}, "partnership_dominoes": {"target": 50}}
 SPELLED_OUT = (0, 25)  # The moves before which the whole encoding is listed, and not just hashed.
 
 

@@ -12,7 +12,8 @@ from cardzoo.envs.registry import all_games
 ROOT = Path(__file__).parent.parent
 GAMES = ["belote", "crazy_eights", "dominoes", "pec", "three_up_three_down"]
 SMALL_GAMES = ["tiny_dominoes", "small_dominoes", "tiny_eights"]
-ALL_GAMES = [*GAMES, *SMALL_GAMES]
+HOUSE_GAMES = ["action_eights", "belote_melds", "partnership_dominoes"]
+ALL_GAMES = [*GAMES, *SMALL_GAMES, *HOUSE_GAMES]
 EVERY_ID = [game.id for game in all_games() if game.built_in]
 
 # Every game with every player count, and every option away from its default.
@@ -37,7 +38,11 @@ VARIANTS = [
     ("three_up_three_down", {"cards": 74, "reward": "points"}),
     ("three_up_three_down", {"players": 6, "cards": 74}),
     ("three_up_three_down-v0", {}),
-    *[(game, {}) for game in SMALL_GAMES],
+    *[(game, {}) for game in (*SMALL_GAMES, *HOUSE_GAMES)],
+    ("action_eights", {"players": 2, "voluntary_draw": False, "reward": "points"}),
+    ("action_eights", {"players": 6, "hand_size": 7, "reshuffle": True, "voluntary_draw": False}),
+    ("belote_melds", {"target": 0, "reward": "points"}),
+    ("partnership_dominoes", {"target": 0, "reward": "points"}),
 ]
 
 

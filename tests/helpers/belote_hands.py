@@ -66,15 +66,16 @@ HAND_SWEPT_BY_A_TEAM = [*FIVE_TRICKS_TO_SEAT_0, "7C QS AC QD", "8C KS KC KD", "9
 HAND_SWEPT_WITH_BELOTE = [" ".join(card[:-1] + suit for suit in "HSCD") for card in DECK[:8]]
 
 
-def after_bidding(hands, trump="H", taker=0, rules="classic", **options):
+def after_bidding(hands, trump="H", taker=0, rules="classic", game="belote", **options):
     """A table at which the seats hold these eight cards each and seat 0 is to lead."""
-    dealer = 0 if rules == "classic" else 3
+    dealer = 0 if (game, rules) == ("belote", "classic") else 3
+    options |= {"rules": rules} if game == "belote" else {}
     bidders = [(dealer + places) % 4 for places in (1, 2, 3, 4)]
     hands = [list(hand) for hand in hands]
     turned = hands[taker].pop()
     stock = [turned, *(card for seat in bidders for card in hands[seat][5:])]
     first_fives = [" ".join(hand[:5]) for hand in hands]
-    table = Table("belote", hands=first_fives, stock=" ".join(stock), dealer=dealer, rules=rules, **options)
+    table = Table(game, hands=first_fives, stock=" ".join(stock), dealer=dealer, **options)
     passes = bidders.index(taker) + (0 if turned.endswith(trump) else 4)
     return table.play("pass", passes).play(f"take {trump}")
 

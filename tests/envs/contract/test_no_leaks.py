@@ -19,7 +19,7 @@ def compared(search, game, options, seeds, **keywords):
 
 @every_variant
 def test_redrawing_hidden_cards_changes_nothing_that_a_seat_has(variant):
-    bots = [agents.make(spec) for spec in BOTS]
+    bots = [agents.make(spec) for spec in BOTS[: 4 if variant[0] in support.HOUSE_GAMES else 5]]
     assert compared(search_by_redrawing, *variant, seeds=range(4), bots=bots) > 20
 
 

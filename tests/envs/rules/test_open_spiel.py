@@ -1,6 +1,7 @@
-"""OpenSpiel's Crazy Eights and block dominoes agree with ours wherever the rules are the same."""
+"""OpenSpiel's Crazy Eights and dominoes agree with ours wherever the rules are the same."""
 
 import random
+from collections import Counter
 
 import pytest
 
@@ -9,6 +10,8 @@ from cardzoo import envs
 
 pyspiel = pytest.importorskip("pyspiel")
 block_dominoes = pytest.importorskip("open_spiel.python.games.block_dominoes")
+team_dominoes = pytest.importorskip("open_spiel.python.games.team_dominoes")
+DECISIONS = pytest.mark.parametrize("decisions", [1000, pytest.param(25_000, marks=pytest.mark.slow)])
 
 
 def seat_on_turn(env):
@@ -31,6 +34,16 @@ def eights_actions(state):
     return {our_name(state.action_to_string(action)): action for action in state.legal_actions()}
 
 
+def eights_dealt_like(game, env):
+    """OpenSpiel's state with the same hands, and the stock."""
+    deal, state, players = support.dealt(env, 0), game.new_initial_state(), game.num_players()
+    state.apply_action(state.legal_actions()[deal["dealer"]])
+    for index in range(sum(map(len, deal["hands"]))):
+        card = deal["hands"][(deal["dealer"] + 1 + index) % players][index // players]
+        state.apply_action(eights_actions(state)[card])
+    return state, list(deal["stock"])
+
+
 @pytest.mark.parametrize(("players", "hand_size"), [(2, 7), (3, 5), (4, 5), (5, 5)])
 def test_crazy_eights(players, hand_size):
     """OpenSpiel lets anybody pass on an empty stock and counts scores differently, so those two are left out."""
@@ -40,14 +53,7 @@ def test_crazy_eights(players, hand_size):
     went_out = passes = 0
     for seed in range(25):
         env.reset(seed=seed, options={"deal": {"stock": [rng.choice(["2C", "10D", "QH", "AS"])]}})
-        deal = support.dealt(env, 0)
-        stock = list(deal["stock"])
-        state = game.new_initial_state()
-        state.apply_action(state.legal_actions()[deal["dealer"]])
-        for index in range(players * hand_size):
-            card = deal["hands"][(deal["dealer"] + 1 + index) % players][index // players]
-            state.apply_action(eights_actions(state)[card])
-
+        state, stock = eights_dealt_like(game, env)
         while not is_over(env):
             if state.is_chance_node():
                 state.apply_action(eights_actions(state)[stock.pop(0)])
@@ -66,13 +72,39 @@ def test_crazy_eights(players, hand_size):
     assert passes
 
 
+@DECISIONS
+@pytest.mark.parametrize(("players", "hand_size"), [(2, 7), (3, 5), (4, 5), (5, 5)])
+def test_action_eights(players, hand_size, decisions):
+    """OpenSpiel lets the starter act, and has other rules for an empty stock. So the stock's two ends are left out."""
+    settings = {"players": players, "max_draw_cards": 52, "max_turns": 10000, "use_special_cards": True}
+    game, env = (
+        pyspiel.load_game("crazy_eights", settings),
+        envs.make("action_eights", players=players, hand_size=hand_size),
+    )
+    rng, seen = random.Random(players), Counter()
+    while seen.total() < decisions:
+        env.reset(seed=seen.total(), options={"deal": {"stock": [rng.choice(["3C", "10D", "KH", "5S"])]}})
+        state, stock = eights_dealt_like(game, env)
+        while not is_over(env) and len(stock) > 9:
+            while state.is_chance_node():
+                state.apply_action(eights_actions(state)[stock.pop(0)])
+            ours, theirs = support.legal_names(env), eights_actions(state)
+            assert (state.current_player(), set(theirs)) == (seat_on_turn(env), set(ours))
+            move, debt = rng.choice(ours), env.view(0)["debt"]
+            seen[f"debt {debt}" if move == "draw" else move[0]] += 1
+            env.step(move)
+            state.apply_action(theirs[move])
+        assert state.is_terminal() == is_over(env)
+    assert {"Q", "A", "debt 2", "debt 4"} <= set(seen)
+
+
 def tile_name(tile):
     return f"{int(max(tile))}-{int(min(tile))}"
 
 
-def dominoes_actions(state):
+def dominoes_actions(state, module=block_dominoes):
     """OpenSpiel's legal actions by (tile, the number that it is laid against)."""
-    actions = {number: block_dominoes._ACTIONS[number] for number in state.legal_actions()}
+    actions = {number: module._ACTIONS[number] for number in state.legal_actions()}
     return {(tile_name(action.tile), action.edge): number for number, action in actions.items()}
 
 
@@ -121,3 +153,34 @@ def test_block_dominoes():
             assert scores == [max(gain, 0) for gain in returns]
     assert went_out
     assert blocked
+
+
+@pytest.mark.parametrize("decisions", [1000, pytest.param(100_000, marks=pytest.mark.slow)])
+def test_team_dominoes(decisions):
+    """OpenSpiel lets its first player open with any tile, skips passes, and counts pips even when somebody went out."""
+    game, env = pyspiel.load_game("python_team_dominoes"), envs.make("partnership_dominoes", target=0)
+    tiles = [tile_name(theirs) for theirs in team_dominoes._DECK]
+    rng, made, blocked = random.Random(0), 0, set()
+    while made < decisions:
+        env.reset(seed=made)
+        seats = [(seat_on_turn(env) - 1 + place) % 4 for place in range(4)]  # In OpenSpiel's order.
+        hands, state = support.dealt(env, 0)["hands"], game.new_initial_state()
+        for index in range(28):
+            state.apply_action(tiles.index(hands[seats[index % 4]][index // 4]))
+        state.apply_action(dominoes_actions(state, team_dominoes)["6-6", None])
+        while not is_over(env):
+            ours, ends = support.legal_names(env), env.view(0)["ends"]
+            move, made = rng.choice(ours), made + 1
+            if move == "pass":
+                assert state.is_terminal() or seats[state.current_player()] != seat_on_turn(env)
+            else:
+                theirs = dominoes_actions(state, team_dominoes)
+                assert seats[state.current_player()] == seat_on_turn(env)
+                assert {(tile, ends[end]) for tile, end in map(str.split, ours)} == set(theirs)
+                state.apply_action(theirs[move[:3], ends[move[-1]]])
+            env.step(move)
+        assert state.is_terminal()
+        blocked.add(all(state.hands))
+        if all(state.hands):
+            assert [env.view(0)["scores"][seat] for seat in seats] == [max(gain, 0) for gain in state.returns()]
+    assert blocked == {True, False}

@@ -108,7 +108,11 @@ UNUSUAL_OPTIONS = [
 
 
 @pytest.mark.parametrize("reward", ["win", "points"])
-@pytest.mark.parametrize("variant", [*support.VARIANTS, *UNUSUAL_OPTIONS], ids=support.variant_id)
+@pytest.mark.parametrize(
+    "variant",
+    [each for each in [*support.VARIANTS, *UNUSUAL_OPTIONS] if each[0] not in support.HOUSE_GAMES],
+    ids=support.variant_id,
+)
 def test_random_games_agree(variant, reward):
     game, options = variant
     options = {"max_steps": 800} | options | {"reward": reward}
