@@ -142,9 +142,9 @@ class IsolatedBot(RemoteBot):
 def _answer_in(reply: Any, turns: Turns, index: int) -> Answer:
     try:
         if isinstance(reply, dict):
-            return as_answer(turns, index, Noted(**reply | {"move": _move_in(reply.get("move"))}))
+            return as_answer(turns, index, Noted(_move_in(reply["move"]), reply["note"], reply["counts"]))
         move = _move_in(reply)
-    except (TypeError, msgspec.ValidationError):
+    except (KeyError, msgspec.ValidationError):
         raise _garbled(reply) from None
     return move if isinstance(move, Fault) else as_answer(turns, index, move)
 

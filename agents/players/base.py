@@ -2,7 +2,7 @@
 
 from functools import cache
 from types import ModuleType
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -24,7 +24,7 @@ NOISE_SEEDS = 10_000
 class RandomAgent(BuiltInAgent):
     """Plays each legal move with the same chance."""
 
-    compiled = "random"
+    compiled: Literal["random", "heuristic"] = "random"
 
     def policy_for(self, game: Game) -> ModuleType | None:
         return None

@@ -176,7 +176,8 @@ class Child:
 
     def _write(self, pipe: int) -> None:
         try:
-            for rest in map(memoryview, iter(self._outbox.get, None)):  # type: ignore[arg-type]
+            while (message := self._outbox.get()) is not None:
+                rest = memoryview(message)
                 while rest:
                     rest = rest[os.write(pipe, rest) :]
         except OSError:
@@ -205,12 +206,13 @@ def python_command(main: str, *arguments: str) -> list[str]:
     It has our `sys.path` less the working directory. The modules that we have imported from there are still found, so
     that what we pickle can be read.
     """
-    here, folders = Path.cwd().resolve(), [Path(entry).resolve() for entry in sys.path if isinstance(entry, str)]
-    tops = {name: getattr(module, "__spec__", None) for name, module in sys.modules.copy().items() if "." not in name}
+    here = Path.cwd().resolve()
+    path = [entry for entry in sys.path if isinstance(entry, str) and Path(entry).resolve() != here]
+    specs = {name: getattr(module, "__spec__", None) for name, module in sys.modules.copy().items() if "." not in name}
     local = [
-        name for name, spec in tops.items() if here in folders and is_users(name, spec) and folder_of(spec) == here
+        name for name, spec in specs.items() if path != sys.path and is_users(name, spec) and folder_of(spec) == here
     ]
-    start = [*main.split(":"), [str(each) for each in folders if each != here], str(here), local]
+    start = [*main.split(":"), path, str(here), local]
     return [sys.executable, "-P", "-c", f"from {__name__} import begin; begin()", json.dumps(start), *arguments]
 
 
