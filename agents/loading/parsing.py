@@ -7,6 +7,7 @@ from typing import Any
 
 from cardzoo.agents.arena.bots import Bot
 from cardzoo.agents.loading.built_in import BUILT_IN, BuiltInSpec, OnnxSpec, PolicySpec
+from cardzoo.agents.loading.chat import ChatSpec
 from cardzoo.agents.loading.programs import ProgramSpec
 from cardzoo.agents.loading.python import ClassSpec, ObjectSpec, checked_bot
 from cardzoo.agents.loading.spec import AgentSpec
@@ -14,9 +15,11 @@ from cardzoo.envs.util.files import resolve
 from cardzoo.envs.util.names import unknown
 
 # The first whose pattern fits the whole text reads it.
-_KINDS: tuple[type[AgentSpec], ...] = (ProgramSpec, BuiltInSpec, ClassSpec, PolicySpec, OnnxSpec)
+_KINDS: tuple[type[AgentSpec], ...] = (ProgramSpec, ChatSpec, BuiltInSpec, ClassSpec, PolicySpec, OnnxSpec)
 _POLICIES = {".npz": PolicySpec, ".onnx": OnnxSpec}
-_OTHER_FORMS = "Or give policy.npz, policy.onnx, my_bot.py:MyBot, package.module:MyBot or exec:COMMAND."
+_OTHER_FORMS = (
+    "Or give policy.npz, policy.onnx, my_bot.py:MyBot, package.module:MyBot, exec:COMMAND or chat:model=NAME."
+)
 LONGEST_NAME = 1000
 
 
@@ -24,7 +27,8 @@ def make(spec: str | os.PathLike[str], **parameters: Any) -> Bot:
     """The agent that a spec describes. Parameters can follow the spec's last colon, or be keywords.
 
     A spec is `random`, `heuristic`, `search`, `search-v0:rollouts=2000`, `ppo`, `path/policy.npz`, `my_bot.py:MyBot`,
-    `package.module:MyBot:depth=3` or `exec:COMMAND`. The parameters for a class of your own go to its constructor.
+    `package.module:MyBot:depth=3`, `exec:COMMAND` or `chat:model=NAME,url=URL`. The parameters for a class of your own
+    go to its constructor.
     """
     if not isinstance(spec, str | os.PathLike):
         raise ValueError(f"An agent's spec is text, such as 'heuristic', not {spec!r:.60}.")
