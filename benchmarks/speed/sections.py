@@ -17,6 +17,7 @@ RATE = "decisions/s"
 _THREADED_BATCH_SIZE = 4096
 _LARGE_BATCH_SIZE = 65_536
 _PGX_GAMES = ("leduc_holdem", "sparrow_mahjong")
+_VARIANTS = {"belote": "belote_melds", "crazy_eights": "action_eights", "dominoes": "partnership_dominoes"}
 _THREADED_CALLS = 50
 _PLAYOUTS_PER_DEAL = 2000
 _SIZES = (1, 10, 100, 1_000, 10_000, 100_000)
@@ -73,6 +74,13 @@ def loops(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
             rates = watch.race({"bare": workloads.batch(game), name: batch})
             shares = ratios(rates[name], rates["bare"])
             yield figure(f"{game}, batch with {name}", "of the bare batch", shares, at_least=target or None)
+
+
+def variants(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
+    """Each variant's batch beside that of the game that it changes, on one core"""
+    for game in filter(_VARIANTS.__contains__, games):
+        rates = watch.race({name: workloads.batch(name) for name in (game, _VARIANTS[game])})
+        yield figure(_VARIANTS[game], f"of {game}", ratios(rates[_VARIANTS[game]], rates[game]), at_least=0.7)
 
 
 def search(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
@@ -217,7 +225,7 @@ def training(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
 
 
 USUAL: dict[str, Section] = {
-    section.__name__: section for section in (interfaces, loops, search, pictures, tournaments)
+    section.__name__: section for section in (interfaces, loops, variants, search, pictures, tournaments)
 }
 WITH_PEERS: dict[str, Section] = {
     "peers": fastest_peers,

@@ -15,7 +15,7 @@ QUICK = ("--repeats", 2, "--seconds", 0.001)
 
 @pytest.mark.slow
 def test_the_command_measures_each_section():
-    names = ["interfaces", "loops", "search", "pictures", "tournaments", "peers", "pgx", "exact", "threads"]
+    names = ["interfaces", "loops", "variants", "search", "pictures", "tournaments", "peers", "pgx", "exact", "threads"]
     flags = [word for name in names for word in ("--only", name)]
     result = support.run_cardzoo("speed", "crazy_eights", "belote", *flags, *QUICK, "--json")
     assert result.returncode == 0, result.stderr
