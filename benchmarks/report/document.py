@@ -11,6 +11,7 @@ from cardzoo.benchmarks.tournaments.results import GameResults, Results
 from cardzoo.envs.rendering.pages import escape, page
 from cardzoo.envs.util.files import AnyPath, replacing, resolve
 
+STYLE = resources.files("cardzoo.benchmarks.report").joinpath("report.css").read_text(encoding="utf-8")
 _MEDIA_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf"}
 
 
@@ -35,12 +36,11 @@ def write_report(folder: AnyPath, path: AnyPath, *, results: Results | None = No
         f'<h2 id="watch">Replays</h2>{single.replays()}',
         f'<h2 id="reproduce">Reproduce</h2>{_origin(results)}',
     ]
-    style = resources.files("cardzoo.benchmarks.report").joinpath("report.css").read_text(encoding="utf-8")
     with replacing(path) as file:
-        file.write(page("Tournament report", "\n".join(parts), style))
+        file.write(page("Tournament report", "\n".join(parts), STYLE))
 
 
-def _table(kind: str, listing: tables.Listing) -> str:
+def table(kind: str, listing: tables.Listing) -> str:
     names, figures, rows = listing
 
     def cells(tag: str, values: Sequence[object]) -> str:
@@ -73,7 +73,7 @@ def _game(game: GameResults, single: SingleGames) -> str:
     parts.append(f'<div class="charts">{_charts(game)}</div>')
     for title, listing in tables.sections(game):
         caption = note(tables.CAPTIONS[title]) if title in tables.CAPTIONS else ""
-        parts.append(f"<h3>{title}</h3>{caption}{_table(title.lower().replace(' ', '-'), listing)}")
+        parts.append(f"<h3>{title}</h3>{caption}{table(title.lower().replace(' ', '-'), listing)}")
     return "".join([*parts, f"<h3>Forfeits</h3>{single.forfeits(game)}"])
 
 
@@ -106,4 +106,4 @@ def _origin(results: Results) -> str:
         for agent in results.settings["agents"]
     ]
     origin = note(f"Played with seed {results.seed} on {versions}.")
-    return command + origin + _table("entrants", tables.Listing(["entrant", "spec", "version"], [], entrants))
+    return command + origin + table("entrants", tables.Listing(["entrant", "spec", "version"], [], entrants))
