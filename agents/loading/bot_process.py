@@ -55,9 +55,7 @@ class _Process:
 
     def prepare(self, variant: Variant, is_timed: bool) -> None:
         self._variant = variant
-        warm_up(variant)
-        if is_timed:
-            _compile_look_ahead(variant)
+        compile_for(variant, looks_ahead=is_timed)
         self._say({"prepared": True})
 
     def turns(self, ended: list[str], ids: list[str], columns: Any) -> None:
@@ -96,8 +94,11 @@ class _Process:
 
 
 @cache
-def _compile_look_ahead(variant: Variant) -> None:
-    """Use once what a bot may use to look ahead, so that compiling it never costs the bot a game."""
+def compile_for(variant: Variant, *, looks_ahead: bool) -> None:
+    """Use once what a bot may use, so that compiling it never costs the bot a game."""
+    warm_up(variant)
+    if not looks_ahead:
+        return
     env = CardEnv(variant)
     env.reset(seed=0)
     world = env.turn().sample_world(0)

@@ -5,11 +5,13 @@ before and after anything slow that is not thinking, and the checksums of the fi
 """
 
 import pickle
+import pkgutil
 import socket
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import msgspec
@@ -22,11 +24,15 @@ from cardzoo.agents.loading.sources import pin
 from cardzoo.envs import Turns
 from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.core.variant import Variant
-from cardzoo.envs.util.processes import Child, python_command
+from cardzoo.envs.util.processes import Child, ProcessError, python_command
 
 # Enough to import a large framework, or to compile a game on a busy machine.
 SECONDS_TO_START = 300.0
+SECONDS_TO_START_IN_SANDBOX = 60.0  # There it compiles nothing of ours.
 BUSY = "busy"
+
+_OTHER_END = "cardzoo.agents.loading.bot_process"
+_MOST_LOADED = 2**20  # Characters in the names and checksums of its files.
 
 
 @dataclass(eq=False)
@@ -49,14 +55,16 @@ def _close_server(process: Child, courier: socket.socket) -> None:
 class IsolatedBot(RemoteBot):
     """A contestant whose `source` is pickled, and only ever run in the child."""
 
-    def __init__(self, source: BotSource, name: str, supervision: Supervision) -> None:
-        super().__init__(name, supervision)
+    def __init__(self, source: BotSource, name: str, supervision: Supervision, readable: Sequence[Path]) -> None:
+        super().__init__(name, supervision, readable)
         self._source, self._batched, self._is_original = source, False, True
         self._servers: list[_Server] = []  # One at most. Its copies share the list.
 
     def _start(self, variant: Variant | None) -> Child:
+        if self._supervision.sandbox and variant:  # It cannot write to the compile cache.
+            pkgutil.resolve_name(f"{_OTHER_END}:compile_for")(variant, looks_ahead=True)
         if not self._servers:
-            process, courier = self._load()
+            process, courier = self._load(variant)
             if courier is None:
                 return process
             self._servers.append(_Server(process, courier))
@@ -70,12 +78,13 @@ class IsolatedBot(RemoteBot):
             self._servers.pop().close()
             raise
 
-    def _load(self) -> tuple[Child, socket.socket | None]:
+    def _load(self, variant: Variant | None) -> tuple[Child, socket.socket | None]:
         """A new Python that has loaded the bot's code, and the courier to it if it can be forked."""
-        ours, theirs = socket.socketpair() if forks.HAS_FORKS else (None, None)
+        # Code that has run before a fork could leave memory that all the forks share.
+        ours, theirs = socket.socketpair() if forks.HAS_FORKS and not self._supervision.sandbox else (None, None)
         passed = [theirs.fileno()] if theirs else []
-        command = python_command("cardzoo.agents.loading.bot_process:main", *map(str, passed))
-        process, can_fork = Child(command, self._relay.write, self._supervision.stop, pass_fds=passed), False
+        command = python_command(f"{_OTHER_END}:main", *map(str, passed))
+        process, can_fork = self._spawn(command, variant, pass_fds=passed), False
         try:
             process.send(pickle.dumps(self._source))
             can_fork = self._await_report(process, "can_fork")
@@ -96,17 +105,19 @@ class IsolatedBot(RemoteBot):
         self._await_report(process, "prepared")
 
     def _read(self, process: Child) -> Any:
-        while True:
-            match reply := read_json(process):
-                case {"loaded": dict(files)}:
-                    pin(self.loaded, files, self.name)
-                case {"error": str(reason)}:
-                    raise StopRun(reason)
-                case _:
-                    return reply
+        reply = read_json(process)
+        if isinstance(reply, dict) and isinstance(reply.get("loaded"), dict):
+            files = {name: str(checksum) for name, checksum in reply["loaded"].items()}
+            if len(str(files | self.loaded)) > _MOST_LOADED:
+                raise _garbled(reply)
+            pin(self.loaded, files, self.name)
+            reply = read_json(process)
+        if isinstance(reply, dict) and "error" in reply:
+            raise (ProcessError if self._supervision.sandbox else StopRun)(str(reply["error"])[:LONGEST_DETAIL])
+        return reply
 
     def _await_report(self, process: Child, key: str) -> bool:
-        process.allow(SECONDS_TO_START)
+        process.allow(SECONDS_TO_START_IN_SANDBOX if self._supervision.sandbox else SECONDS_TO_START)
         if not isinstance(reply := self._read(process), dict) or key not in reply:
             raise _garbled(reply)
         return bool(reply[key])
@@ -116,10 +127,15 @@ class IsolatedBot(RemoteBot):
         process.send(pickle.dumps(("turns", self._take_ended(), ids, decisions_of(turns).columns)))
         for index in range(len(turns)):
             process.allow(self._supervision.move_timeout)
-            if (reply := self._read(process)) == BUSY:  # It is creating the bot again after an exception.
+            reply = self._read(process)
+            if is_off_the_clock := reply == BUSY:  # It is creating the bot again after an exception.
                 self._batched = self._await_report(process, "batched")
                 reply = self._read(process)
-            yield None if reply is None and len(turns) > 1 else _answer_in(reply, turns, index)
+            answer = None if reply is None and len(turns) > 1 else _answer_in(reply, turns, index)
+            if is_off_the_clock and isinstance(answer, int | Noted):
+                raise _garbled(reply)
+            # The notes of a bot that is not trusted could fill our memory.
+            yield answer.move if self._supervision.sandbox and isinstance(answer, Noted) else answer
 
     def _blame(self, fault: Fault, unanswered: int) -> list[Answer]:
         return blame_batch(fault, unanswered) if self._batched else super()._blame(fault, unanswered)

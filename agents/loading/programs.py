@@ -51,7 +51,17 @@ class ProgramSpec(AgentSpec):
         return ExternalBot(self.command, **keywords)
 
     def contestant(self, name: str, **supervision: Any) -> "Program":
-        return Program(self, name, Supervision(**supervision))
+        rules = Supervision(**supervision)
+        return Program(self, name, rules, self._readable(rules))
+
+    @property
+    def main_file(self) -> Path | None:
+        """The first script that it names or, without one, the program if that is given by its path."""
+        program, *words = split_command(self.command)
+        files = [word for word in words if word.lower().endswith(_SCRIPTS)] + [program] * (
+            Path(program).name != program
+        )
+        return Path(files[0]) if files else None
 
     @property
     def has_memory(self) -> bool:
@@ -88,13 +98,13 @@ class ProgramSpec(AgentSpec):
 class Program(RemoteBot):
     """A program as a contestant. It ends at `close()`, or when this object or this process does."""
 
-    def __init__(self, spec: ProgramSpec, name: str, supervision: Supervision) -> None:
-        super().__init__(name, supervision)
+    def __init__(self, spec: ProgramSpec, name: str, supervision: Supervision, readable: Sequence[Path]) -> None:
+        super().__init__(name, supervision, readable)
         self._spec, self._arguments, self._wants_observation = spec, split_command(spec.command), False
 
     def _start(self, variant: Variant | None) -> Child:
         pin(self.loaded, self._spec.loaded(), self.name)
-        return Child(self._arguments, self._relay.write, self._supervision.stop)
+        return self._spawn(self._arguments)
 
     def _greet(self, process: Child) -> None:
         process.allow(max(SECONDS_TO_START, self._supervision.move_timeout or 0))

@@ -100,11 +100,16 @@ class ClassSpec(AgentSpec):
         return keywords
 
     def files(self) -> Files:
-        code = python_files(self.source)
-        named = {
+        return self.named_files() | (files_around(self.folder) if python_files(self.source) else {})
+
+    def named_files(self) -> Files:
+        return python_files(self.source) | {
             f"{_NAMED}/{key}/{Path(value).name}": Path(value) for key, value in self.keywords.items() if _is_file(value)
         }
-        return code | (files_around(self.folder) if code else {}) | named
+
+    @property
+    def main_file(self) -> Path | None:
+        return next(iter(python_files(self.source).values()), None)
 
     def checksum(self) -> str | None:
         return source_checksum(self.source)

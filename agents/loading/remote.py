@@ -7,14 +7,18 @@ import sys
 import threading
 import weakref
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 from cardzoo.agents.arena.answers import Answer, Cause, Contestant, Fault, naming
+from cardzoo.agents.loading import sandbox
+from cardzoo.agents.loading.sources import python_files
 from cardzoo.envs import Turns
 from cardzoo.envs.core.turns import decisions_of
 from cardzoo.envs.core.variant import Variant
+from cardzoo.envs.registry import source_of
 from cardzoo.envs.util.processes import Child, LongLineError, NoAnswerError, ProcessError
 from cardzoo.envs.util.text import printable
 
@@ -37,6 +41,9 @@ class Supervision:
     move_timeout: float | None = None
     stop: threading.Event | None = None  # Once it is set, waiting for the bot raises `CancelledError`.
     quiet: bool = False  # What it prints is not shown.
+    sandbox: bool = False  # It implies `isolate`.
+    private: Sequence[Path] = ()  # What a sandbox must hide: the run's folder, and every entrant's `main_file`.
+    folder: Path | None = None  # The bot's working directory, if not ours. In a sandbox, it is all that it may read.
 
 
 class Relay:
@@ -80,8 +87,9 @@ class Session:
 class RemoteBot(Contestant):
     """A contestant in a process of its own, which is killed when it fails and started again when next needed."""
 
-    def __init__(self, name: str, supervision: Supervision) -> None:
-        self.name, self._supervision = name, supervision
+    def __init__(self, name: str, supervision: Supervision, readable: Sequence[Path]) -> None:
+        self.name, self._supervision, self._readable = name, supervision, readable
+        self._asks_singly = False
         self._relay = Relay(name, 0 if supervision.quiet else MOST_RELAYED)
         self.memory_key = f"session {secrets.token_hex(8)}"
         self.loaded: dict[str, str] = {}
@@ -109,8 +117,22 @@ class RemoteBot(Contestant):
     def _blame(self, fault: Fault, unanswered: int) -> list[Answer]:
         return [fault] + [None] * (unanswered - 1)
 
+    def _spawn(self, command: Sequence[str], variant: Variant | None = None, **popen: Any) -> Child:
+        """In a sandbox, it can also read the files of the variant's game."""
+        rules = self._supervision
+        if not rules.sandbox:
+            return Child(command, self._relay.write, rules.stop, cwd=rules.folder, **popen)
+        if obstacle := sandbox.obstacle():
+            raise OSError(obstacle)
+        readable = [*self._readable, *(python_files(source_of(variant.game)).values() if variant else ())]
+        return sandbox.start(
+            command, readable, rules.private, rules.folder or Path.cwd(), self._relay.write, rules.stop
+        )
+
     @naming
     def prepare(self, variant: Variant | None) -> None:
+        if self._supervision.sandbox and variant and variant is not self._variant and not variant.game.built_in:
+            self._end_process(patiently=True)  # It cannot see this game's files.
         try:
             if self._process is None:
                 self._process: Child | None = self._start(variant)
@@ -128,11 +150,20 @@ class RemoteBot(Contestant):
 
     @naming
     def answer(self, turns: Turns) -> list[Answer]:
+        if not self._supervision.sandbox:
+            return self._answer(turns)
+        # A bot that may cheat gets no game played again, or it would fail whenever it was losing. Its games go on.
+        answers: list[Answer] = [None] * len(turns) if self._asks_singly else self._answer(turns)
+        self._asks_singly |= None in answers
+        return [self._answer(turns[[index]])[0] if each is None else each for index, each in enumerate(answers)]
+
+    def _answer(self, turns: Turns) -> list[Answer]:
         due = decisions_of(turns)
         self.prepare(due.variant)
         assert self._process is not None
         for memory in due.memories:
-            if memory.get(self.memory_key) is None:
+            session = memory.get(self.memory_key)
+            if session is None or (self._supervision.sandbox and session.ended is not self._ended):
                 memory[self.memory_key] = Session(self._ended)
         sessions = [memory[self.memory_key] for memory in due.memories]
         if any(session.ended is not self._ended for session in sessions):

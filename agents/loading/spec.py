@@ -15,6 +15,7 @@ from cardzoo.agents.arena.bots import Bot
 from cardzoo.agents.arena.guarded import GuardedBot
 from cardzoo.agents.loading.isolated import IsolatedBot
 from cardzoo.agents.loading.remote import Supervision
+from cardzoo.agents.loading.sandbox import readable_files
 from cardzoo.agents.loading.sources import Files, check_unchanged, digest
 from cardzoo.envs.util.key_value import read_settings
 
@@ -89,6 +90,14 @@ class AgentSpec(ABC):
         """What a machine without our disk needs."""
         return {}
 
+    def named_files(self) -> Files:
+        """Those of its `files` that it is known to need."""
+        return self.files()
+
+    @property
+    def main_file(self) -> Path | None:
+        return next(iter(self.named_files().values()), None)
+
     def checksum(self) -> str | None:
         return digest(self.files().values())
 
@@ -114,9 +123,16 @@ class AgentSpec(ABC):
     def contestant(self, name: str, **supervision: Any) -> Contestant:
         """The bot, guarded so that its failures are forfeits. The keywords are the fields of `Supervision`."""
         rules = Supervision(**supervision)
-        if rules.isolate and self.runs_code:
-            return IsolatedBot(self.fresh().portable(), name, rules)
-        return GuardedBot(self.fresh(), name)
+        if not self.runs_code or not (rules.isolate or rules.sandbox):
+            return GuardedBot(self.fresh(), name)
+        if rules.sandbox and self.text is None:
+            raise ValueError(f"The bot {name} is an object of this process. For a sandbox, give its spec: bot.py:Bot.")
+        return IsolatedBot(self.fresh().portable(), name, rules, self._readable(rules))
+
+    def _readable(self, rules: Supervision) -> list[Path]:
+        if rules.folder or not rules.sandbox:
+            return [rules.folder] if rules.folder else []
+        return readable_files(self.main_file, map(Path.absolute, self.named_files().values()), rules.private)
 
 
 def read_keywords(text: str | None) -> Mapping[str, Any]:

@@ -79,7 +79,8 @@ class Child:
         self.pid: int = self._process.pid
         self._changed, self._closing = threading.Condition(), threading.Lock()
         self._received, self._last_words, self._wanted = bytearray(), b"", 0
-        self._is_cut_off = self._is_closed = False
+        self._is_cut_off, self._reason = False, ""
+        self.closed = threading.Event()
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._serve(self._write, self._process.stdin)
         self._serve(self._read, self._process.stdout)
@@ -107,11 +108,12 @@ class Child:
 
         return self._take(LONGEST_LINE, length)
 
-    def close(self, *, patiently: bool = False) -> None:
-        """Kill it. With `patiently`, its input is closed first, and it gets a moment to leave by itself."""
+    def close(self, *, patiently: bool = False, reason: str = "") -> None:
+        """Kill it, or `patiently` end its input and first give it a moment to leave. Reads give the `reason`."""
         with self._closing:
-            if self._is_closed:
+            if self.closed.is_set():
                 return
+            self._reason = reason
             self._outbox.put(None)
             try:
                 self._status(_SECONDS_TO_LEAVE * patiently)
@@ -119,7 +121,7 @@ class Child:
                 self._group.kill()
                 self._process.kill()  # In case it has left the group.
                 self._process.wait()
-                self._is_closed = True
+                self.closed.set()
                 self._cut_off()
             if self._relay and self._relay is not threading.current_thread():
                 self._relay.join(_SECONDS_TO_LEAVE)
@@ -152,7 +154,9 @@ class Child:
     def _ending(self) -> ProcessError:
         status = self._status(_SECONDS_TO_LEAVE)
         self.close()
-        if status is None:
+        if self._reason:
+            how = self._reason
+        elif status is None:
             how = "It closed its standard input or output."
         elif status < 0:
             how = f"It was ended by signal {-status} ({signal.strsignal(-status)})."
@@ -185,12 +189,12 @@ class Child:
 
     def _read(self, pipe: int) -> None:
         try:
-            while not self._is_closed and (data := os.read(pipe, _READ_SIZE)):
+            while not self.closed.is_set() and (data := os.read(pipe, _READ_SIZE)):
                 with self._changed:
                     self._received += data
                     self._changed.notify_all()
                     # A flood stays in the pipe, and out of our memory.
-                    self._changed.wait_for(lambda: len(self._received) <= self._wanted or self._is_closed)
+                    self._changed.wait_for(lambda: len(self._received) <= self._wanted or self.closed.is_set())
         finally:
             self._cut_off()
 
