@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardzoo.agents.arena import compiled_play
+from cardzoo.agents.arena.bots import Bot
 from cardzoo.agents.arena.loop import Arena
 from cardzoo.agents.loading import parse
-from cardzoo.agents.players.base import Bot, HeuristicAgent, RandomAgent
+from cardzoo.agents.players.base import HeuristicAgent, RandomAgent
 from cardzoo.envs.core.engine import Engine, engine_of
 from cardzoo.envs.core.seeds import derive_key, resolve_seed
 

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -28,8 +29,11 @@ _SCRIPTS = (".py", ".js", ".mjs", ".ts", ".rb", ".lua", ".pl", ".php", ".jl", ".
 
 def split_command(command: str) -> list[str]:
     """The command's arguments. Quotes and a leading ~ work as in a shell, and nothing else does."""
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    words.escape = "" if sys.platform == "win32" else "\\"  # There a backslash parts folders.
     try:
-        arguments = shlex.split(command)
+        arguments = list(words)
     except ValueError as error:
         raise ValueError(f"Cannot split the command {command!r:.100} into arguments: {error}.") from None
     if not arguments:
@@ -73,7 +77,9 @@ class ProgramSpec(AgentSpec):
         for index, word in enumerate(split_command(self.command)):
             path = Path(word)
             try:
-                if path.is_file() and (index or ("/" in word and not path.is_absolute() and not path.is_symlink())):
+                if path.is_file() and (
+                    index or (path.name != word and not path.is_absolute() and not path.is_symlink())
+                ):
                     files[f"{index}/{path.name}"] = path
             except OSError:  # Such as a whole script, which is too long for a file's name.
                 continue

@@ -15,17 +15,20 @@ from cardzoo.envs.util.files import resolve
 from cardzoo.envs.util.import_scopes import ImportScope, ScopeLoader, open_scopes
 from cardzoo.envs.util.module_files import checksum_of, folder_of, is_users, top_of
 
+_NO_FOLDER = Path(sys.prefix, "(installed)")
+
 _file_locks: dict[str, threading.RLock] = {}
 
 
 def home_of(source: str) -> Path:
-    """The folder of a file, or of a user's package. For an installed one it is the working directory."""
+    """The folder of a file, or of a user's package. An installed package has no neighbours, and so no folder."""
     if source.endswith(".py"):
         return Path(source).parent
     top, spec = top_of(source), None
     with suppress(ValueError):  # As for `__main__`.
         spec = PathFinder.find_spec(top, [*sys.path, str(Path.cwd())]) or importlib.util.find_spec(top)
-    return (is_users(top, spec) and folder_of(spec)) or Path.cwd()
+    is_notebook = top == "__main__" and "" in sys.path
+    return (is_users(top, spec) and folder_of(spec)) or (Path.cwd() if is_notebook else _NO_FOLDER)
 
 
 def lasting_scope(source: str, folder: Path) -> ImportScope:

@@ -122,6 +122,17 @@ def test_a_neighbour_comes_before_an_installed_package_but_not_before_python(tmp
     assert play(spec, "random", isolate=isolate) == play(Picks(-1), "random")
 
 
+def test_an_installed_bot_imports_nothing_from_the_working_directory(tmp_path, monkeypatch):
+    write_bot(tmp_path / "site-packages", -1, BESIDE)
+    (tmp_path / "site-packages/bot.py").rename(tmp_path / "site-packages/util_user.py")
+    for name in ("util", "util_user"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [str(tmp_path / "site-packages"), *filter(None, sys.path)])
+    assert agents.make("util_user:Bot").act(TURN) == 12
+    del sys.modules["util_user"]
+
+
 def test_after_a_crash_a_bot_plays_on_with_the_code_that_it_began_with(tmp_path):
     (game,) = play(write_bot(tmp_path, 0, ("util.py", CRASHES_ONCE.format(crash="1 / 0"))), "random")
     assert [lost["count"] for lost in game["forfeits"]] == [1]
