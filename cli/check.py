@@ -19,13 +19,13 @@ def check(
     game: shared.GameArgument,
     players: shared.Players = None,
     options: shared.Options = None,
-    seed: int = typer.Option(0, "--seed", help="Another seed checks other games."),
+    seed: int = typer.Option(0, "--seed", help="Decides which random games are played."),
     as_json: shared.Json = False,
 ) -> None:
-    """Look for leaks and other faults in a game of your own. Exits with 1 if there is one."""
+    """Look for leaks and other faults in a game of your own. The exit status is 1 if one is found."""
     spec = find_game(shared.game_name(game))
     variants = variants_to_check(spec, shared.game_options(players, options))
-    shared.progress.print(f"Checking {len(variants)} variants of {spec.id}. The first run compiles it.")
+    shared.progress.print(f"Checking {spec.id} with {len(variants)} sets of options. The first run compiles the game.")
     checks: list[dict[str, Any]] = []
     for _, results in itertools.groupby(run_suite(variants, resolve_seed(seed)), lambda result: result.check):
         checks.append(_summary(list(results)))
@@ -35,9 +35,7 @@ def check(
     if as_json:
         shared.print_json({"game": spec.id, "seed": seed, "passed": passed, "checks": checks})
     elif passed:
-        shared.results.print(
-            f"No fault found in {spec.id}. Whether its rules are the right ones is for your own tests."
-        )
+        shared.results.print(f"No fault found in {spec.id}. Only your own tests can show that its rules are right.")
     if not passed:
         raise typer.Exit(FAULT_FOUND)
 

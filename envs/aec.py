@@ -37,7 +37,14 @@ _empty, _FLOAT, _BYTE = np.empty, np.dtype(np.float32), np.dtype(np.int8)  # Loo
 
 
 class CardEnv(AECEnv[str, dict[str, Any], Any]):
-    """Made by `envs.make`. Wherever a method takes a player, its name or its seat number will do."""
+    """One game as a PettingZoo AEC environment, made by `envs.make`.
+
+    A method that takes a player accepts its name or its seat number. As in PettingZoo, `possible_agents` has all the
+    players' names, `agents` those that are still in the game, and `agent_selection` the one to act. `rewards`,
+    `terminations`, `truncations` and `infos` are dicts by name, and `metadata` has the game's id as its "name".
+    `action_names` names each action by its number, and `sides` gives each seat's side, which partners share.
+    `on_illegal` and `render_mode` are as given to `envs.make`.
+    """
 
     __slots__ = (  # They make `clone` much quicker. What users set beside them goes to `__dict__`.
         *("metadata", "possible_agents", "action_names", "sides", "on_illegal", "render_mode"),
@@ -72,6 +79,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         self._renderer: Any = None
 
     def observation_space(self, agent: str) -> spaces.Space[dict[str, Any]]:
+        """A Dict space with the `observation`, whose numbers lie from 0 to 1, and the `action_mask`."""
         key = f"observation {self._seat(agent)}"
         if key not in self._spaces:
             parts: dict[str, spaces.Space[Any]] = {
@@ -82,6 +90,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         return self._spaces[key]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """A Discrete space with all the game's actions."""
         key = f"action {self._seat(agent)}"
         if key not in self._spaces:
             self._spaces[key] = spaces.Discrete(self._action_count)
@@ -89,6 +98,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
 
     @property
     def state_space(self) -> spaces.Box:
+        """The space of `state()`."""
         if "state" not in self._spaces:
             size = self._observation_size + self._variant.game.hidden.size
             self._spaces["state"] = spaces.Box(0, 1, (size,), np.float32)
@@ -141,7 +151,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         return rewards.tolist()
 
     def step(self, action: Any) -> None:
-        """Play an action, by number or by name, for the selected agent. Once the game is over, that is None."""
+        """Play an action, by number or by name, for the selected agent. Once the game is over, pass None."""
         engine = self._engine
         if not self._playing or engine is None:
             self._retire(action)
@@ -191,6 +201,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
             self.agent_selection = self.agents[0]
 
     def observe(self, agent: str | int) -> dict[str, Any]:
+        """The player's `observation` and `action_mask`, as new arrays. The mask is all zeros unless it is to move."""
         engine = self._engine or self._started  # Here and below, the `or` spares a call.
         seat = self._seats[agent] if agent is self.agent_selection else self._seat(agent)
         observation, mask = _empty(self._observation_size, _FLOAT), _empty(self._action_count, _BYTE)
@@ -202,6 +213,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """The selected agent's observation, its reward since its last move, `terminated`, `truncated` and its info."""
         engine = self._engine
         if engine is None or not self.agents:
             raise self._nobody_here()
@@ -223,6 +235,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:  # type: ignore[override]
+        """Yield the agent to act, until all have left the game. After the end, each must step once with None."""
         if self._engine is None:
             raise self._nobody_here()
         for _ in range(min(max_iter, sys.maxsize)):
@@ -235,7 +248,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         return self._started.whole_positions()[0]
 
     def view(self, player: str | int) -> dict[str, Any]:
-        """What the player knows, as JSON-ready data. Seats in it are absolute."""
+        """What the player knows, as data that JSON can store. Seat numbers in it are not relative to the player."""
         return self._variant.view(self._started.states[0], self._seat(player))
 
     def history(self, player: str | int) -> tuple[Move, ...]:
@@ -243,7 +256,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         return self._started.history(0, self._seat(player))
 
     def information_state(self, player: str | int) -> tuple[int, ...]:
-        """A key for all that the player has seen, from the first deal on."""
+        """A hashable key for all that the player has seen since the first deal."""
         engine, seat = self._started, self._seat(player)
         seen = engine.seat_logs(engine.rows, np.array([seat]))
         return information_state(seat, seen.roots.item(), seen.logs)
@@ -255,7 +268,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         return list_legal_one(ledger)
 
     def turn(self) -> Turn:
-        """All that the bot to move may know."""
+        """The decision that is due, with all that the player to move may know. Pass it to a bot's `act`."""
         engine = self._engine or self._started
         if not self._playing:
             raise RuntimeError("The game is over, so it is nobody's turn. Step with None, or call reset().")
@@ -307,12 +320,13 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
             setattr(self, name, value)
         self._loops = _hot_loops(self._variant.game)
 
-    viewer: str | int | None = None  # Whose eyes `render` sees through, unless it is given a viewer.
+    viewer: str | int | None = None
+    """The player whose view `render` shows, unless it is given another."""
 
     def render(self, viewer: str | int | None = None) -> Any:
         """The table as text, as an array of pixels or in a window, according to `render_mode`.
 
-        A viewer is a player, or "all" for every hand open. Without one here or in `self.viewer`, the player to move.
+        `viewer` is a player, or "all" to show every hand. It defaults to `self.viewer`, or else the player to move.
         """
         from cardzoo.envs.rendering.modes import Renderer  # Most games are never watched.
 
@@ -327,6 +341,7 @@ class CardEnv(AECEnv[str, dict[str, Any], Any]):
         return self._renderer.render(self._started, mode, viewer, self.metadata["render_fps"])
 
     def close(self) -> None:
+        """Close the window, if `render` has opened one."""
         if self._renderer is not None:
             self._renderer.close()
 

@@ -1,4 +1,4 @@
-"""What a game is written with. docs/adding-a-game.md is the guide."""
+"""What a game or a variant is written with. docs/adding-a-game.md is the guide."""
 
 from cardzoo.envs.kit.chance import deal_hidden, roll, shuffle, shuffle_deck
 from cardzoo.envs.kit.features import put, put_steps
