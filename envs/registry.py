@@ -54,6 +54,7 @@ class _Games(Mapping[str, Game]):
 
 _games = _Games()
 GAMES: Mapping[str, Game] = _games
+"""The games, by name or by id. A name means the newest version. Iteration leaves out our small games and variants."""
 for _name in (*_BUILT_IN, *_UNLISTED):
     _games.add(_name, 0, f"cardzoo.envs.games.{_name}")
 _games.add("three_up_three_down", 1, "cardzoo.envs.games.three_up_three_down_v1")

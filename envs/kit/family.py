@@ -1,5 +1,6 @@
 """What a game takes from its relatives: a variant's code from its parent, and the agents that were made for them."""
 
+import functools
 import importlib
 import importlib.util
 import itertools
@@ -9,6 +10,8 @@ from types import ModuleType
 from typing import Any
 
 from cardzoo.envs.kit.spec import Game
+
+_OF_A_MOVE = ("tell", "explain_scores", "move_control")  # Their first argument is a move, or its name.
 
 
 def lineage(game: Game) -> list[Game]:
@@ -45,10 +48,20 @@ def submodule(game: Game, name: str) -> ModuleType | None:
     return importlib.import_module(f"{game.module}.{name}") if is_there else None
 
 
-def scene_part(game: Game, name: str) -> Callable[..., Any] | None:
-    """The nearest function of that name in the lineage: in a package's scene.py, or else in the game's module."""
-    modules = (submodule(each, "scene") or each.rules for each in lineage(game))
-    return next((getattr(module, name) for module in modules if hasattr(module, name)), None)
+def scene_part(game: Game, name: str, stand_in: Callable[..., Any] | None = None) -> Callable[..., Any] | None:
+    """The nearest function of that name in the lineage: in a package's scene.py, or else in the game's module.
+
+    A function that describes a move leaves the actions that were added after its own game to `stand_in`.
+    """
+    for owner in lineage(game):
+        if own := getattr(submodule(owner, "scene") or owner.rules, name, None):
+            is_partial = stand_in and name in _OF_A_MOVE and owner.actions != game.actions
+            return functools.partial(_by_action, owner, own, stand_in) if is_partial else own
+    return None
+
+
+def _by_action(owner: Game, own: Any, stand_in: Any, move: Any, *arguments: Any) -> Any:
+    return (own if getattr(move, "action", move) in owner.actions else stand_in)(move, *arguments)
 
 
 def notes_in(game: Game, view: Mapping[str, Any]) -> list[str]:

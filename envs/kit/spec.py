@@ -18,9 +18,12 @@ MOST_STAGED = 2**14  # The largest observation that a driver puts on its stack.
 REQUIRED_PARTS = ("setup", "reset", "legal", "apply", "observe", "reveal", "shown", "resample", "view")
 _INHERITED_PARTS = (*REQUIRED_PARTS, "shown_at_deal", "write_features", "write_hidden_features")
 _PYTHON_PARTS = ("setup", "view")
+_SHIPPED_LAYOUTS: set[int] = set()  # Their ids. A segment that a variant added to one would change the parent too.
 
 
 class Segment(NamedTuple):
+    """A part of a `Layout`: its `name`, the index at which it starts (`start`), its `size`, and its `meaning`."""
+
     name: str
     start: int
     size: int
@@ -39,8 +42,8 @@ class Layout(Mapping[str, slice]):
 
     def add(self, name: str, size: int, meaning: str) -> int:
         """Append a segment and return where it starts."""
-        if name in list(self):
-            raise ValueError(f"The layout already has a segment {name!r}. Give the new one another name.")
+        if id(self) in _SHIPPED_LAYOUTS:
+            raise ValueError("This layout is one of our games'. Add to a copy of it: Layout(parent).")
         self.segments.append(Segment(name, self.size, size, meaning))
         self.size += size
         return self.size - size
@@ -133,6 +136,10 @@ class Game:
         """
         if "state" in changes:
             raise ValueError("A variant keeps its parent's state. Add to it with fields={'name': np.int64}.")
+        if tuple(changes.get("actions", self.actions))[: len(self.actions)] != self.actions:
+            raise ValueError(
+                f"A variant's actions must begin with all of {self.id}'s, whose kernels use their numbers."
+            )
         title = self.title if name == self.name else name.replace("_", " ").capitalize()
         changes = {"title": title, "version": 0, "small": False, **changes}
         state = extended_record(self.state, fields) if fields else self.state
@@ -147,6 +154,9 @@ class Game:
             move = Layout()
             move.add("action", len(self.actions), "A flag for each action, of which the move's own is set.")
             object.__setattr__(self, "features", FeatureLayout(self.observation, move, declared=False))
+        if self.built_in:
+            layouts = self.observation, self.hidden, self.features.position, self.features.move, self.features.hidden
+            _SHIPPED_LAYOUTS.update(map(id, layouts))
 
     @property
     def id(self) -> str:
