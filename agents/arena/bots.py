@@ -39,6 +39,10 @@ class BuiltInAgent(ABC):
     def check_game(self, game: Game) -> None:  # noqa: B027 (most agents play any game)
         """Raise a ValueError if the agent cannot play the game."""
 
+    def made_for(self, game: Game) -> str:
+        """The id of the game that the agent was written or trained for, which may be a relative of this one."""
+        return game.id
+
     def estimated_over(self, game: Game) -> int | None:
         """How many seeds `probabilities` counts frequencies over, or None where they are exact."""
         return None

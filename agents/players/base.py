@@ -14,6 +14,7 @@ from cardzoo.envs.core.faults import check_moves
 from cardzoo.envs.core.seeds import split_all
 from cardzoo.envs.core.turns import Decisions, decisions_of, world_of
 from cardzoo.envs.kit import Game, Words
+from cardzoo.envs.kit.family import lineage
 from cardzoo.envs.kit.jit import without_dispatch
 
 __all__ = ["Bot", "BuiltInAgent", "HeuristicAgent", "RandomAgent", "fixed_keys"]
@@ -56,6 +57,9 @@ class HeuristicAgent(RandomAgent):
 
     def policy_for(self, game: Game) -> ModuleType | None:
         return compiled_play.heuristic_of(game)
+
+    def made_for(self, game: Game) -> str:
+        return [each.id for each in lineage(game) if compiled_play.heuristic_of(each) is self.policy_for(game)][-1]
 
     def estimated_over(self, game: Game) -> int | None:
         policy = self.policy_for(game)
