@@ -134,12 +134,6 @@ def naming(method: Method) -> Method:
     return cast(Method, named)
 
 
-def pin(known: dict[str, str], loaded: Mapping[str, str], name: str) -> None:
-    for file, checksum in dict(loaded).items():
-        if known.setdefault(file, checksum) != checksum:
-            raise StopRun(f"The bot {name} has changed since the run began: {file} differs.")
-
-
 def as_answer(turns: Turns, index: int, offered: Any) -> Answer:
     """The number of what a bot offered as its move, or the fault if that is no action at all."""
     if isinstance(offered, Noted):
