@@ -155,7 +155,7 @@ def _target(position: Position) -> int:
 def game_part(game: Game, name: str) -> Callable[..., Any]:
     """One of the functions of generic.py: the game's own, from its package's scene.py or its module, or that one."""
     stand_in = getattr(generic, name)
-    own = scene_part(game, name)  # A variant keeps its parent's.
+    own = scene_part(game, name, stand_in)  # A variant keeps its parent's.
     if own is None:
         return functools.partial(stand_in, game) if name in ("scene", "cover_cards") else stand_in
     return functools.partial(_with_notes, game, own) if name == "scene" else own
