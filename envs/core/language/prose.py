@@ -64,8 +64,11 @@ def turn_text(variant: Variant, view: View, history: Sequence[Move], legal: Sequ
 def listed_moves(variant: Variant, view: View, legal: Sequence[int]) -> dict[int, str]:
     """Each legal move as a prompt lists it: its name, and what it does where the name does not say."""
     words, names, lines = words_of(variant.game), _seat_names(variant, view["seat"]), {}
+    # A parent's words know nothing of the actions that a variant adds.
+    known = next((len(each.actions) for each in lineage(variant.game) if each.built_in), 0)
     for action in legal:
-        meaning = words.meaning(move := variant.game.actions[action], view, names)
+        move = variant.game.actions[action]
+        meaning = words.meaning(move, view, names) if action < known else ""
         lines[action] = f"{move} ({meaning})" if meaning else move
     return lines
 
