@@ -57,6 +57,8 @@ def parse_reply(reply: object, game: Game, legal: Mapping[int, str]) -> int:
     if len(candidates := chosen | rivals) > 1:
         names = " or ".join(game.actions[action] for action in sorted(candidates))
         raise refusal(f"Your reply leaves open which move you make: {names}.")
+    if choices and not chosen:  # Small models copy the word NAME from the prompt.
+        raise refusal(f'"{choices[0].words:.60}" is not the name of a move.')
     if not chosen:
         raise refusal("Your reply does not choose a legal move.")
     return chosen.pop()
@@ -81,14 +83,14 @@ def _choices(text: str, game: Game, legal: Mapping[int, str]) -> tuple[list[_Cho
             choices, is_labelled = [], False
         if label := _LABEL.fullmatch(sentence):  # It outranks the talk before it, even if it names no move.
             choice = _read(label[1], game, legal)
-            choices = [*choices * is_labelled, choice] if choice.actions else []
-            is_labelled, end = bool(choices), number
+            choices = [*choices, choice] if is_labelled and choice.actions else [choice]
+            is_labelled, end = bool(choice.actions), number
         elif (said := _DECLARATION.fullmatch(sentence)) and (choice := _read(said[1], game, legal)).actions:
             choices.append(choice)
             end = number
     if not choices or (not is_labelled and end < len(sentences)):  # "I play KH." may begin a line of thought.
         return [], text
-    return choices, "\n".join(sentences[end:])
+    return choices, "\n".join(sentences[end:]) if choices[-1].actions else text
 
 
 def _read(words: str, game: Game, legal: Mapping[int, str]) -> _Choice:
