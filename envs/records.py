@@ -23,7 +23,7 @@ class _Record(msgspec.Struct):
     options: dict[str, Any]
     seed: Any
     deal_number: Any
-    moves: list[Any]
+    moves: list[str]
     deal: Any = None
     forfeit: str | None = None
     notes: Any = None
@@ -86,9 +86,6 @@ def check_shape(record: Any) -> dict[str, Any]:
     if stray := [key for key in record if key not in _Record.__struct_fields__]:
         raise ValueError(f"{unknown('record key', stray[0], _Record.__struct_fields__)} Your own data goes in 'notes'.")
     checked({key: value for key, value in record.items() if value is not None}, _Record, "record")
-    for number, move in enumerate(record["moves"], 1):
-        if not isinstance(move, str):
-            raise ValueError(f"Move {number} is {move!r:.60}. Write each move as its name, in quotes.")
     return record
 
 
@@ -110,8 +107,10 @@ def entrants_of(record: Mapping[str, Any], move: int | None = None) -> list[str]
 
 
 def handovers(record: Mapping[str, Any]) -> list[Handover]:
+    if (earlier := _notes(record).get("earlier")) is None:
+        return []
     try:
-        return sorted(msgspec.convert(_notes(record).get("earlier", []), list[Handover]), key=lambda each: each.until)
+        return sorted(msgspec.convert(earlier, list[Handover]), key=lambda each: each.until)
     except msgspec.ValidationError:  # Notes are free, so this key may be a user's own.
         return []
 

@@ -82,7 +82,7 @@ DAMAGED = {
     "line 1: The record is cut off": lambda records: '{"format": 1, "moves": [\n' + lines(records),
     "line 2: The record is cut off.*line 2, column 15": lambda records: lines(records[:1]) + '{"format": 1, ',
     "line 2: Move 2: player_1 cannot play '10H'": lambda records: changed(records, moves=["10H", "10H"]),
-    "line 2: Move 1 is 35": lambda records: changed(records, moves=[35]),
+    r"line 2: .*Expected `str`.*moves\[0\]": lambda records: changed(records, moves=[35]),
     "line 1: Move .* after the end": lambda records: lines([records[2] | {"moves": records[2]["moves"] + ["draw"]}]),
     "line 2: The record .*missing .*`seed`": lambda records: changed(records, seed=...),
     "line 2: The record .*missing .*`deal_number`": lambda records: changed(records, deal_number=None),
