@@ -65,5 +65,5 @@ $(VENV)/.core: pyproject.toml | $(BIN)/python
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet "pip>=25.1"
-	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable ".[train,onnx,render,report,web,pandas,dask,chat,peers]" --group dev
+	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable ".[train,onnx,render,report,web,pandas,dask,chat,data,jax,peers]" --group dev
 	touch $@ $(VENV)/.core

@@ -14,7 +14,7 @@ import typer
 
 # Each is a function in the module of its name. Only the one that is asked for is imported.
 COMMANDS: tuple[str, ...] = ("games", "tournament", "compare", "benchmark", "train", "sweep", "learn", "exploit")
-COMMANDS += ("play", "replay", "serve", "check", "speed")
+COMMANDS += ("play", "replay", "dataset", "serve", "check", "speed")
 BAD_INPUT, INTERRUPTED, READER_LEFT = 2, 130, 141
 
 

@@ -8,6 +8,7 @@ from cardzoo.envs.core.actions import IllegalActionError
 from cardzoo.envs.core.faults import GameError
 from cardzoo.envs.core.features import Features
 from cardzoo.envs.core.turns import Turn, Turns
+from cardzoo.envs.datasets import dataset
 from cardzoo.envs.record_files import read_records, write_records
 from cardzoo.envs.records import replay
 from cardzoo.envs.registry import GAMES, make_variant, register
@@ -22,6 +23,7 @@ __all__ = [
     "IllegalActionError",
     "Turn",
     "Turns",
+    "dataset",
     "make",
     "make_batch",
     "read_records",

@@ -29,13 +29,6 @@ def test_self_play_saves_and_reloads_its_games(run_example):
     assert all(max(map(int, pair)) >= 501 for pair in scores)
 
 
-def test_dataset_holds_legal_decisions(run_example):
-    run_example("dataset.py")
-    data = np.load("decisions.npz")
-    assert len(data["observation"]) == len(data["action"]) > 10_000
-    assert data["action_mask"][np.arange(len(data["action"])), data["action"]].all()
-
-
 def test_lookahead_beats_random(run_example):
     assert float(re.search(r"interval (\S+) to", run_example("lookahead.py"))[1]) > 0.5
 

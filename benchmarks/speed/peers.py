@@ -10,6 +10,8 @@ from cardzoo.benchmarks.speed.timing import Workload
 from cardzoo.benchmarks.speed.workloads import aec_loop
 from cardzoo.envs.util.extras import import_extra
 
+_SCANNED_STEPS = 48
+
 
 def texas_holdem() -> Workload:
     """Decisions through PettingZoo's AEC loop, as `pettingzoo.make` hands the game out."""
@@ -112,15 +114,49 @@ def colver_card_play(playouts_per_deal: int) -> Workload:
     return work
 
 
-def pgx_batch(name: str, size: int) -> Workload:
+def pgx_game(name: str) -> Any:
+    return import_extra("pgx", "peers").make(name)
+
+
+def our_jax_game(game: str) -> Any:
+    return import_extra("cardzoo.envs.jax", "peers").make(game)
+
+
+def jax_steps(env: Any, size: int, *, counts_finished: bool) -> Workload:
+    """`vmap(step)` inside `lax.scan` on the processor, over random legal moves that were drawn beforehand.
+
+    Pgx does the same work for a game that is over, so its steps count. Ours skips some of it, so they do not.
+    """
+    jax = import_extra("jax", "peers")
+    step = jax.vmap(env.step)
+
+    def draw(state: Any, key: Any) -> tuple[Any, Any]:
+        actions = jax.random.categorical(key, jax.numpy.log(state.legal_action_mask))
+        return step(state, actions), (actions, state.terminated)
+
+    with jax.default_device(jax.devices("cpu")[0]):
+        first = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.key(0), size))
+        actions, finished = jax.lax.scan(draw, first, jax.random.split(jax.random.key(1), _SCANNED_STEPS))[1]
+    play = jax.jit(lambda state, actions: jax.lax.scan(lambda s, a: (step(s, a), None), state, actions))
+    decisions = actions.size if counts_finished else actions.size - int(finished.sum())
+
+    def work() -> int:
+        jax.block_until_ready(play(first, actions))
+        return decisions
+
+    return work
+
+
+def jax_batch(env: Any, size: int) -> Workload:
     """Decisions in a batch on the processor. Sampling, stepping and restarting are one compiled call."""
-    jax, pgx = import_extra("jax", "peers"), import_extra("pgx", "peers")
-    env = pgx.make(name)
+    jax = import_extra("jax", "peers")
     step_or_restart = jax.vmap(import_extra("pgx.experimental", "peers").auto_reset(env.step, env.init))
 
     def step(state: Any, key: Any) -> tuple[Any, Any]:
         key, for_moves, for_deals = jax.random.split(key, 3)
-        actions = jax.random.categorical(for_moves, jax.numpy.log(state.legal_action_mask))
+        # One random number for each game. `categorical` draws one for each action, which can cost more than the step.
+        counts = state.legal_action_mask.cumsum(axis=1)
+        actions = (counts > jax.random.uniform(for_moves, (size, 1)) * counts[:, -1:]).argmax(axis=1)
         return step_or_restart(state, actions, jax.random.split(for_deals, size)), key
 
     with jax.default_device(jax.devices("cpu")[0]):

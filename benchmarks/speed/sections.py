@@ -155,9 +155,24 @@ def fastest_peers(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
 
 def pgx(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
     """Beside Pgx on the processor, by the processor time of all its threads"""
+    size = workloads.BATCH_SIZE
+    try:
+        theirs = {name: peers.pgx_game(name) for name in _PGX_GAMES}
+    except ImportError as error:
+        yield skipped("Pgx", str(error))
+        return
+    in_jax = {game: peers.our_jax_game(game) for game in games}
     ours: dict[str, tuple[Workload, Any]] = {f"{game}, batch": (workloads.batch(game), None) for game in games}
-    for name in _PGX_GAMES:
-        yield from _race_peer(watch, f"Pgx's {name}", partial(peers.pgx_batch, name, workloads.BATCH_SIZE), RATE, ours)
+    ours |= {f"{game}, in JAX": (peers.jax_batch(env, size), None) for game, env in in_jax.items()}
+    for name, env in theirs.items():
+        yield from _race_peer(watch, f"Pgx's {name}", partial(peers.jax_batch, env, size), RATE, ours)
+    steps = {game: peers.jax_steps(env, size, counts_finished=False) for game, env in in_jax.items()}
+    leduc = partial(peers.jax_steps, theirs["leduc_holdem"], size, counts_finished=True)
+    ours = {f"{game}, in JAX": (workload, 4) for game, workload in steps.items()}
+    yield from _race_peer(watch, "Pgx's leduc_holdem, only the steps", leduc, RATE, ours)
+    for game, workload in steps.items():
+        ours = {"in JAX, only the steps": (workload, 0.6)}
+        yield from _race_peer(watch, f"{game}, batch", partial(workloads.batch, game), RATE, ours)
 
 
 def exact(games: list[str], watch: Stopwatch) -> Iterator[Figure]:

@@ -6,7 +6,7 @@ import pytest
 
 OPTIONAL = (
     *("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "onnx", "onnxruntime", "dask", "distributed"),
-    *("pyspiel", "open_spiel", "colver", "rlcard", "playwright", "moviepy"),
+    *("pyspiel", "open_spiel", "colver", "rlcard", "playwright", "moviepy", "jax", "pgx", "mctx", "pyarrow"),
 )
 _MISSING = re.compile(rf"(?:No module named '|extra, since )({'|'.join(OPTIONAL)})\b")
 
