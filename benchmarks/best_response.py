@@ -56,7 +56,7 @@ def measure_exploitability(game: str | Game, agent: Any, options: Mapping[str, A
         won = exploitability_of(tree, bot)
     seeds = bot.estimated_over(variant.game) if hasattr(bot, "estimated_over") else None
     return Exploitability(
-        game=variant.game.name,
+        game=variant.game.id,
         options=variant.options,
         agent=type(agent).__name__ if is_policy else parse(agent).label,
         exploitability=won,

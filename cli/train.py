@@ -10,7 +10,7 @@ import typer
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from cardzoo import agents
-from cardzoo.agents.training.ppo.hyperparameters import Hyperparameters as Settings
+from cardzoo.agents.training.ppo.recipes import Hyperparameters as Settings
 from cardzoo.cli import shared
 from cardzoo.envs.util.key_value import read_settings
 from cardzoo.envs.util.text import printable
@@ -26,11 +26,22 @@ def read_count(typed: str) -> int:
     return int(number)
 
 
+Recipe = Annotated[
+    str | None,
+    typer.Option(
+        "--recipe",
+        metavar="NAME",
+        help="self-play, equilibrium or past-selves. The default is equilibrium in a small game or in your own, unless "
+        "you name opponents, and otherwise self-play.",
+    ),
+]
 Steps = Annotated[
     int | None,
-    typer.Option("--steps", parser=read_count, metavar="N", help="Learner decisions to train for; 10M by default."),
+    typer.Option(
+        "--steps", parser=read_count, metavar="N", help="Train for N decisions of the learner, 10M by default."
+    ),
 ]
-Minutes = Annotated[float | None, typer.Option("--minutes", help="Train for this long instead.")]
+Minutes = Annotated[float | None, typer.Option("--minutes", help="Train for this many minutes instead.")]
 Imitate = Annotated[
     int | None,
     typer.Option("--imitate", parser=read_count, metavar="N", help="First copy the heuristic, or --init, for N steps."),
@@ -49,14 +60,14 @@ UsersNetwork = Annotated[
     str | None,
     typer.Option("--network", metavar="FILE.py:CLASS", help="Train your own nn.Module, and save it as ONNX."),
 ]
-Device = Annotated[str, typer.Option("--device", help="cpu, cuda, mps or auto.")]
+Device = Annotated[str, typer.Option("--device", help="Where the learner computes: cpu, cuda, cuda:N, mps or auto.")]
 Hyperparameters = Annotated[
     list[str] | None,
     typer.Option(
         "--set",
         "-s",
         metavar="KEY=VALUE",
-        help=f"A hyperparameter: {', '.join(Settings.__struct_fields__)}.",
+        help=f"Change one value of the recipe. The keys are {', '.join(Settings.__struct_fields__)}.",
     ),
 ]
 
@@ -64,6 +75,7 @@ Hyperparameters = Annotated[
 def train(
     game: shared.GameArgument,
     out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the policy, checkpoint and logs.")],
+    recipe: Recipe = None,
     opponents: shared.Agents = None,
     weights: Weights = None,
     steps: Steps = None,
@@ -81,11 +93,12 @@ def train(
     resume: Resume = False,
     as_json: shared.Json = False,
 ) -> None:
-    """Train a policy with PPO, by self-play or against the agents given."""
+    """Train a policy with PPO, by self-play or against the agents that you name."""
     with training_bar(out) as progress:
         trained = agents.train(
             shared.game_name(game),
             out,
+            recipe=recipe,
             steps=steps,
             minutes=minutes,
             seed=seed,
@@ -105,7 +118,8 @@ def train(
         shared.print_json(trained.to_json())
         return
     print(f"Trained {trained.game} in {trained.seconds:.0f} s with seed {trained.seed}: {_summary(trained)}.")
-    print(f"To measure it: {printable(_tournament(game, trained.policy, shared.game_options(players, options)))}")
+    command = _tournament(game if "." in game else trained.game, shared.game_options(players, options), trained)
+    print(f"To measure it: {printable(command)}")
 
 
 def weighed(opponents: list[str] | None, weights: list[float] | None) -> list[str] | dict[str, float]:
@@ -117,13 +131,14 @@ def weighed(opponents: list[str] | None, weights: list[float] | None) -> list[st
     return dict(zip(opponents, weights, strict=True))
 
 
-def _tournament(game: str, policy: Path, options: dict[str, Any]) -> str:
+def _tournament(game: str, options: dict[str, Any], trained: agents.Training) -> str:
     flags = [part for name, value in options.items() for part in ("-o", f"{name}={value}")]
-    return shlex.join(["cardzoo", "tournament", game, *flags, "-a", str(policy), "-a", "heuristic"])
+    rival = "heuristic" if "heuristic" in trained.scores else "random"
+    return shlex.join(["cardzoo", "tournament", game, *flags, "-a", str(trained.policy), "-a", rival])
 
 
 def _summary(status: agents.Training) -> str:
-    scores = (f"{score:.2f} v {printable(name):.40}" for name, score in status.scores.items())
+    scores = (f"{score:.2f} against {printable(name):.40}" for name, score in status.scores.items())
     return ", ".join([f"{status.steps:,} steps", *scores])
 
 
@@ -137,7 +152,9 @@ def training_bar(folder: Path | None) -> Iterator[Callable[[agents.Training], No
     def show(status: agents.Training) -> None:
         nonlocal shown
         if shown is None:
-            shared.progress.print(f"Training {status.game} with seed {status.seed}.")
+            settings = " ".join(f"{name}={value}" for name, value in status.hyperparameters.items())
+            shared.progress.print(f"Training {status.game} by the recipe {status.recipe}, with seed {status.seed}.")
+            shared.progress.print(f"Its settings are: {settings}")
             bar.start()
         if bar.disable and status.scores != shown:
             shared.progress.print(f"{status.done:4.0%} {_summary(status)}", soft_wrap=True)

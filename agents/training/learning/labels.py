@@ -1,17 +1,24 @@
-"""Inputs and labels for each network, and how well one does on fresh games."""
+"""Games between a mix of players, the examples that they give each network, and how well one does in fresh ones."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from cardzoo.agents.arena.bots import Bot
+from cardzoo.agents.arena.loop import Arena
+from cardzoo.agents.players.base import RandomAgent
 from cardzoo.agents.players.network.network import Network
 from cardzoo.agents.players.search.features import belief_inputs, other_hands, value_inputs
 from cardzoo.agents.players.search.samplers.learnt import weights_of
 from cardzoo.agents.players.search.samplers.uniform import redrawn
-from cardzoo.agents.training.learning.games import MixedGames
+from cardzoo.agents.players.search.value import UNFINISHED, hand_values
+from cardzoo.envs.core.drivers import DEAL, Doubles, Flags
+from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.turns import decisions_of
+from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Floats, Words
+from cardzoo.envs.kit.state import PLAYING
 
 Predict = Callable[[Floats], Floats]
 
@@ -21,6 +28,46 @@ ROLLOUT = 32  # Moves in each row, for values.
 LAMBDA = 0.8
 _TEST_WORLDS = 256
 _LONGEST_HAND = 2000
+
+
+class Step(NamedTuple):
+    """What one move did in each row."""
+
+    gains: Doubles  # By seat: the reward or, if the hand is over, what search makes of its end.
+    ended: Flags  # The hand.
+    slipped: Flags  # The move was a random one.
+
+
+class MixedGames:
+    """Each seat of each game goes to one of the bots at random. Any move is a random one with the chance `slips`."""
+
+    def __init__(self, variant: Variant, bots: Sequence[Bot], size: int, seed: int, slips: float = 0.0) -> None:
+        self.engine, self.rng = Engine(variant, size, seed), np.random.default_rng(seed)
+        self.variant, self._slips, self._random = variant, slips, len(bots)
+        self._arena = Arena(self.engine, [*bots, RandomAgent()])
+        self._lineup = np.zeros((size, variant.players), np.int64)
+        self._deal(self.engine.rows, self.engine.rows)
+
+    def spread_out(self, most_moves: int) -> None:
+        """Games that began together would be at the same stage for a long time."""
+        moves = self.rng.integers(most_moves, size=len(self._lineup))
+        for made in range(moves.max()):
+            self.step(np.flatnonzero(moves > made))
+
+    def step(self, rows: Words) -> Step:
+        engine, arena, slipped = self.engine, self._arena, self.rng.random(len(rows)) < self._slips
+        scores = engine.field("scores").copy()
+        arena.lineup[rows], arena.earned[rows] = np.where(slipped[:, None], self._random, self._lineup[rows]), 0
+        arena.step(rows)
+        values = hand_values(self.variant, engine.states, rows, scores)
+        ended = values[:, 0] != UNFINISHED
+        if len(over := rows[engine.field("status")[rows] != PLAYING]):
+            self._deal(over, engine.ledger[DEAL, over] + len(self._lineup))
+        return Step(np.where(ended[:, None], values, arena.earned[rows]), ended, slipped)
+
+    def _deal(self, rows: Words, numbers: Words) -> None:
+        self.engine.deal(rows, numbers)
+        self._lineup[rows] = self.rng.integers(self._random, size=self._lineup[rows].shape)
 
 
 def belief_examples(games: MixedGames, count: int, decoys: int = DECOYS) -> tuple[Floats, Floats]:

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from cardzoo.agents.arena.bots import Bot
 from cardzoo.agents.arena.compiled_play import heuristic_of
 from cardzoo.agents.loading import parse
 from cardzoo.agents.loading.pool import BotPool
-from cardzoo.agents.players.base import Bot
 from cardzoo.agents.players.network.dense import Layer
 from cardzoo.agents.players.network.network import Network, encoding_of
 from cardzoo.agents.players.search.networks import KINDS, sizes_of
 from cardzoo.agents.training.learning import labels
-from cardzoo.agents.training.learning.games import MixedGames
+from cardzoo.agents.training.learning.labels import MixedGames
 from cardzoo.envs.core.seeds import derive_seed, resolve_seed
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Choice, Floats, Integer
@@ -95,7 +95,7 @@ def learn(
         network = Network(variant.game.id, encoding_of(variant.game), layers, training=training)
         network.save(path, KINDS[part])
         loss, baseline = losses_of(part, network, variant, testers, derive_seed("test", seed))
-    return Learnt(part, variant.game.name, path, steps, seed, time.perf_counter() - started, loss, baseline)
+    return Learnt(part, variant.game.id, path, steps, seed, time.perf_counter() - started, loss, baseline)
 
 
 def losses_of(part: str, network: Network, variant: Variant, bots: Sequence[Bot], seed: int) -> tuple[float, float]:

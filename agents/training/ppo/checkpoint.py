@@ -4,22 +4,24 @@ import csv
 import importlib.util
 import io
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 
-from cardzoo.agents.players.network.archive import Arrays, read_archive, write_archive
+from cardzoo.agents.players.network.archive import Arrays, read_archive, reading, write_archive
 from cardzoo.agents.training.ppo.config import Config
+from cardzoo.agents.training.ppo.older_formats import upgraded
 from cardzoo.envs.util.extras import import_extra
-from cardzoo.envs.util.files import locked, replacing
+from cardzoo.envs.util.files import replacing
+from cardzoo.envs.util.run_folder import Layout
+from cardzoo.envs.util.schema import checked
 from cardzoo.envs.util.text import printable
 
+FORMAT = 3
 CHECKPOINT, POLICY, LOG, CURVE, BOARD = "checkpoint.npz", "policy.npz", "log.csv", "curve.png", "tensorboard"
-ONNX_POLICY, SNAPSHOTS = "policy.onnx", "snapshots"
+SNAPSHOTS = "snapshots"
 SCORE, EXPLOITABILITY = "score_vs_", "exploitability"
 _CLOCKS = ("steps", "seconds", "cpu_seconds")
 _FIGURES = ("mean_return", "mean_length", "entropy", "value_loss", "explained_variance", "approx_kl")
@@ -27,11 +29,19 @@ _Column = Annotated[str, msgspec.Meta(pattern=rf"^({'|'.join((*_CLOCKS, *_FIGURE
 
 Row = dict[str, Any]  # Of the log: one from before training, and one from after each round.
 
+LAYOUT = Layout(
+    "a training run",
+    header=CHECKPOINT,
+    files=(LOG, CURVE, BOARD, SNAPSHOTS, "*.npz", "*.onnx", "*.json", "*.jsonl", "*.gz"),  # Also other runs' results.
+    lock=".training.lock",
+)
+
 
 class _Header(msgspec.Struct):
-    config: Config = msgspec.field(name="plan")
+    plan: dict[str, Any]  # A `Config`, as it was in that format.
     log: Annotated[list[dict[_Column, int | float]], msgspec.Meta(min_length=1)]
     pool: Annotated[int, msgspec.Meta(ge=0, le=32)]
+    format: int = FORMAT
 
     def __post_init__(self) -> None:
         for row in self.log:
@@ -50,36 +60,20 @@ class Checkpoint:
         arrays = dict(self.model)
         for index, snapshot in enumerate(self.pool):
             arrays |= {f"pool.{index}.{name}": array for name, array in snapshot.items()}
-        write_archive(path, "checkpoint", _Header(self.config, self.log, len(self.pool)), arrays)
+        header = _Header(msgspec.to_builtins(self.config), self.log, len(self.pool))
+        write_archive(path, "checkpoint", header, arrays, FORMAT)
 
     @staticmethod
-    def load(path: Path) -> "Checkpoint":
-        header, arrays = read_archive(path, "checkpoint", _Header)
+    def load(path: Path, with_arrays: bool = True) -> "Checkpoint":
+        header, arrays = read_archive(path, "checkpoint", _Header, with_arrays=with_arrays, newest=FORMAT)
+        with reading(path, "checkpoint"):
+            plan, arrays = (header.plan, arrays) if header.format == FORMAT else upgraded(header.plan, arrays)
+            config = checked(plan, Config, "plan")
         pool = [
             {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
             for prefix in (f"pool.{index}." for index in range(header.pool))
         ]
-        return Checkpoint(header.config, header.log, pool, arrays)
-
-
-@contextmanager
-def claim(folder: Path, resume: bool) -> Iterator[Checkpoint | None]:
-    """Keep other runs out of the folder, and yield its checkpoint if it has one to resume."""
-    with locked(folder, ".training.lock"):
-        has_run = (folder / CHECKPOINT).exists()
-        if has_run and not resume:
-            raise ValueError(f"{folder} already holds a run. Go on with it by --resume, or choose another folder.")
-        if not has_run and (found := [path.name for path in folder.iterdir() if _is_in_the_way(path)]):
-            raise ValueError(f"{folder} holds {found[0]}, but no checkpoint. Choose a new or empty folder.")
-        for name in (CHECKPOINT, POLICY, ONNX_POLICY, LOG, CURVE):
-            for leftover in folder.glob(f".{name}.*.partial"):
-                leftover.unlink()
-        yield Checkpoint.load(folder / CHECKPOINT) if has_run else None
-
-
-def _is_in_the_way(path: Path) -> bool:
-    """A redirected output may be there already. Anything that looks like a run's result may not."""
-    return path.name in (LOG, CURVE, BOARD, SNAPSHOTS) or path.suffix in (".json", ".jsonl", ".gz", ".npz", ".onnx")
+        return Checkpoint(config, header.log, pool, arrays)
 
 
 def is_run(folder: Path) -> bool:
@@ -88,8 +82,8 @@ def is_run(folder: Path) -> bool:
 
 def read_run(folder: Path) -> tuple[Config, list[Row]]:
     """A run's config and log, without its arrays. It may be under way, and nothing that it names is run."""
-    header, _ = read_archive(folder / CHECKPOINT, "checkpoint", _Header, with_arrays=False)
-    return header.config, header.log
+    checkpoint = Checkpoint.load(folder / CHECKPOINT, with_arrays=False)
+    return checkpoint.config, checkpoint.log
 
 
 def read_log(folder: Path) -> list[Row]:

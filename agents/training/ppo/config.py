@@ -1,6 +1,5 @@
 """What a training run was asked to do, checked, and kept in its checkpoint."""
 
-import os
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -9,20 +8,22 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from cardzoo.agents.arena.compiled_play import heuristic_of
-from cardzoo.agents.loading import AgentSpec, parse
-from cardzoo.agents.players.network.features import features_of
+from cardzoo.agents.loading import AgentSpec, check_unchanged, parse, source_checksum
+from cardzoo.agents.players.network.agent import NetworkAgent, PolicyAgent
 from cardzoo.agents.players.network.network import Network, encoding_of
-from cardzoo.agents.training.ppo.hyperparameters import Hyperparameters, checked_fields, default_hyperparameters, within
-from cardzoo.agents.training.ppo.starting import copyable_network, starting_policy
-from cardzoo.agents.training.ppo.symmetry import is_symmetric
+from cardzoo.agents.training.ppo.recipes import Hyperparameters, checked_fields, choose_recipe, settings_of, within
 from cardzoo.envs.core.seeds import resolve_seed
 from cardzoo.envs.kit import Game
-from cardzoo.envs.registry import make_variant
+from cardzoo.envs.registry import make_variant, source_of
+from cardzoo.envs.util.run_folder import RunFolder
 
+SHAPE = ("features", "width", "depth", "move_width")  # The hyperparameters of our own actors.
+TEACH_IT = "Add --imitate 1M, which teaches its moves to the new network."
 _Sizes = Annotated[list[Annotated[int, within(1, 8192)]], msgspec.Meta(max_length=32)]
-_MAY_CHANGE = ("steps", "minutes", "keep_every")  # In a run that is resumed.
+BUDGET = ("steps", "minutes", "keep_every")  # These may change in a run that is resumed.
 _NETWORK_SPEC = re.compile(r"(?P<source>.+?\.py|[\w.]+):(?P<name>\w+)(?::(?P<keywords>.*))?")
-_SHAPE = {"width", "depth", "move_width", "features", "share_weights"}
+
+Given = Mapping[str, Any]  # The arguments of `train` that were not left out.
 
 
 class Shape(msgspec.Struct, frozen=True):
@@ -38,17 +39,22 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     encoding: str
     options: dict[str, Any]
     seed: int
-    opponents: list[str] = []  # None of them means self-play.
+    recipe: str
+    hyperparameters: Hyperparameters
+    opponents: list[str] = []  # Without any, the recipe says who plays.
     weights: list[Annotated[float, within(0, 10**12)]] = []  # Of the opponents, unless they are all alike.
     imitate: Annotated[int, within(0, 10**12)] = 0
-    hyperparameters: Hyperparameters
     steps: Annotated[int, within(1, 10**12)] | None = 10_000_000
     minutes: Annotated[float, within(0.001, 10**6)] | None = None
     keep_every: Annotated[int, within(1, 10**12)] | None = None
     init: str | None = None
     shape: Shape | None = None  # That of `init`, if its weights were copied.
     network: str | None = None  # A user's.
-    versions: dict[str, int] = {}  # What each bare name of a built-in agent meant. Where none is stored, it is -v0.
+    versions: dict[
+        str, str | int
+    ] = {}  # What each bare name of a built-in agent meant. Where none is stored, it is -v0.
+    checksums: dict[str, str | None] = {}  # Of the files of the game, the network and each agent.
+    share_weights: bool = False  # Only in a run that began in format 1 or 2.
 
     def __post_init__(self) -> None:
         if self.weights and (len(self.weights) != len(self.opponents) or not any(self.weights)):
@@ -59,7 +65,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         return row["steps"] / self.steps if self.steps else row["seconds"] / (60 * (self.minutes or 1))
 
     def spec(self, agent: Any) -> AgentSpec:
-        return parse(agent, self.versions.get(name_of(agent), 0))
+        return parse(agent, self.versions.get(_text_of(agent), 0))
 
     def actor_shape(self) -> Shape:
         settings = self.hyperparameters
@@ -67,10 +73,9 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         return self.shape or Shape([settings.width] * settings.depth, moves)
 
 
-def name_of(agent: Any) -> str:
-    if isinstance(agent, str | os.PathLike):
-        return os.fspath(agent).strip()
-    return f"<{getattr(agent, '__name__', type(agent).__name__)}>"
+def _text_of(agent: Any) -> str:
+    """What a config keeps of an agent. One that was given as an object stands in angle brackets."""
+    return (spec := parse(agent)).text or f"<{spec.label}>"
 
 
 def read_network_spec(text: str) -> re.Match[str]:
@@ -79,51 +84,114 @@ def read_network_spec(text: str) -> re.Match[str]:
     return match
 
 
-def make_config(game: Game, given: Mapping[str, Any]) -> Config:
-    """`given` holds the arguments of `train` that were not left out."""
-    options = make_variant(game, given.get("options", {})).options
-    asked = checked_fields(Hyperparameters, given.get("hyperparameters", {}))
-    if given.get("imitate") and "init" not in given and heuristic_of(game) is None:
-        raise ValueError(f"{game.name} has no heuristic to imitate.")
-    specs = {name_of(agent): parse(agent) for agent in ("heuristic", *given.get("opponents", ()))}
-    slow, shape = not all(spec.is_quick for spec in specs.values()), None
+def new_config(game: Game, given: Given) -> Config:
+    variant, opponents = make_variant(game, given.get("options", {})), given.get("opponents", ())
+    asked, given = checked_fields(Hyperparameters, given.get("hyperparameters", {})), {**given, **_numbers(given)}
+    specs = [parse(agent) for agent in ("random", "heuristic", *opponents)]
+    recipe, shape = choose_recipe(game, given), None
+    settings = settings_of(recipe, variant, given, slow_opponents=not all(spec.is_quick for spec in specs))
     if "init" in given:
-        specs[name_of(given["init"])] = spec = parse(given["init"])
+        specs.append(spec := parse(given["init"]))
         policy = starting_policy(spec, game)
         if not given.get("imitate") and "network" not in given:
-            shape, asked = _following(copyable_network(policy, game, spec.label), game, asked)
-    given = {**given, **_numbers(given), "hyperparameters": asked}
-    versions = {name: int(spec.version.rpartition("-v")[2]) for name, spec in specs.items() if spec.version}
-    settings = default_hyperparameters(game, given, pays_points=options["reward"] == "points", slow=slow)
-    usual = Config(game=game.id, encoding="", options=options, seed=resolve_seed(None), hyperparameters=settings)
-    config = _updated(replace(usual, shape=shape, versions=versions), game, given)
+            shape, settled = _shape_of(copyable_network(policy, game, spec.label), asked)
+            settings |= settled
+    elif given.get("imitate") and heuristic_of(game) is None:
+        raise ValueError(f"{game.id} has no heuristic to imitate. Name a policy with --init.")
+    config = Config(
+        game=game.id,
+        encoding="",
+        options=variant.options,
+        seed=resolve_seed(None),
+        recipe=recipe,
+        hyperparameters=Hyperparameters(**settings | asked),
+        shape=shape,
+        versions={spec.label: spec.version for spec in specs if spec.version},
+    )
+    config = _updated(config, game, given)
     _check_together(config, game, asked)
+    return replace(config, checksums=_checksums_of(config, game))
+
+
+def resumed_config(stored: Config, game: Game, given: Given, folder: RunFolder) -> Config:
+    """The stored config, with a new budget if one is given. Whatever else is given must agree with it."""
+    folder.check_same({"game": stored.game}, {"game": game.id})
+    # A folder may come from somebody else, so what it says is never run as code.
+    if "opponents" not in given and any(name[:1] == "<" or parse(name).runs_code for name in stored.opponents):
+        raise folder.refusal(f"its opponents are programs: {stored.opponents!s:.200}", "Name them again.")
+    if stored.network and "network" not in given:
+        raise folder.refusal(f"its network is a program: {stored.network!r:.200}", "Name it again.")
+    config = _updated(stored, game, given)
+    folder.check_same(msgspec.to_builtins(stored), msgspec.to_builtins(config), BUDGET)
+    return replace(config, checksums=stored.checksums or _checksums_of(config, game))  # Older formats have none.
+
+
+def with_settings(config: Config, game: Game, values: Given) -> Config:
+    """The same run, but for some hyperparameters."""
+    settings = asdict(config.hyperparameters)
+    if config.shape:
+        _check_shape({name: settings[name] for name in SHAPE}, values)
+    config = replace(config, hyperparameters=Hyperparameters(**settings | dict(values)))
+    _check_together(config, game, values)
     return config
 
 
-def _following(network: Network, game: Game, asked: dict[str, Any]) -> tuple[Shape, dict[str, Any]]:
-    """The shape and the hyperparameters that a network to start from settles."""
+def check_files(config: Config, game: Game, needs_init: bool = True) -> None:
+    """Refuse a run if a file that it will load is not what it was when the run began."""
+    for name, checksum in _checksums_of(config, game).items():
+        if needs_init or name != config.init or name in config.opponents:
+            check_unchanged(name, config.checksums.get(name), checksum)
+
+
+def _checksums_of(config: Config, game: Game) -> dict[str, str | None]:
+    """Of the files that the run names, as they are now. None of them is run. An object has no checksum."""
+    sources = {game.id: source_of(game)}
+    if config.network and config.network[0] != "<":
+        sources[config.network] = read_network_spec(config.network)["source"]
+    names = [name for name in (*config.opponents, config.init) if name and name[0] != "<"]
+    checksums = {name: source_checksum(source) for name, source in sources.items()}
+    return checksums | {name: config.spec(name).checksum() for name in names}
+
+
+def starting_policy(spec: AgentSpec, game: Game) -> NetworkAgent:
+    if spec.runs_code or not isinstance(agent := spec.make(), NetworkAgent):
+        raise ValueError(f"--init takes a policy, such as ppo or run/policy.npz, not {spec.label:.60}.")
+    agent.check_game(game)
+    return agent
+
+
+def copyable_network(policy: NetworkAgent, game: Game, name: str) -> Network:
+    if not isinstance(policy, PolicyAgent):
+        raise ValueError(f"The weights of {name} fit only the --network that made it. Name that. Or: {TEACH_IT}")
+    if (network := policy.network_for(game)).normalisation is not None:
+        raise ValueError(f"{name} normalises its inputs, and the trainer's networks do not. {TEACH_IT}")
+    return network
+
+
+def _shape_of(network: Network, asked: Given) -> tuple[Shape, dict[str, Any]]:
+    """The shape of a network to start from, and the hyperparameters that it settles."""
     hidden, move_hidden = network.hidden_sizes
-    shared = not network.features and asked.get("share_weights", True) and is_symmetric(game, network.layers)
-    own = {"features": bool(network.features), "share_weights": shared}
-    own |= {"width": min(max([4, *hidden]), 1024), "depth": min(max(len(hidden), 1), 6)}
+    own = {"features": bool(network.features), "width": min(max([4, *hidden]), 1024)}
+    own |= {"depth": min(max(len(hidden), 1), 6)}
     own |= {"move_width": min(max(move_hidden[0], 4), 1024)} if move_hidden else {}
+    _check_shape(own, asked)
+    activation: Any = network.activation
+    return Shape(hidden, move_hidden, activation), own
+
+
+def _check_shape(own: Given, asked: Given) -> None:
     for name in own.keys() & asked.keys():
         if own[name] != asked[name]:
-            raise ValueError(
-                f"The policy to start from has {name}={own[name]}, not {asked[name]}. Leave that out, or add "
-                "--imitate 1M, which teaches its moves to a network of any shape."
-            )
-    activation: Any = network.activation
-    return Shape(hidden, move_hidden, activation), asked | own
+            raise ValueError(f"The policy to start from has {name}={own[name]}, not {asked[name]}. {TEACH_IT}")
 
 
-def _check_together(config: Config, game: Game, asked: Mapping[str, Any]) -> None:
+def _check_together(config: Config, game: Game, asked: Given) -> None:
+    """Refuse hyperparameters that were asked for, and could have no effect in this run."""
     settings, variant = config.hyperparameters, make_variant(game, config.options)
-    if config.network and (clashes := sorted(_SHAPE & asked.keys() - {"width"})):
+    if config.network and (clashes := sorted((asked.keys() & SHAPE) - {"width"})):
         raise ValueError(f"{clashes[0]} shapes our own networks, so leave it out beside --network.")
-    if settings.features:
-        features_of(game)
+    if asked.get("patience") and not (settings.features or config.network):
+        raise ValueError("Our network on the observation has no patience. Leave it out, or give features=true.")
     if asked.get("hand_points") and (len(set(variant.sides)) != 2 or not variant.options.get("target")):
         raise ValueError("hand_points is for a match to a target between two sides.")
     if settings.prioritise and len(config.opponents) < 2:
@@ -132,35 +200,19 @@ def _check_together(config: Config, game: Game, asked: Mapping[str, Any]) -> Non
         raise ValueError("With all_seats=1 the learner would never meet its opponents. Give a share below 1.")
 
 
-def continue_config(stored: Config, game: Game, given: Mapping[str, Any]) -> Config:
-    """The stored config, with a new budget if one is asked for. Whatever else is asked for must agree with it."""
-    if stored.game != game.id:
-        raise ValueError(f"it trains {stored.game:.60}, not {game.id}")
-    # A folder may come from somebody else, so what it says is never run as code.
-    if "opponents" not in given and any(name[:1] == "<" or parse(name).runs_code for name in stored.opponents):
-        raise ValueError(f"its opponents are programs, so name them again: {stored.opponents!s:.200}")
-    if stored.network and "network" not in given:
-        raise ValueError(f"its network is a program, so name it again: {stored.network!r:.200}")
-    config = _updated(stored, game, given)
-    old, new = ({**asdict(each), **each.options, **asdict(each.hyperparameters)} for each in (stored, config))
-    for name, value in new.items():
-        if name not in (*_MAY_CHANGE, "options", "hyperparameters") and old.get(name, value) != value:
-            raise ValueError(f"it has {name}={old[name]!r:.200}, not {value!r:.200}")
-    return config
+def _numbers(given: Given) -> dict[str, Any]:
+    return checked_fields(Config, {name: given[name] for name in (*BUDGET, "imitate") if name in given})
 
 
-def _numbers(given: Mapping[str, Any]) -> dict[str, Any]:
-    return checked_fields(Config, {name: given[name] for name in (*_MAY_CHANGE, "imitate") if name in given})
-
-
-def _updated(config: Config, game: Game, given: Mapping[str, Any]) -> Config:
+def _updated(config: Config, game: Game, given: Given) -> Config:
     if "steps" in given and "minutes" in given:
         raise ValueError("Give steps or minutes, not both.")
-    changes: dict[str, Any] = _numbers(given) | {
-        name: name_of(given[name]) for name in ("init", "network") if name in given
-    }
-    if "steps" in given or "minutes" in given:
-        changes = {"steps": None, "minutes": None} | changes
+    changes: dict[str, Any] = {"steps": None, "minutes": None} if given.keys() & {"steps", "minutes"} else {}
+    changes |= _numbers(given) | ({"init": _text_of(given["init"])} if "init" in given else {})
+    if isinstance(network := given.get("network"), str):
+        changes["network"] = network.strip()
+    elif network is not None:
+        changes["network"] = f"<{getattr(network, '__name__', type(network).__name__)}>"
     if isinstance(opponents := given.get("opponents"), Mapping):
         changes |= checked_fields(Config, {"weights": list(opponents.values())})
     settings = checked_fields(Hyperparameters, given.get("hyperparameters", {}))
@@ -168,7 +220,8 @@ def _updated(config: Config, game: Game, given: Mapping[str, Any]) -> Config:
         "encoding": encoding_of(game),
         "options": make_variant(game, {**config.options, **given.get("options", {})}).options,
         "seed": resolve_seed(given.get("seed", config.seed)),
-        "opponents": [name_of(agent) for agent in opponents or config.opponents],
+        "recipe": choose_recipe(game, given) if "recipe" in given else config.recipe,
+        "opponents": list(map(_text_of, opponents)) if opponents else config.opponents,
         "hyperparameters": Hyperparameters(**asdict(config.hyperparameters) | settings),
     }
     return Config(**asdict(config) | changes)

@@ -38,9 +38,12 @@ def torch_threads(threads: int) -> Iterator[None]:
 
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Seed torch's own generators, which first weights and dropout draw from, and leave the caller's as they were."""
+    """Seed torch's own generators, which first weights are drawn from, and leave the caller's as they were."""
     with torch.random.fork_rng([] if device.type == "cpu" else [device], device_type=device.type):
         torch.default_generator.manual_seed(seed)
-        if device.type != "cpu":
-            torch.get_device_module(device).manual_seed(seed)
+        if device.type == "cuda":
+            with torch.cuda.device(device):  # The call below seeds only the current GPU.
+                torch.cuda.manual_seed(seed)
+        elif device.type == "mps":
+            torch.mps.manual_seed(seed)
         yield

@@ -7,8 +7,10 @@ import numpy as np
 import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 
-from cardzoo.agents.training.ppo.actors import MASKS, MOVES, Inputs
-from cardzoo.agents.training.ppo.hyperparameters import Hyperparameters
+from cardzoo.agents.players.network.onnx_policy import MOVES
+from cardzoo.agents.training.ppo.games import MASKS
+from cardzoo.agents.training.ppo.networks import Inputs
+from cardzoo.agents.training.ppo.recipes import Hyperparameters
 from cardzoo.envs.kit import Floats, Words
 
 
@@ -18,11 +20,8 @@ class RolloutBuffer:
     def __init__(self, settings: Hyperparameters, sides: int) -> None:
         shape = (settings.n_steps, settings.num_envs)
         self.settings, self.size, self.generator = settings, shape[0] * shape[1], torch.Generator()
-        self.actions, self.movers, self.ended = (
-            np.empty(shape, np.int64),
-            np.empty(shape, np.int64),
-            np.empty(shape, bool),
-        )
+        self.actions, self.movers, self._move_counts = np.empty((3, *shape), np.int64)
+        self.ended = np.empty(shape, bool)
         self.log_probs, self.advantages = np.empty((2, *shape), np.float32)
         self.rewards, self.values, self.returns = np.empty((3, *shape, sides), np.float32)
         self._inputs: Inputs = {}
@@ -38,6 +37,7 @@ class RolloutBuffer:
                 larger[:start] = self._inputs.get(name, larger)[:start]
                 self._inputs[name] = larger
             self._inputs[name][start:end] = rows
+        self._move_counts[step] = np.count_nonzero(inputs[MASKS].numpy(force=True), axis=1)
 
     def estimate_advantages(self, last_values: Floats) -> None:
         """Generalised advantage estimation, for each side. A decision's advantage is that of the side that made it."""
@@ -54,27 +54,27 @@ class RolloutBuffer:
         device, movers = self._inputs[MASKS].device, self.movers.ravel()
         values, returns = (rotated(each.reshape(self.size, -1), movers) for each in (self.values, self.returns))
         columns = (self.actions.ravel(), values, self.log_probs.ravel(), self.advantages.ravel(), returns)
-        counts = (
-            np.count_nonzero(self._inputs[MASKS][: self.size].numpy(force=True), axis=1)
-            if MOVES in self._inputs
-            else None
-        )
         # Even parts: a last minibatch of one would have no spread to scale its advantages by.
-        for rows in torch.randperm(self.size, generator=self.generator).tensor_split(max(self.size // batch_size, 1)):
-            places = {MOVES: torch.from_numpy(_moves_of(rows.numpy(), counts))} if counts is not None else {}
-            inputs: Any = {
-                name: stored.index_select(0, places.get(name, rows).to(device)) for name, stored in self._inputs.items()
-            }
-            numbers = (torch.from_numpy(column[rows.numpy()].ravel()).to(device) for column in columns)
+        order = torch.randperm(self.size, generator=self.generator).numpy()
+        for rows in np.array_split(order, max(self.size // batch_size, 1)):
+            inputs: Any = self.inputs_at(rows)
+            numbers = (torch.from_numpy(column[rows].ravel()).to(device) for column in columns)
             yield MaskableRolloutBufferSamples(inputs, *numbers, inputs[MASKS])  # type: ignore[call-arg]
+
+    def inputs_at(self, rows: Words) -> Inputs:
+        """The networks' inputs at some of the decisions."""
+        places = dict.fromkeys(self._inputs, rows)
+        if MOVES in places:
+            counts = self._move_counts.ravel()
+            ends = np.cumsum(counts[rows])
+            places[MOVES] = np.repeat(np.cumsum(counts)[rows] - ends, counts[rows]) + np.arange(ends[-1])
+        return {
+            name: stored.index_select(0, torch.from_numpy(places[name]).to(stored.device))
+            for name, stored in self._inputs.items()
+        }
 
 
 def rotated(by_side: Floats, steps: Words) -> Floats:
     """Each row's columns, starting that many steps on."""
     sides = by_side.shape[1]
     return np.take_along_axis(by_side, (np.arange(sides) + steps[:, None]) % sides, axis=1) if sides > 1 else by_side
-
-
-def _moves_of(rows: Words, counts: Words) -> Words:
-    ends = np.cumsum(counts[rows])
-    return np.repeat(np.cumsum(counts)[rows] - ends, counts[rows]) + np.arange(ends[-1])

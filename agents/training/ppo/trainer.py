@@ -1,7 +1,7 @@
-"""PPO from top to bottom: collect, estimate advantages, update, evaluate, save. Importing this imports torch."""
+"""PPO from top to bottom: collect, update, evaluate, save. Importing this imports torch."""
 
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -13,22 +13,23 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule
 
-from cardzoo.agents.arena.compiled_play import heuristic_of
-from cardzoo.agents.arena.loop import ask
-from cardzoo.agents.players.base import Bot, RandomAgent
-from cardzoo.agents.players.network.archive import Arrays, reading
+from cardzoo.agents.arena.bots import Bot
+from cardzoo.agents.arena.loop import Arena, ask
+from cardzoo.agents.loading import default_opponent
+from cardzoo.agents.players.network.agent import NetworkAgent
+from cardzoo.agents.players.network.archive import Arrays
 from cardzoo.agents.solver import build_tree, exploitability_of, is_solvable
 from cardzoo.agents.training.ppo import checkpoint as files
-from cardzoo.agents.training.ppo.actors import frozen, on_device
-from cardzoo.agents.training.ppo.building import build_actor
 from cardzoo.agents.training.ppo.checkpoint import Checkpoint, Row
 from cardzoo.agents.training.ppo.config import Config
 from cardzoo.agents.training.ppo.devices import seeded
-from cardzoo.agents.training.ppo.environment import TrainingGames, score_against
-from cardzoo.agents.training.ppo.hyperparameters import Hyperparameters
-from cardzoo.agents.training.ppo.model import MAGNET, ActorCritic
+from cardzoo.agents.training.ppo.games import TrainingGames
+from cardzoo.agents.training.ppo.networks import Actor, FeatureActor, ObservationActor, Stack
+from cardzoo.agents.training.ppo.older_weight_sharing import share_weights
+from cardzoo.agents.training.ppo.policy import MAGNET, ActorCritic
 from cardzoo.agents.training.ppo.rollouts import RolloutBuffer, rotated
-from cardzoo.agents.training.ppo.starting import starting_policy
+from cardzoo.agents.training.ppo.user_network import UserActor
+from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.seeds import derive_seed
 from cardzoo.envs.kit import Floats, Words
 from cardzoo.envs.registry import make_variant
@@ -36,206 +37,228 @@ from cardzoo.envs.registry import make_variant
 _IMITATION_RATE, _IMITATION_BATCH = 2e-3, 1024
 _LABEL_SMOOTHING = 0.1  # Spread over the legal moves, so that PPO still tries those that the teacher never plays.
 _LEAST_PRIORITY = 0.02  # So that an opponent which is always beaten is not forgotten.
+_WATCH_EVERY = 7  # Decisions. What such a sample misses was hardly learnt either.
 
 
-class Trainer:
-    """A round depends only on the checkpoint before it and the seed, so a resumed run ends as an unbroken one does."""
+class Trainer(MaskablePPO):
+    """MaskablePPO that collects from whole batches of games, in which several sides may learn, and works in rounds.
+
+    A round depends only on the checkpoint before it and the seed, so a resumed run ends as an unbroken one does.
+    The `opponents`, by name, and a teacher play as they do in any tournament, whatever the device.
+    """
+
+    policy: ActorCritic
+    rollout_buffer: RolloutBuffer  # type: ignore[assignment]
 
     def __init__(
         self,
         config: Config,
-        folder: Path,
-        opponents: Sequence[Bot],
-        stored: Checkpoint | None,
-        network: Any = None,
-        device: torch.device = torch.device("cpu"),  # noqa: B008 (it cannot change)
+        opponents: Mapping[str, Bot],
+        init: NetworkAgent | None,
+        network: Any,
+        device: torch.device,
     ) -> None:
-        self.config, self.settings, self.folder = config, config.hyperparameters, folder
-        self.variant, self.heuristic = make_variant(config.game, config.options), config.spec("heuristic").make()
-        game, self.games = self.variant.game, TrainingGames(self.variant, self.settings)
-        self.opponents = [on_device(bot, game, device) for bot in opponents]
-        still_imitates = (stored.log[-1]["steps"] if stored else 0) < config.imitate
-        has_init = config.init and (still_imitates or not stored)
-        init = starting_policy(config.spec(config.init), game) if has_init else None
-        self.teacher = init and on_device(init, game, device)
-        with seeded(derive_seed("weights", config.seed), device):
-            actor = build_actor(config, self.variant, network, None if config.imitate else init)
-            self.model = ActorCritic(actor, self.games, self.settings, device)
-        self.buffer = RolloutBuffer(self.settings, self.games.sides)
-        self.ppo = _maskable_ppo(self.model, self.buffer, self.settings)
-        if stored:
-            with reading(folder / files.CHECKPOINT, "checkpoint"):
-                self.model.restore(stored.model)
-                self.log, self.pool = stored.log, stored.pool
-                self.past_selves = [actor.player(snapshot) for snapshot in self.pool]
-        else:
-            self.log, self.pool = [{"steps": 0, "seconds": 0.0, "cpu_seconds": 0.0, **self.evaluate(0)}], []
-            self.past_selves = []
-        self.policy = folder / f"policy{actor.suffix}"
+        self.config, self.settings, self.init, self._network = config, config.hyperparameters, init, network
+        self.variant, self.opponents = make_variant(config.game, config.options), opponents
+        self.baselines = {name: config.spec(name).make() for name in ("random", default_opponent(self.variant.game))}
+        self.log: list[Row] = []
+        self.pool: list[Arrays] = []  # The past selves, oldest first.
+        same = ("n_steps", "batch_size", "n_epochs", "gamma", "vf_coef")
+        keywords: dict[str, Any] = {name: getattr(self.settings, name) for name in same}
+        super().__init__(ActorCritic, env=None, ent_coef=1, device=device, **keywords)  # type: ignore[arg-type]
 
-    def run(self) -> Generator[Row, None, None]:
-        """Spend the budget. Yields the clocks and the latest scores before each rollout, and at the end."""
+    def _setup_model(self) -> None:
+        settings, width = self.settings, self.settings.critic_width
+        with seeded(derive_seed("weights", self.config.seed), self.device):
+            actor = self._make_actor()
+            self.games = games = TrainingGames(self.variant, settings, actor.reads_features)
+            critic = Stack([actor.shared_size + games.hidden_size, width, width // 2, games.sides])
+            if self.config.share_weights and isinstance(actor, ObservationActor):
+                share_weights(actor.stack, critic, games)
+            if self.init and not self.config.imitate:
+                actor.start_from(self.init, str(self.config.init))
+            self.policy = ActorCritic(actor, critic, games, settings, self.device)
+        self.rollout_buffer, self.action_space = RolloutBuffer(settings, games.sides), games.action_space
+        self.clip_range = FloatSchedule(settings.clip_range)
+        self.set_logger(Logger(None, []))
+
+    def _make_actor(self) -> Actor:
+        game, shape, patience = self.variant.game, self.config.actor_shape(), self.settings.patience
+        if self._network is not None:
+            return UserActor(self._network, game, patience)
+        if self.settings.features:
+            return FeatureActor(game, shape.hidden, shape.move_hidden, patience)
+        return ObservationActor(game, shape.hidden, shape.activation)
+
+    def restore(self, stored: Checkpoint) -> None:
+        self.policy.restore(stored.model)
+        self.log, self.pool, self.num_timesteps = stored.log, stored.pool, stored.log[-1]["steps"]
+        for snapshot in self.pool:
+            self.policy.actor.player(snapshot).check_game(self.variant.game)
+
+    def learn(self, folder: Path, report: Callable[[Row], object]) -> None:  # type: ignore[override]
+        """Spend the budget. `report` gets the clocks and the latest scores before each rollout."""
+        self.log = self.log or [{"steps": 0, "seconds": 0.0, "cpu_seconds": 0.0, **self.evaluate()}]
         self._start = (time.monotonic() - self.log[-1]["seconds"], time.process_time() - self.log[-1]["cpu_seconds"])
-        self.save()
-        with closing(files.TensorBoard(self.folder, self.log[-1])) as board:
+        # A policy that is there stays as it is, since other runs may know it by its checksum.
+        self.save_round(folder, with_policy=bool(self.pool) and not self.policy_path(folder).exists())
+        with closing(files.TensorBoard(folder, self.log[-1])) as board:
             try:
                 while self.config.done(self.log[-1]) < 1:
-                    yield from self.run_round()
-                    self.save()
+                    self.run_round(folder, report)
+                    self.save_round(folder)
                     board.add(self.log[-1])
             finally:
-                files.draw_curve(self.folder, self.variant.game.title, self.log)
-        yield self.log[-1]
+                files.draw_curve(folder, self.variant.game.title, self.log)
 
-    def run_round(self) -> Iterator[Row]:
-        now, actor, keep_every = self.log[-1], self.model.actor, self.config.keep_every
-        self.begin_round(derive_seed("round", self.config.seed, now["steps"]))
+    def run_round(self, folder: Path, report: Callable[[Row], object]) -> None:
+        now, actor, buffer, keep_every = self.log[-1], self.policy.actor, self.rollout_buffer, self.config.keep_every
+        self.begin_round(derive_seed("round", self.config.seed, self.num_timesteps))
         for _ in range(self.settings.round_rollouts):
-            yield now
-            imitating = now["steps"] < self.config.imitate
-            self.collect(imitating)
-            self.buffer.estimate_advantages(self.bootstrap())
-            with seeded(derive_seed("dropout", self.config.seed, now["steps"]), self.model.device):
-                self.imitate() if imitating else self.update(now["steps"], self.config.done(now))
-            now = now | self._clocks(now["steps"] + self.buffer.size)
-            if keep_every and now["steps"] % keep_every < self.buffer.size:
-                path = self.folder / files.SNAPSHOTS / f"{now['steps']}{actor.suffix}"
-                self._save_policy(path, actor.snapshot(), self._clocks(now["steps"]))
+            report(now)
+            imitating = self.num_timesteps < self.config.imitate
+            self.collect_rollouts(imitating)
+            if imitating:
+                self.imitate()
+            else:
+                self._current_progress_remaining = 1 - self.config.done(now)
+                self.train()
+            actor.watch(buffer.inputs_at(np.arange(0, buffer.size, _WATCH_EVERY)))
+            self.num_timesteps += buffer.size
+            now = now | self._clocks()
+            if keep_every and self.num_timesteps % keep_every < buffer.size:
+                path = folder / files.SNAPSHOTS / f"{self.num_timesteps}{actor.suffix}"
+                self._save_policy(path, actor.snapshot(), self._clocks())
             if self.config.done(now) >= 1:
                 break
         self.pool = [*self.pool, actor.snapshot()][-self.settings.pool_size :]
-        self.past_selves = [*self.past_selves, actor.player(self.pool[-1])][-self.settings.pool_size :]
-        figures = self.evaluate(now["steps"]) | self._statistics()
-        self.log.append(self._clocks(now["steps"]) | figures)
+        figures = self.evaluate() | self._statistics()
+        self.log.append(self._clocks() | figures)
 
     def begin_round(self, seed: int) -> None:
         """Choose the opponents, move the magnet to the policy, and start the games and all chance anew."""
         self.games.begin(self._weighed_opponents(), derive_seed("deals", seed))
-        self.magnet = frozen(self.model.actor) if self.settings.magnet_coef else None
-        self.model.generator.manual_seed(derive_seed("moves", seed))
-        self.buffer.generator.manual_seed(derive_seed("minibatches", seed))
-        self.ppo.logger.name_to_value.clear()
+        self.magnet = self.policy.actor.frozen() if self.settings.magnet_coef else None
+        self.policy.generator.manual_seed(derive_seed("moves", seed))
+        self.rollout_buffer.generator.manual_seed(derive_seed("minibatches", seed))
+        self.logger.name_to_value.clear()
 
     def _weighed_opponents(self) -> list[tuple[Bot, float]]:
-        if not self.opponents:
-            share = self.settings.self_play if self.pool else 0
-            return [(self.heuristic, 1 - share), *((bot, share / len(self.pool)) for bot in self.past_selves)]
-        losses = [1 - self.log[-1].get(files.SCORE + name, 0.5) for name in self.config.opponents]
-        priorities = np.clip(losses, _LEAST_PRIORITY, 1) ** self.settings.prioritise
-        return list(zip(self.opponents, priorities * (self.config.weights or 1), strict=True))
+        if self.opponents:
+            losses = [1 - self.log[-1].get(files.SCORE + name, 0.5) for name in self.opponents]
+            priorities = np.clip(losses, _LEAST_PRIORITY, 1) ** self.settings.prioritise
+            return list(zip(self.opponents.values(), priorities * (self.config.weights or 1), strict=True))
+        share = self.settings.self_play if self.pool else 0
+        past_selves = [(self.policy.actor.player(snapshot), share / len(self.pool)) for snapshot in self.pool]
+        return [(self.baselines[default_opponent(self.variant.game)], 1 - share), *past_selves]
 
     @torch.no_grad()
-    def collect(self, imitating: bool = False) -> None:
+    def collect_rollouts(self, imitating: bool = False) -> None:  # type: ignore[override]
         """Fill the buffer with the learner's own play. For imitation it keeps the teacher's moves instead."""
-        games, buffer, model = self.games, self.buffer, self.model
-        model.set_training_mode(False)
-        for step in range(self.settings.n_steps):
-            if step % 7 == 0:  # What a sample misses was hardly learnt either.
-                model.actor.watch(games.positions())
-            inputs, movers = model.read(games), games.movers()
-            log_probs, values = model(inputs)
-            drawn = model.sample(log_probs)
+        games, buffer, policy = self.games, self.rollout_buffer, self.policy
+        policy.set_training_mode(False)
+        for step in range(self.n_steps):
+            positions = games.positions()
+            inputs, movers = policy.read(positions), positions.seats % games.sides
+            log_probs, values = policy(inputs)
+            drawn = policy.sample(log_probs)
             if self.magnet:
                 inputs[MAGNET] = self.magnet(inputs)[0].log_softmax(dim=1)
             buffer.keep(step, inputs)
             buffer.movers[step], buffer.values[step] = movers, rotated(values.numpy(force=True), -movers)
             buffer.log_probs[step] = log_probs.gather(1, drawn[:, None])[:, 0].numpy(force=True)
             actions = drawn.numpy(force=True)
-            buffer.actions[step] = self._advice() if imitating else actions
+            buffer.actions[step] = self.advice() if imitating else actions
             buffer.rewards[step], buffer.ended[step], cut_off = games.play(actions)
             if len(rows := np.flatnonzero(cut_off)):  # A game that is cut off is worth what was still to come.
-                buffer.rewards[step, rows] += self.settings.gamma * self.bootstrap(rows)
+                buffer.rewards[step, rows] += self.gamma * self._values(rows)
             games.restart()
+        buffer.estimate_advantages(self._values())
         self._entropy = -float((log_probs.exp() * log_probs).sum(dim=1).mean())
 
-    def _advice(self) -> Words:
+    def advice(self) -> Words:
+        """The teacher's move in every row."""
         engine = self.games.engine
-        return ask(self.teacher, engine, engine.rows) if self.teacher else self.games.arena.advice()
+        return ask(self.init, engine, engine.rows) if self.init else self.games.arena.advice()
 
-    @torch.no_grad()
-    def bootstrap(self, rows: Words | None = None) -> Floats:
+    def _values(self, cut_off: Words | None = None) -> Floats:
         """The critic's values of the positions at hand, by side."""
-        values = self.model(self.model.read(self.games, rows))[1].numpy(force=True)
-        return rotated(values, -self.games.movers()[slice(None) if rows is None else rows])
+        positions = self.games.positions(cut_off)
+        values = self.policy(self.policy.read(positions))[1].numpy(force=True)
+        return rotated(values, -positions.seats % self.games.sides)
 
-    def update(self, steps: int, done: float) -> None:
+    def train(self) -> None:
         """PPO's clipped update, with the regulariser of `ActorCritic.evaluate_actions`.
 
-        A new critic's advantages are noise. So it first learns alone, and the actor then starts slowly.
+        A new critic's advantages are noise. So during a warm-up it learns alone, and the actor then starts slowly.
         """
-        settings, warmup = self.settings, self.settings.warmup_steps
-        waiting = [each for each in self.model.actor.parameters() if each.requires_grad and steps < warmup]
-        ramp = min((steps - warmup + self.buffer.size) / warmup, 1) if steps >= warmup > 0 else 1
-        self.ppo.lr_schedule = FloatSchedule(_IMITATION_RATE if waiting else settings.learning_rate * ramp * (1 - done))
-        self.model.entropy_weight = settings.ent_coef * (1 - settings.ent_decay * done)
+        settings, steps, left = self.settings, self.num_timesteps, self._current_progress_remaining
+        warmup = settings.warmup_steps
+        waiting = [each for each in self.policy.actor.parameters() if each.requires_grad and steps < warmup]
+        ramp = min((steps - warmup + self.rollout_buffer.size) / warmup, 1) if steps >= warmup > 0 else 1
+        self.lr_schedule = FloatSchedule(_IMITATION_RATE if waiting else settings.learning_rate * ramp * left)
+        self.policy.entropy_weight = settings.ent_coef * (1 - settings.ent_decay * (1 - left))
         for parameter in waiting:
             parameter.requires_grad_(False)
-        self.ppo.train()
+        super().train()
         for parameter in waiting:
             parameter.requires_grad_(True)
 
     def imitate(self) -> None:
         """The actor learns the buffer's moves, and the critic its returns."""
-        optimiser = self.model.optimizer
+        optimiser = self.policy.optimizer
         optimiser.param_groups[0]["lr"] = _IMITATION_RATE
-        self.model.set_training_mode(True)
-        for batch in self.buffer.get(min(_IMITATION_BATCH, self.settings.batch_size)):
-            log_probs, values = self.model(batch.observations)
+        self.policy.set_training_mode(True)
+        for batch in self.rollout_buffer.get(min(_IMITATION_BATCH, self.settings.batch_size)):
+            log_probs, values = self.policy(batch.observations)
             advised = log_probs.gather(1, batch.actions[:, None]).mean()
             any_legal = ((log_probs * batch.action_masks).sum(dim=1) / batch.action_masks.sum(dim=1)).mean()
             value_loss = torch.nn.functional.mse_loss(values.flatten(), batch.returns)
-            loss = self.settings.vf_coef * value_loss - (1 - _LABEL_SMOOTHING) * advised - _LABEL_SMOOTHING * any_legal
+            loss = self.vf_coef * value_loss - (1 - _LABEL_SMOOTHING) * advised - _LABEL_SMOOTHING * any_legal
             optimiser.zero_grad()
             loss.backward()
-            torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.ppo.max_grad_norm)
+            torch.nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm)
             optimiser.step()
 
-    def evaluate(self, steps: int) -> Row:
-        """The policy's score against each baseline on fresh deals and, in a small game, its exact exploitability."""
-        bot = self.model.actor.player(self.model.actor.snapshot(), self.settings.greedy)
-        baselines: dict[str, Bot] = {"random": RandomAgent()}
-        if heuristic_of(self.variant.game):
-            baselines["heuristic"] = self.heuristic
-        baselines |= zip(self.config.opponents, self.opponents, strict=True)
-        deals, seed = self.settings.score_deals, derive_seed("scores", self.config.seed, steps)
-        row = {
-            files.SCORE + name: round(score_against(self.variant, bot, baseline, deals, seed), 5)
-            for name, baseline in baselines.items()
-        }
+    def evaluate(self) -> Row:
+        """The policy's score against each baseline and opponent and, in a small game, its exploitability."""
+        player = self.policy.actor.player(self.policy.actor.snapshot(), self.settings.greedy)
+        rivals = {**self.baselines, **self.opponents}
+        row = {files.SCORE + name: round(self._score(player, rival), 5) for name, rival in rivals.items()}
         if is_solvable(self.variant):
-            row[files.EXPLOITABILITY] = round(exploitability_of(build_tree(self.variant), bot), 6)
+            row[files.EXPLOITABILITY] = round(exploitability_of(build_tree(self.variant), player), 6)
         return row
 
-    def save(self) -> None:
-        """The checkpoint goes first: a resumed run writes the rest again from it."""
-        Checkpoint(self.config, self.log, self.pool, self.model.state()).save(self.folder / files.CHECKPOINT)
-        files.write_log(self.folder, self.log)
-        if self.pool:
-            self._save_policy(self.policy, self.pool[-1], self.log[-1])
-
-    def _save_policy(self, path: Path, snapshot: Arrays, reached: Row) -> None:
-        training = {**msgspec.to_builtins(self.config), "reached": reached}
-        self.model.actor.save(path, snapshot, self.settings.greedy, training)
+    def _score(self, player: Bot, rival: Bot) -> float:
+        """The player's share of the wins on fresh deals, seated as in a tournament: alternately, and then swapped."""
+        seed = derive_seed("scores", self.config.seed, self.num_timesteps)
+        engine = Engine(self.variant, 2 * self.settings.score_deals, seed)
+        engine.deal(engine.rows, engine.rows // 2)
+        lineup = (engine.rows[:, None] + np.arange(self.variant.players)) % 2
+        return float(Arena(engine, [player, rival], lineup, inline=True).play().outcomes().share(lineup == 0).mean())
 
     def _statistics(self) -> Row:
         """Figures of the round's games, and of its last PPO update."""
-        figures, logged = self.games.statistics(), self.ppo.logger.name_to_value
+        figures, logged = self.games.statistics(), self.logger.name_to_value
         if logged:
             figures["entropy"] = self._entropy
             figures |= {name: logged[f"train/{name}"] for name in ("value_loss", "explained_variance", "approx_kl")}
         return {name: round(float(value), 5) for name, value in figures.items() if np.isfinite(value)}
 
-    def _clocks(self, steps: int) -> Row:
+    def _clocks(self) -> Row:
         seconds, cpu_seconds = time.monotonic() - self._start[0], time.process_time() - self._start[1]
-        return {"steps": steps, "seconds": round(seconds, 2), "cpu_seconds": round(cpu_seconds, 2)}
+        return {"steps": self.num_timesteps, "seconds": round(seconds, 2), "cpu_seconds": round(cpu_seconds, 2)}
 
+    def save_round(self, folder: Path, with_policy: bool = True) -> None:
+        """The policy goes first, so that it is never behind the checkpoint. A resumed run writes the log again."""
+        if with_policy:
+            self._save_policy(self.policy_path(folder), self.pool[-1], self.log[-1])
+        Checkpoint(self.config, self.log, self.pool, self.policy.state()).save(folder / files.CHECKPOINT)
+        files.write_log(folder, self.log)
 
-def _maskable_ppo(model: ActorCritic, buffer: Any, settings: Hyperparameters) -> MaskablePPO:
-    """MaskablePPO for its update alone. Its own way to collect loops over the rows in Python."""
-    passed_on = {name: getattr(settings, name) for name in ("batch_size", "n_epochs", "vf_coef")}
-    no_env: Any = None
-    ppo = MaskablePPO(type(model), no_env, ent_coef=1, device=model.device, _init_setup_model=False, **passed_on)
-    ppo.policy, ppo.rollout_buffer, ppo.action_space = model, buffer, model.action_space
-    ppo.clip_range = FloatSchedule(settings.clip_range)
-    ppo.set_logger(Logger(None, []))
-    return ppo
+    def policy_path(self, folder: Path) -> Path:
+        return folder / f"policy{self.policy.actor.suffix}"
+
+    def _save_policy(self, path: Path, snapshot: Arrays, reached: Row) -> None:
+        training = {**msgspec.to_builtins(self.config), "reached": reached}
+        self.policy.actor.save(path, snapshot, self.settings.greedy, training)

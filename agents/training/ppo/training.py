@@ -1,35 +1,57 @@
-"""What `cardzoo train` does. Torch is imported only once the arguments have passed their checks."""
+"""`agents.train`: from its arguments to a run in a folder. Torch is imported only once they have passed the checks."""
 
 import os
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
+from cardzoo.agents.loading import name_agents
+from cardzoo.agents.loading.pool import BotPool
+from cardzoo.agents.players.network.archive import reading
+from cardzoo.agents.training.ppo import checkpoint as files
+from cardzoo.agents.training.ppo.checkpoint import Checkpoint, Row
+from cardzoo.agents.training.ppo.config import SHAPE, Config, check_files, new_config, resumed_config, starting_policy
 from cardzoo.envs.kit import Integer
-from cardzoo.envs.registry import find_game
+from cardzoo.envs.registry import find_game, stored_game
 from cardzoo.envs.util.extras import import_extra
 from cardzoo.envs.util.files import check_outputs, resolve
+from cardzoo.envs.util.run_folder import RunFolder, open_run
 
 _WORKERS = Integer("workers", 1, "Threads for torch.", 1, 256)
 
 
 @dataclass(frozen=True)
 class Training:
-    """How far a run has come. `scores` are the latest against each baseline, on few deals."""
+    """How far a training run has come."""
 
     game: str
+    """The game's name, with its version."""
     policy: Path
+    """The policy file, which is written after each round."""
     seed: int
+    """The seed that reproduces the run."""
     steps: int
+    """The decisions that the learner has made so far."""
     seconds: float
+    """The time that training has taken so far."""
     cpu_seconds: float
-    done: float  # The share of the steps or minutes.
+    """The processor time that training has taken so far."""
+    done: float
+    """The share of the steps or minutes that is spent."""
     scores: dict[str, float]
-    exploitability: float | None = None  # Exact, in a game that is small enough.
+    """The latest share of the wins against each baseline and opponent. Each is from few deals."""
+    exploitability: float | None
+    """The exact exploitability, in a game that is small enough."""
+    recipe: str
+    """The name of the run's recipe."""
+    hyperparameters: dict[str, Any]
+    """The value of each hyperparameter that the run uses."""
 
     def to_json(self) -> dict[str, Any]:
+        """What `--json` prints."""
         return {**asdict(self), "policy": str(self.policy)}
 
 
@@ -37,6 +59,7 @@ def train(
     game: str,
     out: str | os.PathLike[str],
     *,
+    recipe: str | None = None,
     steps: int | None = None,
     minutes: float | None = None,
     seed: int | None = None,
@@ -52,49 +75,77 @@ def train(
     network: Any = None,
     device: str = "cpu",
 ) -> Training:
-    """Train MaskablePPO in the folder `out`, against the `opponents` or else its past selves and the heuristic.
+    """Train a policy with PPO, and keep it with its checkpoint and log in the folder `out`.
 
-    `opponents` is an agent, a list, or `{agent: weight}`. `init` is a policy to start from. The first `imitate` steps
-    copy its moves, or else the heuristic's. `network` is "my_net.py:Net" or the class itself. With `resume`, whatever
-    is left out comes from the checkpoint. docs/training.md has the rest.
+    `recipe` is "self-play", "equilibrium" or "past-selves". Each of the `hyperparameters` replaces one of its values.
+    `opponents` is an agent, a list, or `{agent: weight}`. Without opponents, the recipe says who plays. `init` is a
+    policy to start from. The first `imitate` steps copy its moves, or else the heuristic's. `network` is
+    "my_net.py:Net" or the class itself. With `resume`, whatever is left out comes from the checkpoint.
     """
-    from cardzoo.agents.loading.pool import BotPool
-    from cardzoo.agents.training.ppo.checkpoint import CHECKPOINT, EXPLOITABILITY, POLICY, claim, scores_in
-    from cardzoo.agents.training.ppo.config import continue_config, make_config
+    opponents = opponents if isinstance(opponents, list | tuple | Mapping) else [opponents]
+    given = {"recipe": recipe, "steps": steps, "minutes": minutes, "seed": seed, "opponents": opponents or None}
+    given |= {"imitate": imitate, "options": options, "hyperparameters": hyperparameters, "keep_every": keep_every}
+    given = {name: value for name, value in (given | {"init": init, "network": network}).items() if value is not None}
+    path, threads = resolve(out), _WORKERS.clean(workers) or 1
+    check_outputs({"--out": path / files.POLICY})
+    with open_run(path, files.LAYOUT, resume) as folder:
+        if folder.is_resumed:
+            stored = files.read_run(path)[0]
+            config = resumed_config(stored, find_game(game, [stored.game]), given, folder)
+        else:
+            config = new_config(find_game(game), given)
+        return run(config, folder, opponents or config.opponents, network, device, threads, progress)
 
-    opponents, spec = opponents if isinstance(opponents, list | tuple | Mapping) else [opponents], find_game(game)
-    given = {"steps": steps, "minutes": minutes, "seed": seed, "opponents": opponents or None, "imitate": imitate}
-    given |= {"options": options, "hyperparameters": hyperparameters, "keep_every": keep_every}
-    given |= {"init": init, "network": network}
-    given = {name: value for name, value in given.items() if value is not None}
-    folder, threads = resolve(out), _WORKERS.clean(workers) or 1
-    check_outputs({"--out": folder / POLICY})
-    with ExitStack() as stack:
-        stored = stack.enter_context(claim(folder, resume)) if resume and (folder / CHECKPOINT).exists() else None
-        try:
-            config = continue_config(stored.config, spec, given) if stored else make_config(spec, given)
-        except ValueError as error:
-            if stored:
-                raise ValueError(f"Cannot resume the run in {folder}: {str(error).rstrip('.')}.") from None
-            raise
-        pool = stack.enter_context(BotPool(spec))
-        bots = [pool.add(config.spec(agent)) for agent in opponents or config.opponents]
-        if not stored and folder.exists():
-            stack.enter_context(claim(folder, resume=False))
-        is_claimed = folder.exists()
+
+def run(
+    config: Config,
+    folder: RunFolder,
+    opponents: Iterable[Any],
+    network: Any,
+    device: str,
+    threads: int = 1,
+    progress: Callable[[Training], None] | None = None,
+) -> Training:
+    """Begin the run, or go on from the folder's checkpoint. `opponents` and `network` are what the config names."""
+    game, checkpoint = stored_game(config.game), folder.path / files.CHECKPOINT
+    stored = Checkpoint.load(checkpoint) if folder.is_resumed else None
+    needs_init = config.init is not None and (not stored or stored.log[-1]["steps"] < config.imitate)
+    check_files(config, game, needs_init)
+    init = starting_policy(config.spec(config.init), game) if needs_init else None
+    with BotPool(game) as pool:
+        bots = {name: pool.add(spec) for name, spec in name_agents(map(config.spec, opponents))}
         import_extra("sb3_contrib", "train")
         from cardzoo.agents.training.ppo.devices import find_device, torch_threads
         from cardzoo.agents.training.ppo.trainer import Trainer
 
-        stack.enter_context(torch_threads(threads))
-        trainer = Trainer(config, folder, bots, stored, network, find_device(device))
-        if not is_claimed:  # Only now, so that bad arguments leave no folder behind.
-            stack.enter_context(claim(folder, resume=False))
-        for row in stack.enter_context(closing(trainer.run())):
-            clocks, done = (row["steps"], row["seconds"], row["cpu_seconds"]), min(config.done(row), 1)
-            status = Training(
-                spec.name, trainer.policy, config.seed, *clocks, done, scores_in(row), row.get(EXPLOITABILITY)
-            )
-            if progress:
-                progress(status)
-        return status
+        with torch_threads(threads):
+            trainer = Trainer(config, bots, init, network, find_device(device))
+            if stored:
+                with reading(checkpoint, "checkpoint"):
+                    trainer.restore(stored)
+
+            def report(row: Row) -> Training:
+                status = _status(config, trainer.policy_path(folder.path), row)
+                if progress:
+                    progress(status)
+                return status
+
+            trainer.learn(folder.path, report)
+            return report(trainer.log[-1])
+
+
+def _status(config: Config, policy: Path, row: Row) -> Training:
+    settings = msgspec.structs.asdict(config.hyperparameters)
+    return Training(
+        config.game,
+        policy,
+        config.seed,
+        steps=row["steps"],
+        seconds=row["seconds"],
+        cpu_seconds=row["cpu_seconds"],
+        done=min(config.done(row), 1),
+        scores=files.scores_in(row),
+        exploitability=row.get(files.EXPLOITABILITY),
+        recipe=config.recipe,
+        hyperparameters={name: settings[name] for name in settings if not (config.network and name in SHAPE)},
+    )

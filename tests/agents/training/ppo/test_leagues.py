@@ -2,6 +2,8 @@
 
 import json
 import runpy
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,11 +12,10 @@ import torch
 import support
 from cardzoo import agents, benchmarks, envs
 from cardzoo.agents.players.network.network import Network
-from cardzoo.agents.training.ppo.actors import TorchAgent, actor_of
 from cardzoo.agents.training.ppo.checkpoint import read_run
-from cardzoo.agents.training.ppo.devices import find_device
-
-TINY = {"num_envs": 16, "n_steps": 8, "batch_size": 64, "round_rollouts": 2, "score_deals": 4}
+from cardzoo.agents.training.ppo.devices import seeded
+from cardzoo.agents.training.ppo.trainer import Trainer
+from helpers.training import TINY, make_trainer
 
 
 def positions(game):
@@ -43,7 +44,7 @@ def test_a_policy_of_another_shape_is_refused_unless_it_is_imitated(tmp_path):
     with pytest.raises(ValueError, match=r"has width=256, not 8.*--imitate"):
         agents.train("dominoes", tmp_path, init="ppo-v0", hyperparameters={"width": 8})
     agents.train("dominoes", tmp_path, init="ppo-v0", imitate=256, steps=256, hyperparameters=TINY | {"width": 8})
-    assert Network.load(tmp_path / "policy.npz").hidden_sizes[0] == [8, 8]
+    assert Network.load(tmp_path / "policy.npz").hidden_sizes[0] == [8]
 
 
 @pytest.mark.parametrize("init", ["heuristic", "search", "my_bot.py:Bot"])
@@ -68,7 +69,7 @@ def test_the_command_keeps_snapshots_and_weighs_opponents(cardzoo, tmp_path):
 
 class Counter:
     def __init__(self, spec):
-        self.bot, self.moves, self.__name__ = agents.make(spec), 0, spec
+        self.bot, self.moves = agents.make(spec), 0
 
     def act(self, turn):
         raise AssertionError("Training asks in batches.")
@@ -115,13 +116,42 @@ def test_a_missing_device_is_a_clear_error(tmp_path, name, message):
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.parametrize("game", ["belote", "dominoes", "three_up_three_down"])
-@pytest.mark.parametrize("spec", ["ppo-v0", "ppo-v1"])
-def test_an_opponent_plays_alike_through_torch_on_the_best_device_here(game, spec):
-    bot, turns = agents.make(spec), positions(game)
-    actor = actor_of(bot.network_for(envs.GAMES[game]), envs.GAMES[game]).to(find_device("auto"))
-    has_choice = turns.action_mask.astype(bool) & (turns.action_mask.sum(axis=1, keepdims=True) > 1)
-    assert np.allclose(TorchAgent(actor, True).logits(turns)[has_choice], bot.logits(turns)[has_choice], atol=1e-2)
+def test_a_policy_that_normalises_its_inputs_teaches_the_same_moves_on_any_device(tmp_path):
+    network = agents.make("ppo-v0").network_for(game := envs.GAMES["dominoes"])
+    scaling = np.random.default_rng(0).uniform(0.2, 3, (3, game.observation.size)).astype(np.float32)
+    replace(network, normalisation=scaling).save(path := tmp_path / "normalised.npz")
+    trainer = make_trainer("dominoes", {"num_envs": 256}, device="meta", init=path, imitate=1)
+    turns = trainer.games.engine.turns(trainer.games.engine.rows)
+    assert trainer.policy.device.type == "meta"
+    assert np.array_equal(trainer.advice(), agents.make(path).act_batch(turns))
+    assert not np.array_equal(trainer.advice(), agents.make("ppo-v0").act_batch(turns))
+    opponents = {"normalised": agents.make(path)}
+    trainer = Trainer(trainer.config, opponents, None, None, torch.device("meta"))
+    trainer.log = [{}]
+    assert trainer._weighed_opponents() == [(opponents["normalised"], 1)]
+
+
+def test_the_gpu_that_is_named_is_the_one_that_is_seeded(monkeypatch):
+    current, seeds = [0], {}
+
+    @contextmanager
+    def device(chosen):
+        current.append(chosen.index)
+        yield
+        current.pop()
+
+    monkeypatch.setattr(torch.random, "fork_rng", lambda *_, **__: nullcontext())
+    monkeypatch.setattr(torch.cuda, "device", device)
+    monkeypatch.setattr(torch.cuda, "manual_seed", lambda seed: seeds.update({current[-1]: seed}))
+    with seeded(5, torch.device("cuda:1")):
+        assert seeds == {1: 5}
+
+
+def test_two_opponents_of_one_class_get_a_score_each(tmp_path):
+    bots = [Counter("heuristic"), Counter("random")]
+    settings = TINY | {"score_deals": 100}
+    scores = agents.train("dominoes", tmp_path, opponents=bots, steps=128, seed=1, hyperparameters=settings).scores
+    assert scores["Counter"] < scores["Counter#2"]
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -10,9 +10,9 @@ from torch import nn
 import support
 from cardzoo import agents
 from cardzoo.agents.training.ppo.checkpoint import Checkpoint
+from helpers.training import TINY
 
 EXAMPLES = support.ROOT / "examples/networks.py"
-TINY = {"num_envs": 16, "n_steps": 8, "batch_size": 64, "round_rollouts": 2, "score_deals": 2}
 WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from cardzoo.cli.main import main; main()"
 
 
@@ -32,7 +32,7 @@ def test_the_example_transformer_beats_random_without_torch(tmp_path):
 
 def test_a_recurrent_network_resumes_keeps_snapshots_and_is_started_from(tmp_path):
     first = train(tmp_path / "run", keep_every=256)
-    with pytest.raises(ValueError, match="name it again"):
+    with pytest.raises(ValueError, match="Name it again"):
         train(tmp_path / "run", rounds=2, network=None, resume=True)
     assert train(tmp_path / "run", rounds=2, resume=True).steps == 512
     assert sorted(path.name for path in (tmp_path / "run/snapshots").iterdir()) == ["256.onnx", "512.onnx"]

@@ -105,26 +105,30 @@ def test_a_truncated_game_is_worth_its_last_positions_value_and_nothing_of_the_n
         assert returns[-2:].tolist() == [0.0625, 0.125]
 
 
-def test_the_trainers_own_buffer_keeps_each_decision_together():
-    trainer = make_trainer("belote", num_envs=8, n_steps=30, bfloat16=False)
-    trainer.collect()
-    buffer = trainer.buffer
-    buffer.estimate_advantages(trainer.bootstrap())
+@pytest.mark.parametrize("features", [False, True])
+def test_the_trainers_own_buffer_keeps_each_decision_together(features):
+    trainer = make_trainer(
+        "belote", {"num_envs": 8, "n_steps": 30, "bfloat16": False, "features": features, "all_seats": 0}
+    )
+    trainer.collect_rollouts()
+    buffer = trainer.rollout_buffer
     batches = list(buffer.get(100))
     assert [len(batch.actions) for batch in batches] == [120, 120]
     assert sorted(torch.cat([batch.returns for batch in batches]).tolist()) == sorted(buffer.returns.ravel())
     for batch in batches:
-        values, log_probs, _ = trainer.model.evaluate_actions(batch.observations, batch.actions, batch.action_masks)
+        values, log_probs, _ = trainer.policy.evaluate_actions(batch.observations, batch.actions, batch.action_masks)
         assert torch.allclose(log_probs, batch.old_log_prob, atol=1e-5)
-        assert torch.allclose(values[:, 0] + batch.advantages, batch.returns, atol=1e-5)
+        assert torch.allclose(values[:, 0] + batch.advantages, batch.returns.view(len(values), -1)[:, 0], atol=1e-5)
         assert batch.action_masks.sum(dim=1).min() > 1
 
 
 def test_when_all_seats_learn_each_decision_gets_its_own_seats_result():
     game = envs.register(support.ROOT / "examples/kuhn_poker.py").name
-    trainer = make_trainer(game, {"reward": "points"}, num_envs=64, n_steps=3, gae_lambda=1, points_weight=1)
-    trainer.collect()
-    buffer = trainer.buffer
+    trainer = make_trainer(
+        game, {"num_envs": 64, "n_steps": 3, "gae_lambda": 1, "points_weight": 1}, options={"reward": "points"}
+    )
+    trainer.collect_rollouts()
+    buffer = trainer.rollout_buffer
     buffer.values[:] = 0
     buffer.estimate_advantages(np.zeros((64, 2), np.float32))
     for row in range(64):
@@ -138,13 +142,23 @@ def test_when_all_seats_learn_each_decision_gets_its_own_seats_result():
         assert buffer.advantages[:length, row].tolist() == [env.rewards[seat] for seat in seats]
 
 
+def test_a_game_that_is_cut_off_is_valued_as_if_it_went_on():
+    cut, whole = (
+        make_trainer("belote", {"n_steps": 1, "bfloat16": False}, options={"max_steps": limit}) for limit in (1, 5000)
+    )
+    for trainer in (cut, whole):
+        trainer.collect_rollouts()
+    assert cut.rollout_buffer.ended.all()
+    assert cut.rollout_buffer.returns == pytest.approx(whole.rollout_buffer.returns, abs=1e-6)
+
+
 def test_a_rollouts_arrays_are_freed_without_the_garbage_collector():
-    trainer, made = make_trainer("pec", num_envs=4, n_steps=2), []
+    trainer, made = make_trainer("pec", {"num_envs": 4, "n_steps": 2}), []
     hidden = trainer.games.hidden
     trainer.games.hidden = lambda positions: (made.append(weakref.ref(array := hidden(positions))), array)[1]
     gc.disable()
     try:
-        trainer.collect()
+        trainer.collect_rollouts()
         assert made
         assert all(array() is None for array in made)
     finally:
@@ -152,7 +166,8 @@ def test_a_rollouts_arrays_are_freed_without_the_garbage_collector():
 
 
 def test_the_shaped_reward_is_the_win_plus_the_lead_in_points():
-    games, earned = make_trainer("belote", num_envs=8, win_weight=2, points_weight=0.01).games, 0
+    settings = {"num_envs": 8, "win_weight": 2, "points_weight": 0.01, "features": False}
+    games, earned = make_trainer("belote", settings, recipe="past-selves").games, 0
     while len(games.engine.playing()):
         earned += games.play(games.mask().argmax(axis=1))[0][:, 0]
     for row, seat in enumerate(games.seats):
@@ -163,7 +178,7 @@ def test_the_shaped_reward_is_the_win_plus_the_lead_in_points():
 
 
 def test_each_decision_in_a_game_that_could_be_stalled_has_a_price():
-    games = make_trainer("three_up_three_down", num_envs=2).games
+    games = make_trainer("three_up_three_down-v0", {"num_envs": 2, "features": False}, recipe="past-selves").games
     assert games.play(games.mask().argmax(axis=1))[0][:, 0].tolist() == pytest.approx([-0.005, -0.005])
 
 

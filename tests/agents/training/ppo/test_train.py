@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 
-import msgspec
 import numpy as np
 import pytest
 import torch
@@ -17,28 +16,19 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import support
 from cardzoo import agents, benchmarks, envs
 from cardzoo.agents.players.network.network import Network
-from cardzoo.agents.training.ppo.actors import MASKS, as_tensors
-from cardzoo.agents.training.ppo.checkpoint import Checkpoint, claim, is_run, policy_files, read_run
-from cardzoo.agents.training.ppo.hyperparameters import Hyperparameters
-from cardzoo.agents.training.ppo.positions import Positions
+from cardzoo.agents.training.ppo.checkpoint import LAYOUT, Checkpoint, is_run, policy_files, read_run
 from cardzoo.benchmarks.exploit import exploit
 from cardzoo.cli.train import read_count
-from cardzoo.envs.core.engine import engine_of
-from helpers.training import make_trainer
+from cardzoo.envs.util.run_folder import open_run
+from helpers.training import ROUND, TINY, flags
 
-SAMPLE = support.ROOT / "tests/samples/training-1"
+SAMPLES = support.ROOT / "tests/samples"
 KUHN = support.ROOT / "examples/kuhn_poker.py"
-TINY = {"num_envs": 16, "n_steps": 8, "batch_size": 64, "width": 16, "round_rollouts": 2, "score_deals": 4}
 SMALL = {"num_envs": 256, "n_steps": 8, "batch_size": 256, "width": 64, "learning_rate": 0.005, "score_deals": 50}
-ROUND = 256
 
 
 def train(folder, rounds=3, game="crazy_eights", **keywords):
     return agents.train(game, folder, **{"steps": rounds * ROUND, "seed": 1, "hyperparameters": TINY, **keywords})
-
-
-def flags(hyperparameters):
-    return [f"--set={name}={value}" for name, value in hyperparameters.items()]
 
 
 def weights(folder):
@@ -50,16 +40,13 @@ def read_log(folder):
         return list(csv.DictReader(file))
 
 
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
-
-
 def score(game, policy, rival):
     return benchmarks.tournament(game, [str(policy), rival], deals=500, seed=0).games[0].pairs[0]
 
 
-def test_brief_self_play_from_nothing_improves_the_policy(tmp_path):
-    trained = agents.train("pec", tmp_path, steps=60_000, seed=0, hyperparameters={**SMALL, "round_rollouts": 10})
+def test_a_brief_run_against_past_selves_improves_the_policy(tmp_path):
+    settings = {**SMALL, "round_rollouts": 10, "features": False}
+    trained = agents.train("pec", tmp_path, recipe="past-selves", steps=60_000, seed=0, hyperparameters=settings)
     log = read_log(tmp_path)
     assert [int(row["steps"]) for row in log] == [0, 20480, 40960, 61440]
     assert float(log[0]["score_vs_heuristic"]) < 0.2
@@ -116,68 +103,13 @@ def test_minutes_end_a_run(tmp_path):
     assert all(float(row["seconds"]) < 0.3 for row in read_log(tmp_path)[:-1])
 
 
-@pytest.fixture
-def stored_run(tmp_path):
-    return shutil.copytree(SAMPLE, tmp_path / "run")
-
-
-def test_the_stored_sample_resumes_with_its_pool_and_takes_more_steps(stored_run):
-    before = Checkpoint.load(stored_run / "checkpoint.npz")
-    trained = agents.train("crazy_eights", stored_run, steps=3 * ROUND, resume=True)
-    after = Checkpoint.load(stored_run / "checkpoint.npz")
-    assert (trained.seed, trained.steps, len(after.pool)) == (1, 3 * ROUND, 3)
-    assert after.log[:-1] == before.log
-    assert np.array_equal(after.pool[1]["weights_0"], before.pool[1]["weights_0"])
-
-
-@pytest.mark.parametrize(
-    ("keywords", "message"),
-    [
-        ({"resume": False}, "already holds a run"),
-        ({"game": "pec"}, "it trains crazy_eights-v0, not pec-v0"),
-        ({"seed": 2}, "it has seed=1, not 2"),
-        ({"options": {"players": 3}}, "it has players=4, not 3"),
-        ({"opponents": "random"}, "it has opponents"),
-        ({"hyperparameters": {"width": 32}}, "it has width=8, not 32"),
-    ],
-)
-def test_a_folder_with_another_run_is_refused_and_left_as_it_was(stored_run, keywords, message):
-    before = contents(stored_run)
-    with pytest.raises(ValueError, match=message):
-        agents.train(**{"game": "crazy_eights", "out": stored_run, "resume": True, **keywords})
-    assert contents(stored_run) == before
-
-
 def test_a_folder_in_use_or_with_a_strange_policy_is_refused(tmp_path):
-    with claim(tmp_path, resume=False), pytest.raises(ValueError, match="Another run is writing"):
+    with open_run(tmp_path, LAYOUT, resume=False), pytest.raises(ValueError, match="Another run is writing"):
         train(tmp_path)
     (tmp_path / "policy.npz").write_text("precious")
-    with pytest.raises(ValueError, match=r"holds policy\.npz, but no checkpoint"):
+    with pytest.raises(ValueError, match=r"has a policy\.npz that a run would overwrite"):
         train(tmp_path, resume=True)
     assert (tmp_path / "policy.npz").read_text() == "precious"
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (lambda header, arrays: header.update(format=3), "Upgrade cardzoo"),
-        (lambda header, arrays: header.update(log=[]), "damaged"),
-        (lambda header, arrays: header["log"][0].update({"=1+1": 0}), "damaged"),
-        (lambda header, arrays: arrays.pop("lowest_inputs"), "lacks 'lowest_inputs'"),
-        (lambda header, arrays: arrays.update(lowest_inputs=np.zeros(3)), "does not fit"),
-        (lambda header, arrays: arrays.update({"pool.0.weights_0": np.zeros((3, 8))}), "another encoding"),
-        (lambda header, arrays: header["plan"].update(encoding="0"), "it has encoding='0'"),
-        (lambda header, arrays: header["plan"].update(opponents=["bot.py:Bot"]), "name them again"),
-    ],
-)
-def test_a_damaged_checkpoint_is_refused_and_the_programs_it_names_are_not_run(stored_run, change, message):
-    with np.load(stored_run / "checkpoint.npz") as file:
-        arrays = dict(file)
-    header = json.loads(arrays.pop("metadata").item())
-    change(header, arrays)
-    np.savez(stored_run / "checkpoint.npz", metadata=json.dumps(header), **arrays)
-    with pytest.raises(ValueError, match=message):
-        agents.train("crazy_eights", stored_run, steps=3 * ROUND, resume=True)
 
 
 @pytest.mark.parametrize("resume", [False, True])
@@ -191,7 +123,7 @@ def test_a_damaged_checkpoint_is_refused_and_the_programs_it_names_are_not_run(s
         ({"hyperparameters": {"self_play": 2}}, "from 0 to 1"),
         ({"hyperparameters": {"num_envs": 65536}}, "num_envs times n_steps"),
         ({"opponents": ["heurstic"]}, "Did you mean 'heuristic'"),
-        ({"opponents": [SAMPLE.parent / "policy-1.npz"], "game": "pec"}, "cannot play pec"),
+        ({"opponents": [SAMPLES / "policy-1.npz"], "game": "pec"}, "cannot play pec"),
     ],
 )
 def test_bad_arguments_are_refused_before_the_folder_is_made(tmp_path, keywords, message, resume):
@@ -200,39 +132,10 @@ def test_bad_arguments_are_refused_before_the_folder_is_made(tmp_path, keywords,
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.parametrize("game", ["belote", "crazy_eights"])
-def test_shared_weights_treat_the_suits_alike(game):
-    actor = make_trainer(game, width=64, bfloat16=False).model.actor
-
-    def logits(env):
-        engine = engine_of(env)
-        positions = Positions(engine.game, engine.states, engine.rows, engine.field("player").copy(), None)
-        inputs = actor.read(positions) | {MASKS: np.ones((1, len(env.action_names)), bool)}
-        return actor(as_tensors(inputs, actor.device))[0][0]
-
-    def swap(name):
-        return name.translate(str.maketrans("CDHS", "HCSD"))
-
-    env, twin, rng = envs.make(game), envs.make(game), random.Random(0)
-    mirror = [env.action_names.index(swap(name)) for name in env.action_names]
-    for seed in range(4):
-        env.reset(seed=seed)
-        twin.reset(seed=seed, options={"deal": json.loads(swap(json.dumps(support.dealt(env, 0))))})
-        for _ in range(30):
-            one, other = logits(env), logits(twin)
-            assert one.std() > 1e-3
-            assert torch.allclose(one, other[mirror], atol=1e-6)
-            move = rng.choice([name for name in support.legal_names(env) if name != "pass"] or ["pass"])
-            env.step(move)
-            twin.step(swap(move))
-            if support.is_over(env):
-                break
-
-
 def test_a_policy_trained_on_single_hands_ignores_the_match_score(tmp_path):
-    first_layer = Network.load(train(tmp_path, game="dominoes").policy).layers[0][0]
-    layout = envs.GAMES["dominoes"].observation
-    assert not first_layer[layout["scores"]].any()
+    first_layer = Network.load(train(tmp_path, game="dominoes", recipe="past-selves").policy).layers[0][0]
+    layout = envs.GAMES["dominoes"].features.position
+    assert not first_layer[layout["match"]].any()
     assert first_layer[layout["hand"]].any(axis=1).all()
 
 
@@ -256,21 +159,32 @@ def test_the_exploit_command_reports_a_score_with_its_interval(tmp_path):
     found = json.loads(run.stdout)
     assert 0.9 < found["low"] <= found["score"] <= found["high"]
     assert (found["games"], found["steps"], found["policy"]) == (600, 10_240, str(tmp_path / "policy.npz"))
-    assert "v random" in run.stderr
+    assert "against random" in run.stderr
+
+
+def test_exploit_does_not_resume_against_an_agent_that_was_replaced(cardzoo, tmp_path):
+    shutil.copy(SAMPLES / "training-2/policy.npz", tmp_path / "agent.npz")
+    command = ["exploit", "dominoes", "-a", "agent.npz", "--deals", 2, "--out", "run", "--resume", *flags(TINY)]
+    assert cardzoo(*command, "--steps", ROUND)[0] == cardzoo(*command, "--steps", 2 * ROUND)[0] == 0
+    shutil.copy(tmp_path / "run/policy.npz", tmp_path / "agent.npz")
+    status, out, error = cardzoo(*command, "--steps", 2 * ROUND)
+    assert (status, out) == (2, "")
+    assert "agent.npz has changed" in " ".join(error.split())
+
+
+def test_resuming_a_finished_run_leaves_its_policy_and_needs_no_policy_to_start_from(tmp_path, pretend_release):
+    start = shutil.copy(SAMPLES / "training-2/policy.npz", tmp_path / "start.npz")
+    policy = train(tmp_path / "run", 1, "dominoes", init=start).policy
+    before = policy.read_bytes()
+    start.unlink()
+    pretend_release("9.0.0")
+    assert train(tmp_path / "run", 1, "dominoes", init=start, resume=True).policy.read_bytes() == before
 
 
 def test_the_train_command_reads_counts_as_typed(tmp_path):
     assert [read_count(typed) for typed in ["1500", "1,500", "1_500", "1.5e3", " 1.5K "]] == [1500] * 5
     run = support.run_cardzoo("train", "pec", "--out", tmp_path, "--steps", "1,5")
     assert (run.returncode, "give a whole number" in run.stderr) == (2, True)
-
-
-def test_the_docs_list_every_hyperparameter_and_shipped_policy():
-    page = (support.ROOT / "docs/training.md").read_text()
-    for option in msgspec.structs.fields(Hyperparameters):
-        assert f"| `{option.name}` | {option.default} |" in page
-    for game in support.GAMES:
-        assert f"cardzoo train {game} " in page
 
 
 def test_a_bot_that_changes_the_working_folder_does_not_move_the_run(tmp_path, monkeypatch):

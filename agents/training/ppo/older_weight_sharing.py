@@ -1,7 +1,7 @@
-"""Which inputs, hidden units and actions differ only in a suit or a rank that the rules treat alike.
+"""The networks of runs that began in 0.1.0 or 0.2.0 with `share_weights`. Importing this imports torch.
 
-Training shares weights between them, so what is learnt about hearts holds for spades at once. The saved policy is a
-plain dense network all the same.
+They share weights between inputs, hidden units and actions that differ only in a suit or a rank that the rules treat
+alike. No new run does so, since features give the same gain.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,9 +10,13 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor, nn
 
 from cardzoo.agents.players.network.dense import Layer
+from cardzoo.agents.training.ppo.games import TrainingGames
+from cardzoo.agents.training.ppo.networks import LAST_SCALE, Stack
 from cardzoo.envs.kit import Game, Words
 
 _SUITS = tuple("CDHS")
@@ -62,18 +66,13 @@ class Symmetry:
         units += [Unit(f"rank {family}", rank=rank) for family in by_rank for rank in self.like_ranks]
         return units + [Unit(f"plain {family}") for family in range(width - len(units))]
 
-    def actor(self, game: Game, hidden: Sequence[int]) -> list[list[Unit]]:
-        """The units of each of an actor's layers, from its inputs on."""
-        seen = [unit for segment in game.observation for unit in self.inputs(game, segment)]
-        return [seen, *map(self.hidden, hidden), self.actions(game)]
-
     def _unit(self, name: str, suit: str, rank: str) -> Unit:
         if rank in self.like_ranks:
             return Unit(f"{name} {bool(suit)} any", suit, rank)
         return Unit(f"{name} {bool(suit)} {rank}", suit)
 
 
-SYMMETRIES = {
+_SYMMETRIES = {
     "belote-v0": Symmetry(
         dict.fromkeys(["hand", "masters", "beating", "safe", "trick", "played", "may_hold"], "cards")
         | dict.fromkeys(["turned_suit", "trump", "led", "lengths", "strengths"], "suits")
@@ -90,37 +89,56 @@ SYMMETRIES = {
 }
 
 
-def families_of(units: Sequence[Unit]) -> Words:
+class Tied(nn.Module):
+    """A dense layer whose weights are copies of fewer parameters."""
+
+    def __init__(self, inputs: Sequence[Unit], outputs: Sequence[Unit], scale: float) -> None:
+        super().__init__()
+        self._families = _families_of(outputs)
+        kinds = self._families[:, None] * len(inputs) + _families_of(inputs)
+        for trait in ("suit", "rank"):
+            to, source = (np.array([getattr(unit, trait) for unit in units]) for units in (outputs, inputs))
+            kinds = 2 * kinds + ((to[:, None] == source) & (source != ""))
+        self._ties = np.unique(kinds, return_inverse=True)[1].reshape(kinds.shape)  # Equal for equal weights.
+        copies = np.array([np.bincount(row)[row] for row in self._ties])  # Of each weight, among those into its output.
+        self._scale = (copies**-0.75).astype(np.float32)
+        distinct = (1 / copies).sum(axis=1).mean()
+        self.weights = nn.Parameter(torch.randn(self._ties.max() + 1) * (2 / distinct) ** 0.5 * scale)
+        self.biases = nn.Parameter(torch.zeros(self._families.max() + 1))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        ties, scale, families = (
+            torch.as_tensor(each, device=inputs.device) for each in (self._ties, self._scale, self._families)
+        )
+        weights = self.weights.index_select(0, ties.flatten()).view(ties.shape) * scale
+        return nn.functional.linear(inputs, weights.to(inputs.dtype), self.biases[families].to(inputs.dtype))
+
+    def arrays(self) -> Layer:
+        weights, biases = self.weights.numpy(force=True), self.biases.numpy(force=True)
+        return (weights[self._ties] * self._scale).T.copy(), biases[self._families]
+
+    def copy(self, layer: Layer) -> None:
+        self.weights.detach().copy_(torch.tensor(_means(layer[0].T / self._scale, self._ties)))
+        self.biases.detach().copy_(torch.tensor(_means(layer[1], self._families)))
+
+
+def share_weights(actor: Stack, critic: Stack, games: TrainingGames) -> None:
+    """Replace every layer of the actor and the critic by a tied one."""
+    game, symmetry = games.variant.game, _SYMMETRIES[games.variant.game.id]
+    of_actor, of_critic = ([symmetry.hidden(len(each.bias)) for each in stack.layers[:-1]] for stack in (actor, critic))
+    seen = [unit for segment in game.observation for unit in symmetry.inputs(game, segment)]
+    hands = [unit for seat in range(games.variant.players - 1) for unit in symmetry.inputs(game, "hand", seat)]
+    of_actor = [seen, *of_actor, symmetry.actions(game)]
+    of_critic = [of_actor[1] + hands, *of_critic, [Unit(f"value {side}") for side in range(games.sides)]]
+    for stack, units in ((actor, of_actor), (critic, of_critic)):
+        for index, (inputs, outputs) in enumerate(pairwise(units)):
+            stack[2 * index] = Tied(inputs, outputs, LAST_SCALE if outputs is units[-1] else 1.0)
+
+
+def _families_of(units: Sequence[Unit]) -> Words:
     return np.unique([unit.family for unit in units], return_inverse=True)[1]
 
 
-def ties_between(inputs: Sequence[Unit], outputs: Sequence[Unit]) -> Words:
-    """A number for each weight, as (outputs, inputs). Weights with the same number are to be equal."""
-    kinds = families_of(outputs)[:, None] * len(inputs) + families_of(inputs)
-    for trait in ("suit", "rank"):
-        to, source = (np.array([getattr(unit, trait) for unit in units]) for units in (outputs, inputs))
-        kinds = 2 * kinds + ((to[:, None] == source) & (source != ""))
-    return np.unique(kinds, return_inverse=True)[1].reshape(kinds.shape)
-
-
-def by_suit(units: Sequence[Unit]) -> tuple[Words, Words]:
-    """The places of each suit's units, with like ones in one column, and the places of the others."""
-    suits = np.array([unit.suit for unit in units])
-    return np.array([np.flatnonzero(suits == suit) for suit in _SUITS]), np.flatnonzero(suits == "")
-
-
-def shared_weights(weights: NDArray[Any], ties: Words) -> NDArray[np.float64]:
+def _means(weights: NDArray[Any], ties: Words) -> NDArray[np.float64]:
     """For each number in `ties`, the mean of its weights. Zeros do not count: those are of inputs that never varied."""
     return np.bincount(ties.ravel(), weights.ravel()) / np.maximum(np.bincount(ties.ravel(), weights.ravel() != 0), 1)
-
-
-def is_symmetric(game: Game, layers: Sequence[Layer]) -> bool:
-    """Whether the layers are those of a network that shared its weights."""
-    if game.id not in SYMMETRIES:
-        return False
-    units = SYMMETRIES[game.id].actor(game, [len(biases) for _, biases in layers[:-1]])
-    for (weights, _), pair in zip(layers, pairwise(units), strict=True):
-        ties = ties_between(*pair).T
-        if not np.allclose(weights, shared_weights(weights, ties)[ties] * (weights != 0), atol=1e-3):
-            return False
-    return True
