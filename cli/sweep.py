@@ -5,7 +5,7 @@ import typer
 
 from cardzoo import benchmarks
 from cardzoo.benchmarks.sweeps.curves import Point
-from cardzoo.benchmarks.tournaments.formatting import Listing
+from cardzoo.benchmarks.tournaments.tables import Listing
 from cardzoo.cli import shared, train
 from cardzoo.cli.standings import print_line, print_table
 from cardzoo.envs.util.key_value import read_settings
@@ -16,11 +16,12 @@ def sweep(
     out: Annotated[
         Path, typer.Option("--out", metavar="DIR", help="The folder for the runs, the table and the chart.")
     ],
-    seeds: Annotated[int, typer.Option("--seeds", help="Runs of each setting.")] = 3,
+    seeds: Annotated[int | None, typer.Option("--seeds", help="How many runs each setting gets, 3 by default.")] = None,
     vary: Annotated[
         list[str] | None,
-        typer.Option("--vary", metavar="KEY=A,B", help="A hyperparameter's values. Repeat it for every combination."),
+        typer.Option("--vary", metavar="KEY=A,B", help="Values to try for a hyperparameter. It can be repeated."),
     ] = None,
+    recipe: train.Recipe = None,
     opponents: shared.Agents = None,
     weights: train.Weights = None,
     steps: train.Steps = None,
@@ -32,13 +33,15 @@ def sweep(
     players: shared.Players = None,
     options: shared.Options = None,
     hyperparameters: train.Hyperparameters = None,
-    seed: Annotated[int, typer.Option("--seed", help="The first run's seed. The others count up from it.")] = 1,
+    seed: Annotated[
+        int | None, typer.Option("--seed", help="The first seed, 1 by default. The others count up.")
+    ] = None,
     workers: shared.Workers = 1,
     scheduler: Annotated[str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Train on Dask.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the runs in --out, or add to them.")] = False,
     as_json: shared.Json = False,
 ) -> None:
-    """Train several seeds of one run or of several settings, and chart them with intervals."""
+    """Train one or several settings with several seeds each, and chart their mean curves with intervals."""
     found = benchmarks.sweep(
         shared.game_name(game),
         out,
@@ -49,6 +52,7 @@ def sweep(
         scheduler=scheduler,
         resume=resume,
         progress=lambda done, total: shared.progress.print(f"{done} of {total} runs are done."),
+        recipe=recipe,
         opponents=train.weighed(opponents, weights),
         steps=steps,
         imitate=imitate,

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from cardzoo.agents.training.ppo.checkpoint import EXPLOITABILITY, SCORE, Row
+from cardzoo.agents.training.ppo.checkpoint import EXPLOITABILITY, SCORE, Row, is_run, read_log
 from cardzoo.benchmarks.statistics.pairs import student_half_width
+from cardzoo.benchmarks.sweeps.plan import read_plan
 from cardzoo.envs.util.files import replacing
 from cardzoo.envs.util.text import printable
 
@@ -20,11 +21,24 @@ class Point:
     """The mean of a column of the runs' logs, with Student's 95% interval over the seeds. One seed gives none."""
 
     setting: str
+    """The name of the setting, such as `learning_rate-0.001`."""
     measure: str
+    """The column of the logs, such as `score_vs_heuristic`."""
     steps: int
+    """How far the runs had come."""
     mean: float
+    """The mean over the seeds."""
     low: float | None
+    """The lower end of the interval."""
     high: float | None
+    """The upper end of the interval."""
+
+
+def read_curves(folder: Path) -> list[Point]:
+    """Those of a sweep's folder, from the runs that have begun. The sweep may be under way."""
+    plan = read_plan(folder)
+    logs = {name: [read_log(path) for path in plan.runs(folder, name) if is_run(path)] for name in plan.settings}
+    return [point for name in logs if logs[name] for point in points_of(name, logs[name])]
 
 
 def points_of(setting: str, logs: Sequence[list[Row]]) -> Iterator[Point]:

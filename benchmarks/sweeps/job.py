@@ -1,82 +1,83 @@
-"""One run of a sweep. It has a process of its own, since torch's threads and generators belong to the process."""
+"""The runs of a sweep, in processes of their own, since torch's threads and generators belong to the process."""
 
 import os
-import subprocess
-import sys
 import tempfile
-import threading
+from collections.abc import Generator, Iterator
+from concurrent.futures import as_completed
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
-from cardzoo import agents, envs
-from cardzoo.agents.loading import parse
-from cardzoo.agents.loading.sources import digest, python_files
-from cardzoo.agents.training.ppo.checkpoint import BOARD, CHECKPOINT
-from cardzoo.agents.training.ppo.config import read_network_spec
-from cardzoo.benchmarks.tournaments.bundles import FileBundle
+from cardzoo import envs
+from cardzoo.agents.training.ppo import checkpoint as files
+from cardzoo.agents.training.ppo.config import Config
+from cardzoo.agents.training.ppo.training import run
+from cardzoo.envs.util.extras import import_extra
+from cardzoo.envs.util.files import replacing
+from cardzoo.envs.util.processes import Pool, ProcessError, Worker
+from cardzoo.envs.util.run_folder import open_run
 
-_SECONDS_BETWEEN_LOOKS = 0.2
 
+class Job(NamedTuple):
+    """One run. Whatever in it is code was named by the user, and never by a folder alone."""
 
-class Job(msgspec.Struct, frozen=True):
     source: str  # The game's.
-    keywords: dict[str, Any]  # For `agents.train`.
-    home: str  # The folder from which their paths count.
-    checksums: list[str | None]
+    config: Config
+    budgets: list[int]
+    device: str
+    home: Path  # The folder from which the config's paths count.
 
 
-def checksums_of(source: str, keywords: dict[str, Any]) -> list[str | None]:
-    """Of the files that a run names, which every machine must see alike."""
-    sources = [source, *([read_network_spec(keywords["network"])["source"]] if keywords.get("network") else [])]
-    specs = [*keywords.get("opponents", ()), *([keywords["init"]] if keywords.get("init") else [])]
-    return [digest(python_files(each).values()) for each in sources] + [parse(each).checksum() for each in specs]
+def run_here(jobs: dict[Path, Job], workers: int) -> Generator[Path, None, None]:
+    """Yields each run's folder when it is done."""
+    with Pool(workers, on_errors=len) as pool:
+        for folder, _ in _finished({pool.submit(train, job, folder): folder for folder, job in jobs.items()}):
+            yield folder
 
 
-def run_job(job: Job, folder: Path, stop: threading.Event | None = None) -> None:
-    command, stop = [sys.executable, "-P", "-m", __name__, str(folder)], stop or threading.Event()
-    with tempfile.TemporaryFile() as said:
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=said, stderr=said) as process:
-            assert process.stdin
-            process.stdin.write(msgspec.json.encode(job) + b"\n")
-            process.stdin.flush()
-            while process.poll() is None and not stop.wait(_SECONDS_BETWEEN_LOOKS):
-                pass
-        if process.returncode and not stop.is_set():
-            said.seek(0)
-            last = said.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise ValueError(last or f"Its process ended with status {process.returncode}, perhaps for lack of memory.")
+def run_on_dask(jobs: dict[Path, Job], scheduler: str) -> Generator[Path, None, None]:
+    import_extra("distributed", "dask")
+    from cardzoo.benchmarks.tournaments.cluster import client_of
+
+    with client_of(scheduler) as client:
+        executor, futures = client.get_executor(pure=False), {}
+        for folder, job in jobs.items():
+            checkpoint = (folder / files.CHECKPOINT).read_bytes() if files.is_run(folder) else None
+            futures[executor.submit(_train_elsewhere, job, checkpoint)] = folder
+        for folder, contents in _finished(futures):
+            # A new run's checkpoint marks the folder as a run's. An older one must never be ahead of the policy.
+            is_new = not files.is_run(folder)
+            for name in sorted(contents, key=lambda name: (name == files.CHECKPOINT) != is_new):
+                with replacing(folder / name) as file:
+                    file.write(contents[name])
+            yield folder
 
 
-def run_job_elsewhere(job: Job, checkpoint: bytes | None) -> FileBundle | None:
+def _finished(futures: dict[Any, Path]) -> Iterator[tuple[Path, Any]]:
+    for future in as_completed(futures):
+        try:
+            yield futures[future], future.result()
+        except (ValueError, ProcessError) as error:
+            raise ValueError(f"The run in {futures[future]} failed. {error}") from None
+
+
+def _train_elsewhere(job: Job, checkpoint: bytes | None) -> dict[str, bytes]:
     """For a worker that may not share our disk. It returns the run's files."""
-    with tempfile.TemporaryDirectory(prefix="cardzoo-") as name:
+    with tempfile.TemporaryDirectory(prefix="cardzoo-") as name, closing(Worker(on_errors=len)) as worker:
         folder = Path(name)
         if checkpoint:
-            (folder / CHECKPOINT).write_bytes(checkpoint)
-        run_job(job, folder)
-        paths = [path for path in folder.rglob("[!.]*") if path.is_file() and path.parent.name != BOARD]
-        return FileBundle.of({path.relative_to(folder).as_posix(): path for path in paths})
+            (folder / files.CHECKPOINT).write_bytes(checkpoint)
+        worker.call(train, job, folder)
+        paths = [path for path in folder.rglob("[!.]*") if path.is_file() and path.parent.name != files.BOARD]
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
-def _end_with_parent() -> None:
-    os.read(0, 1)  # Returns when the parent closes its end, or dies. The last checkpoint is whole.
-    os._exit(1)
-
-
-def _main(folder: str) -> None:
-    job = msgspec.json.decode(sys.stdin.buffer.readline(), type=Job)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    if Path(job.home).is_dir():
+def train(job: Job, path: Path) -> None:
+    if job.home.is_dir():
         os.chdir(job.home)
-    try:
-        if checksums_of(job.source, job.keywords) != job.checksums:
-            raise ValueError("A file that it names has changed, or is not at the same path on the worker.")
-        agents.train(envs.register(job.source).id, folder, resume=True, **job.keywords)
-    except ValueError as error:
-        sys.exit(" ".join(str(error).split()))
-
-
-if __name__ == "__main__":
-    _main(sys.argv[1])
+    envs.register(job.source)
+    for steps in job.budgets:
+        with open_run(path, files.LAYOUT, resume=True) as folder:
+            run(replace(job.config, steps=steps), folder, job.config.opponents, job.config.network, job.device)
