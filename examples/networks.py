@@ -1,14 +1,27 @@
-"""Three networks with a memory, for `cardzoo train GAME --network examples/networks.py:Transformer`.
+"""Four networks for `cardzoo train GAME --network examples/networks.py:CLASS`.
 
-A network is made from the game, and returns a logit for each action. The trainer applies the mask. The names of its
-arguments say what it reads, and `length` how many of the latest tokens. It keeps no state between moves, since the
-tokens hold the seat's past.
+A network is made from the game. The names of its arguments say what it reads. The first one reads features, and returns
+a logit for each legal move. The others read the observation and the latest `length` tokens, which hold the seat's past.
+They return a logit for each action, and the trainer applies the mask.
 """
 
 import torch
 from torch import Tensor, nn
 
 from cardzoo.envs.kit import Game
+
+
+class MoveScorer(nn.Module):
+    """Scores each legal move from its own features and from those of its position."""
+
+    def __init__(self, game: Game, width: int = 64) -> None:
+        super().__init__()
+        self.read_position = nn.Linear(game.features.position.size, width)
+        self.read_move = nn.Linear(game.features.move.size, width)
+        self.head = nn.Sequential(nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1))
+
+    def forward(self, position: Tensor, moves: Tensor, row: Tensor) -> Tensor:
+        return self.head(self.read_position(position)[row] + self.read_move(moves))[:, 0]
 
 
 class Flat(nn.Module):

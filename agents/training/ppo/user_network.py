@@ -1,82 +1,104 @@
 """A user's `nn.Module` as the actor. Importing this imports torch."""
 
-import inspect
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cardzoo.agents.arena.loop import Arena
 from cardzoo.agents.loading.spec import read_keywords
-from cardzoo.agents.players.base import RandomAgent
 from cardzoo.agents.players.network.agent import NetworkAgent
 from cardzoo.agents.players.network.archive import Arrays
-from cardzoo.agents.players.network.onnx_policy import TOKENS, OnnxAgent, save_onnx
+from cardzoo.agents.players.network.onnx_policy import (
+    FOR_EACH_MOVE,
+    OBSERVATION,
+    POSITION,
+    ROW,
+    TOKENS,
+    OnnxAgent,
+    save_onnx,
+)
+from cardzoo.agents.training.export.modules import graph_of_module, inputs_read_by, tokens_read_by, unwrapped
 from cardzoo.agents.training.ppo.config import TEACH_IT, read_network_spec
-from cardzoo.agents.training.ppo.games import MASKS, OBSERVATION, Positions
+from cardzoo.agents.training.ppo.games import MASKS, Positions
 from cardzoo.agents.training.ppo.networks import DIVERGED, ILLEGAL_LOGIT, Actor, Inputs, as_tensors
-from cardzoo.agents.training.ppo.tracing import traced
 from cardzoo.envs import Turns
-from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.turns import decisions_of
-from cardzoo.envs.kit import Floats, Game, Integer
-from cardzoo.envs.registry import make_variant
+from cardzoo.envs.kit import Floats, Game
 from cardzoo.envs.util.files import resolve
 from cardzoo.envs.util.modules import home_of, lasting_scope, load_in
 from cardzoo.envs.util.names import unknown
 
-_LENGTH = Integer("The network's length", 64, "Tokens that the network reads.", 1, 4096)
-_EXAMPLES = 16
-
 
 class UserActor(Actor):
-    """The names of the module's arguments say what it reads. The critic has the observation, and none of its layers."""
+    """The names of the module's arguments say what it reads.
+
+    The critic has none of its layers. It reads the position's features if the module reads features, and otherwise the
+    observation.
+    """
 
     suffix = ".onnx"
 
     def __init__(self, network: Any, game: Game, patience: int) -> None:
         super().__init__()
-        module = _make_module(network, game)
-        self.module, self.game, self.shared_size, self.patience = module, game, game.observation.size, patience
-        parameters = inspect.signature(module.forward).parameters.values()
-        self.reads = [
-            each.name for each in parameters if each.name in (OBSERVATION, TOKENS) or each.default is each.empty
-        ]
-        if not self.reads or not set(self.reads) <= {OBSERVATION, TOKENS}:
-            raise ValueError(
-                f"The network's forward takes {self.reads}. Name its arguments {OBSERVATION}, {TOKENS} or both."
-            )
-        self.length = _LENGTH.clean(getattr(module, "length", _LENGTH.default)) if TOKENS in self.reads else 0
-        inputs = self.read(_examples(game))
-        self._examples = {name: torch.tensor(inputs[name]) for name in self.reads}
-        self._check_logits()
-        traced(module, self._examples)  # Now, and not after the first round.
+        self.module, self.game, self.patience = unwrapped(_make_module(network, game)), game, patience
+        self.arguments, self.length = inputs_read_by(self.module), tokens_read_by(self.module)
+        self._scores_moves = not self.arguments.keys().isdisjoint(FOR_EACH_MOVE)
+        self.reads_features = self._scores_moves or POSITION in self.arguments
+        self.shared_size = (game.features.position if self.reads_features else game.observation).size
+        graph_of_module(self.module, game)  # What cannot be saved is refused now, and not after the first round.
+        self.eval()
 
-    def _check_logits(self) -> None:
-        try:
-            logits = self.module.eval()(**self._examples)
-        except Exception as error:
-            shapes = {name: tuple(each.shape) for name, each in self._examples.items()}
-            raise ValueError(f"The network fails on {shapes}. {type(error).__name__}: {error}") from error
-        wanted = (len(self._examples[self.reads[0]]), len(self.game.actions))
-        if (found := tuple(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__) != wanted:
-            raise ValueError(f"The network must return logits alone, as games by actions: {wanted} here, not {found}.")
+    def train(self, mode: bool = True) -> Self:
+        """PPO's ratio must compare like with like, so an update has no dropout and no batch statistics either."""
+        super().train(False)
+        for part in self.modules():
+            if isinstance(part, nn.RNNBase):  # On a GPU, it gives gradients only in training mode.
+                part.train(mode).dropout = 0.0
+        return self
 
     def read(self, positions: Positions) -> Arrays:
-        tokens = {TOKENS: positions.tokens(self.length).astype(np.int64)} if self.length else {}
-        return {OBSERVATION: positions.observation(), MASKS: positions.masks(), **tokens}
+        inputs = positions.features() if self.reads_features else {MASKS: positions.masks()}
+        if OBSERVATION in self.arguments or not self.reads_features:
+            inputs[OBSERVATION] = positions.observation()
+        if self.length:
+            inputs[TOKENS] = positions.tokens(self.length).astype(np.int64)
+        return inputs
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        logits = self.module(**{name: inputs[name] for name in self.reads})
-        return torch.where(inputs[MASKS], logits.float(), ILLEGAL_LOGIT), inputs[OBSERVATION]
+        masks = inputs[MASKS]
+        if self._scores_moves:
+            row, action = masks.nonzero(as_tuple=True)
+            scores = self._call(inputs | {ROW: row.contiguous()}).reshape(-1)
+            logits = scores.new_full(masks.shape, ILLEGAL_LOGIT).index_put_((row, action), scores)
+        else:
+            logits = torch.where(masks, self._call(inputs), ILLEGAL_LOGIT)
+        return logits, inputs[POSITION if self.reads_features else OBSERVATION]
 
+    def _call(self, inputs: Inputs) -> Tensor:
+        """Without gradients torch would take a fused path through attention, whose outputs differ at padding."""
+        had_fast_path = torch.backends.mha.get_fastpath_enabled()
+        torch.backends.mha.set_fastpath_enabled(False)
+        try:
+            return self.module(**{argument: inputs[name] for name, argument in self.arguments.items()}).float()
+        finally:
+            torch.backends.mha.set_fastpath_enabled(had_fast_path)
+
+    @torch.no_grad()
     def watch(self, sample: Inputs) -> None:
-        pass
+        """Batch norm learns its statistics here, between one update and the next rollout."""
+        if norms := [part.train() for part in self.modules() if getattr(part, "track_running_stats", False)]:
+            self(sample)
+            for part in norms:
+                part.eval()
 
     def start_from(self, policy: NetworkAgent, name: str) -> None:
         weights = policy.weights() if isinstance(policy, OnnxAgent) else {}
+        plain = {
+            key: key.replace("_orig_mod.", "") for key in self.module.state_dict()
+        }  # A file has no compiled parts.
+        weights = {key: weights[plain[key]] for key in plain if plain[key] in weights}
         for key, own in self.module.named_parameters():
             if key not in weights or weights[key].shape != own.shape:
                 raise ValueError(f"{name} is another network than this: it has no such {key}. {TEACH_IT}")
@@ -92,10 +114,10 @@ class UserActor(Actor):
         return _Player(self.frozen().load(snapshot).eval(), greedy)
 
     def save(self, path: Path, snapshot: Arrays, greedy: bool, training: Any) -> None:
-        graph = traced(self.frozen().load(snapshot).module, self._examples)
+        graph = graph_of_module(self.frozen().load(snapshot).module, self.game)
         save_onnx(path, graph, self.game, greedy, training, self.patience)
 
-    def load(self, weights: Arrays) -> "UserActor":
+    def load(self, weights: Arrays) -> Self:
         for name, own in self.module.state_dict().items():
             if name in weights and weights[name].shape == own.shape:
                 own.copy_(torch.tensor(weights[name]))
@@ -148,12 +170,3 @@ def _imported(source: str, name: str) -> Any:
         classes = [key for key, each in vars(module).items() if isinstance(each, type)]
         raise unknown(f"class in {source}:", name, classes)
     return getattr(module, name)
-
-
-def _examples(game: Game) -> Positions:
-    """Positions at which to try a user's network: some first ones, and some last."""
-    engine = Engine(make_variant(game, {}), _EXAMPLES, seed=0)
-    engine.deal(engine.rows, engine.rows)
-    Arena(engine, [RandomAgent()], 0, inline=True).play(engine.rows[::2].copy())
-    rows, seats = engine.rows, engine.field("player").copy()
-    return Positions(game, engine.states, rows, seats, lambda length: engine.tokens(rows, seats, length))
