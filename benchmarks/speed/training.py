@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import gymnasium
-import msgspec
 import pettingzoo
 
 from cardzoo import agents
+from cardzoo.agents.training.ppo.checkpoint import read_log
+from cardzoo.agents.training.ppo.config import new_config
 from cardzoo.envs.registry import find_game
 from cardzoo.envs.util.extras import import_extra
 
@@ -37,21 +38,16 @@ def measure_training(game: str = "crazy_eights", **hyperparameters: Any) -> tupl
 
 
 def _ours(game: str, hyperparameters: dict[str, Any]) -> TrainingRate:
-    """The second round of a real run, which is the first with a past self. Scoring and a checkpoint count too."""
-    from cardzoo.agents.training.ppo.checkpoint import CHECKPOINT, Checkpoint
-    from cardzoo.agents.training.ppo.config import make_config
-    from cardzoo.agents.training.ppo.model import has_fast_bfloat16
+    """The second round of a real run, with its scoring and its checkpoint."""
+    from cardzoo.agents.training.ppo.policy import has_fast_bfloat16
 
-    settings = msgspec.structs.asdict(
-        make_config(find_game(game), {"hyperparameters": hyperparameters}).hyperparameters
-    )
-    steps = settings["num_envs"] * settings["n_steps"] * settings["round_rollouts"]
+    settings = new_config(find_game(game), {"hyperparameters": hyperparameters}).hyperparameters
+    steps = settings.num_envs * settings.n_steps * settings.round_rollouts
     with tempfile.TemporaryDirectory(prefix="cardzoo-") as folder:
         trained = agents.train(game, folder, steps=2 * steps, seed=0, hyperparameters=hyperparameters)
-        *_, before, after = Checkpoint.load(trained.policy.with_name(CHECKPOINT)).log
-    shown = {name: settings[name] for name in ("num_envs", *_SHOWN, "self_play")}
-    precision = "bfloat16" if settings["bfloat16"] and has_fast_bfloat16() else "float32"
-    shown |= {"hidden_layers": [settings["width"]] * settings["depth"], "precision": precision}
+        *_, before, after = read_log(trained.policy.parent)
+    shown = {"recipe": trained.recipe} | {name: getattr(settings, name) for name in ("num_envs", *_SHOWN, "width")}
+    shown["precision"] = "bfloat16" if settings.bfloat16 and has_fast_bfloat16() else "float32"
     return TrainingRate(f"cardzoo train {game}", steps / (after["cpu_seconds"] - before["cpu_seconds"]), steps, shown)
 
 
