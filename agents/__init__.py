@@ -5,7 +5,7 @@ from cardzoo.agents.arena.bots import Bot
 from cardzoo.agents.loading import make
 from cardzoo.agents.loading.playouts import playout
 from cardzoo.agents.training.export import export_policy
-from cardzoo.agents.training.learning import learn
+from cardzoo.agents.training.learning import Learnt, learn
 from cardzoo.agents.training.ppo.training import Training, train
 from cardzoo.agents.training.single_seat import make_vec_env
 from cardzoo.agents.training.single_seat.ids import register_id
@@ -14,6 +14,7 @@ from cardzoo.envs.registry import for_each_game
 
 __all__ = [
     "Bot",
+    "Learnt",
     "Noted",
     "StopRun",
     "TextEnv",

@@ -3,6 +3,7 @@
 from cardzoo.benchmarks.best_response import exploitability
 from cardzoo.benchmarks.comparison import Comparison, compare
 from cardzoo.benchmarks.suite import Benchmark, benchmark
+from cardzoo.benchmarks.sweeps.curves import Point
 from cardzoo.benchmarks.sweeps.sweep import Sweep, sweep
 from cardzoo.benchmarks.tournaments.folder import load_records, load_results
 from cardzoo.benchmarks.tournaments.results import Results
@@ -11,6 +12,7 @@ from cardzoo.benchmarks.tournaments.run import tournament
 __all__ = [
     "Benchmark",
     "Comparison",
+    "Point",
     "Results",
     "Sweep",
     "benchmark",
