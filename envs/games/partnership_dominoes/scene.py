@@ -67,6 +67,12 @@ def explain_scores(move: Move, before: View, after: View) -> list[Award]:
     return [Award(pips.index(min(pips)), max(pips), rule)] if pips[0] != pips[1] else []
 
 
+def explain_ending(view: View) -> str:
+    if 0 in view["hand_sizes"]:
+        return "A player has laid their last tile, so their team wins."
+    return "Everybody passed, so the team with fewer pips left wins."
+
+
 def move_control(action: str, view: View, names: Sequence[str]) -> Control:
     if action == "pass":
         return Control("Pass")
