@@ -22,9 +22,7 @@ class Match:
         self.setting = f"{game} {options}, seed {seed}, deal {deal}"
         env.reset(seed=seed, options={"deal": deal} if deal else None)
         deals = functools.cache(lambda k: support.dealt(env, k))
-        self.referee = REFEREES[game.removesuffix("-v0")](
-            deals, lambda seat: env.view(self.seats[seat])["hand"], **options
-        )
+        self.referee = REFEREES[game](deals, lambda seat: env.view(self.seats[seat])["hand"], **options)
         self.compare()
 
     def step(self, move):
@@ -35,12 +33,13 @@ class Match:
 
     def compare(self):
         env, referee, seats = self.env, self.referee, range(len(self.seats))
+        views = [env.view(player) for player in self.seats]
         found = {
             "terminated": [env.terminations[player] for player in self.seats],
             "truncated": [env.truncations[player] for player in self.seats],
             "scores": [env.infos[player]["score"] for player in self.seats],
             "rewards": [round(env.rewards[player], 4) for player in self.seats],
-            "hands": [sorted(env.view(player)["hand"]) for player in self.seats],
+            "hands": [sorted(view["hand"]) for view in views],
         }
         expected = {
             "terminated": [referee.terminated for _ in seats],
@@ -49,6 +48,9 @@ class Match:
             "rewards": [round(reward, 4) for reward in referee.rewards],
             "hands": [sorted(referee.visible_hand(seat)) for seat in seats],
         }
+        if hasattr(referee, "shown"):
+            found["shown"] = [{card for meld in melds for card in meld} for melds in views[0]["melds"] or [[]] * 4]
+            expected["shown"] = referee.shown
         if not referee.over:
             found |= {"turn": env.agent_selection, "legal": set(support.legal_names(env))}
             expected |= {"turn": self.seats[referee.turn], "legal": referee.legal()}
@@ -108,18 +110,26 @@ UNUSUAL_OPTIONS = [
 
 
 @pytest.mark.parametrize("reward", ["win", "points"])
-@pytest.mark.parametrize(
-    "variant",
-    [each for each in [*support.VARIANTS, *UNUSUAL_OPTIONS] if each[0] not in support.HOUSE_GAMES],
-    ids=support.variant_id,
-)
+@pytest.mark.parametrize("variant", [*support.VARIANTS, *UNUSUAL_OPTIONS], ids=support.variant_id)
 def test_random_games_agree(variant, reward):
+    compare_random_games(variant, reward, 600)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", support.HOUSE_GAMES)
+def test_100_000_decisions_agree(game):
+    variants = [variant for variant in support.VARIANTS if variant[0] == game]
+    for variant in variants:
+        compare_random_games(variant, "points", 100_000 / len(variants))
+
+
+def compare_random_games(variant, reward, decisions):
     game, options = variant
     options = {"max_steps": 800} | options | {"reward": reward}
-    env = envs.make(f"{game.removesuffix('-v0')}-v0", **options)
+    env = envs.make(game, **options)
     rng = random.Random(f"{variant} {reward}")
     steps = 0
-    while steps < 600:
+    while steps < decisions:
         match = Match(env, game, options, rng.randrange(10**9))
         play_out(match, rng, rng.choice(STYLES))
         steps += len(match.moves)
@@ -127,7 +137,7 @@ def test_random_games_agree(variant, reward):
 
 def reach(game, options, events, weights, tries=0, deal=None):
     """Play compared games until each of the events has happened, and fail if one never does."""
-    env = envs.make(f"{game.removesuffix('-v0')}-v0", **options)
+    env = envs.make(game, **options)
     rng = random.Random(game)
     seen = Counter()
     for seed in range(400):
@@ -244,3 +254,42 @@ def test_three_up_three_down_table_cards(players):
     ]
     deal = {"down": [["2", "clear+2", "clear+1"], ["clear+1", "1", "clear+2"]]}
     reach("three_up_three_down", {"players": players, "reward": "points"}, events, {}, deal=deal)
+
+
+def test_three_up_three_down_stalls():
+    match = Match(envs.make("three_up_three_down"), "three_up_three_down", {}, seed=14)
+    while not match.referee.over:
+        match.step(support.legal_names(match.env)[0])
+    assert match.referee.events["stalled pick-up"]
+
+
+@pytest.mark.parametrize(
+    ("reshuffle", "events"),
+    [
+        (False, ["short debt draw", "empty debt draw", "stacked debt", "out on an action card"]),
+        (True, ["reshuffle within a debt", "starter without its effect", "reversed", "skipped"]),
+    ],
+)
+def test_action_eights_debts(reshuffle, events):
+    options = {"players": 6, "hand_size": 7, "reshuffle": reshuffle, "max_steps": 120}
+    reach("action_eights", options, events, {"draw": 0.3})
+
+
+@pytest.mark.parametrize(
+    ("event", "hands"),
+    [
+        ("four", [["JC", "JD", "JH", "JS"]]),
+        ("tied melds", [["QC", "KC", "AC"], ["QD", "KD", "AD"]]),
+        ("melds decided by trumps", [["QC", "KC", "AC"], ["QD", "KD", "AD"]]),
+        ("melds lost without a trick", [["JH", "9H", "AH", "AC", "AD"], ["7S", "8S", "9S", "10S", "7C"]]),
+        ("melds lost with the contract", [["7C", "8C", "9C"]]),
+        ("melds held over", [["7C", "8C", "9C"]]),
+    ],
+)
+def test_belote_melds(event, hands):
+    reach("belote_melds", {"target": 200}, [event], {}, tries=10, deal={"hands": hands})
+
+
+def test_partnership_dominoes_endings():
+    events = ["went out with more pips", "blocked", "blocked on equal pips"]
+    reach("partnership_dominoes", {"target": 0}, events, {}, tries=10)
