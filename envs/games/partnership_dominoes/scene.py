@@ -3,11 +3,8 @@
 from collections.abc import Sequence
 
 from cardzoo.envs.core.history import Move
-from cardzoo.envs.games.dominoes.scene import explain_ending
 from cardzoo.envs.games.partnership_dominoes.words import laid_at_ends
 from cardzoo.envs.kit.scene import Award, Board, Control, Group, Hands, Marker, Seat, Spot, Table, Tile, View, hand, row
-
-__all__ = ["cover_cards", "explain_ending", "explain_scores", "move_control", "scene", "tell", "why_not"]
 
 _ROW = [column - 7.5 for column in range(16)]
 # The squares that end b fills, in order. End a fills their mirror images.
