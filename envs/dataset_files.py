@@ -44,7 +44,8 @@ def _write_parquet(file: IO[bytes], placed: Iterable[tuple[str, Any]], request: 
     first = next(rest)
     schema = _table(first.columns).schema.with_metadata({"cardzoo": _header(first)})
     games = decisions = 0
-    with parquet.ParquetWriter(file, schema, compression="zstd") as writer:
+    # A dictionary of the observations' values would save little room, and take nearly as long as all the rest.
+    with parquet.ParquetWriter(file, schema, compression="zstd", use_dictionary=["entrant", "ending"]) as writer:
         for _, columns in itertools.chain([first], rest):
             writer.write_table(_table(columns))
             games, decisions = games + len(np.unique(columns["game"])), decisions + len(columns["game"])
