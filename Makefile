@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # The release that the shipped policies were trained with. Install another build into $(VENV) first to use that one.
 TORCH ?= torch==2.13.0
 
-.PHONY: demo quick test slow lint installs compatibility soak speed docs site pictures golden
+.PHONY: demo quick test slow lint lint-js installs compatibility soak speed docs site pictures screens golden
 
 demo: $(VENV)/.core
 	$(BIN)/cardzoo tournament -a random -a heuristic -a ppo --seed 1
@@ -27,6 +27,10 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	PYTHONPATH=.typing $(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+
+lint-js:
+	npm ci --no-audit --no-fund
+	npm run check
 
 installs: $(VENV)/.dev
 	$(BIN)/python tests/installs.py
@@ -52,6 +56,9 @@ site: $(VENV)/.dev
 pictures: $(VENV)/.dev
 	$(BIN)/python tools/pictures.py
 	PYTHONPATH=tests $(BIN)/python tools/app_picture.py
+
+screens: $(VENV)/.dev
+	PYTHONPATH=tests $(BIN)/python tools/screens.py screens
 
 golden: $(VENV)/.core
 	$(BIN)/python tests/playthroughs.py
