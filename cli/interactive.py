@@ -29,28 +29,30 @@ class InteractiveGame:
 
     def __init__(self, engine: Engine, seat: int, names: Sequence[str], bots: Sequence[Bot], adviser: Bot) -> None:
         self.engine, self.seat, self.names, self.adviser = engine, seat, names, adviser
-        self._arena = Arena(engine, bots, np.insert(np.arange(len(bots)), seat, OUTSIDE), on_move=self._announce)
-        self._was_forced = False
+        self._arena = Arena(engine, bots, np.insert(np.arange(len(bots)), seat, OUTSIDE))
         self.notes: dict[str, str] = {}  # For the record.
 
     def play(self) -> None:
         """Until the game ends, the person quits or their input ends."""
         engine = self.engine
         say(_HELP)
-        self._play_on(None)
         while len(engine.playing()):
-            turn = engine.turns(engine.rows, with_history=False)[0]
-            legal = [turn.action_names[action] for action in turn.legal_actions]
-            self._was_forced = len(legal) == 1
-            if (move := legal[0] if self._was_forced else self._choose(legal)) is None:
-                say("You left the game.")
-                return
-            self._play_on(np.array([turn.action_names.index(move)]))
+            actions, is_forced = None, False
+            if engine.field("player")[0] == self.seat:
+                turn = engine.turns(engine.rows, with_history=False)[0]
+                legal = [turn.action_names[action] for action in turn.legal_actions]
+                is_forced = len(legal) == 1
+                if (move := legal[0] if is_forced else self._choose(legal)) is None:
+                    say("You left the game.")
+                    return
+                actions = np.array([turn.action_names.index(move)])
+            self._step(actions)
+            self._announce(is_forced)
         self._show_table()
 
-    def _play_on(self, move: Words | None) -> None:
+    def _step(self, actions: Words | None) -> None:
         try:
-            self._arena.play(self.engine.rows, move)
+            self._arena.step(actions=actions)
         except StopRun:
             raise
         except (Exception, SystemExit) as error:  # Its message may name the bot's cards.
@@ -61,12 +63,11 @@ class InteractiveGame:
                 "the record of --out has it. CARDZOO_TRACEBACK=1 shows it here."
             ) from error
 
-    def _announce(self) -> None:
+    def _announce(self, is_forced: bool) -> None:
         position = current_position(self.engine)
-        say("(forced) " * self._was_forced + last_move(position, self.seat, self.names))
+        say("(forced) " * is_forced + last_move(position, self.seat, self.names))
         for end in scenes_at(position, self.seat, self.names)[:-1]:
             say(f"\n{as_text(end, with_last_move=False)}\n\nA new hand is dealt.")
-        self._was_forced = False
 
     def _show_table(self) -> None:
         scene = scenes_at(current_position(self.engine), self.seat, self.names)[-1]

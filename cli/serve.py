@@ -11,6 +11,7 @@ import typer
 from cardzoo.cli import shared
 from cardzoo.envs.core.seeds import resolve_seed
 from cardzoo.envs.kit import Integer
+from cardzoo.envs.kit.cache import cache_folder
 from cardzoo.envs.util.extras import import_extra
 from cardzoo.envs.util.files import check_outputs, resolve
 from cardzoo.envs.util.text import printable
@@ -20,17 +21,18 @@ _MOST_CONNECTIONS = 200
 
 def serve(
     folder: Annotated[
-        Path | None, typer.Argument(metavar="FOLDER", help="A tournament, a training run, or a folder that holds some.")
+        Path | None,
+        typer.Argument(metavar="FOLDER", help="A tournament, a training run, a sweep or their folder."),
     ] = None,
     agents: shared.Agents = None,
     games: Annotated[
         list[str] | None, typer.Option("--game", metavar="FILE", help="A game of your own. Repeat it for several.")
     ] = None,
-    port: Annotated[int, typer.Option(help="0 picks a free one.")] = 8421,
-    host: Annotated[str, typer.Option(help="Any address but this machine's own asks for a token.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(help="The port to listen on. 0 picks a free one.")] = 8421,
+    host: Annotated[str, typer.Option(help="Where to listen. A public address needs a token.")] = "127.0.0.1",
     no_open: Annotated[bool, typer.Option("--no-open", help="Print the address, and open no browser.")] = False,
     keep: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Keep the games that are played here.")] = None,
-    move_timeout: Annotated[float, typer.Option(metavar="SECONDS", help="After this a bot of yours forfeits.")] = 30,
+    move_timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time for a move of your bot.")] = 30,
     seed: Annotated[int | None, typer.Option(help="Makes the deals of new games repeatable.")] = None,
 ) -> None:
     """Play, review and browse games in the browser."""
@@ -39,9 +41,11 @@ def serve(
     from cardzoo.cli.web.app import make_app  # Only now, so that a missing extra is named.
     from cardzoo.cli.web.guard import Access
 
-    folder, keep = resolve(folder), resolve(keep or platformdirs.user_data_path("cardzoo", False) / "games")
+    folder, keep = resolve(folder), resolve(keep or usual_keep())
     if folder is not None and not folder.is_dir():
         raise ValueError(f"{folder} is not a folder. Give a tournament's, a training run's, or one that holds some.")
+    if keep.is_relative_to(cache_folder().resolve()):
+        raise ValueError(f"{keep} lies in the compile cache, which may be deleted. Give --keep another folder.")
     check_outputs({"--keep": keep / "game.jsonl"})
     Integer("--port", 0, "", 0, 65535).clean(port)
     if not 0 < move_timeout < math.inf:
@@ -64,10 +68,16 @@ def serve(
         uvicorn.Server(config).run([listener])
 
 
+def usual_keep() -> Path:
+    return platformdirs.user_data_path("cardzoo", appauthor=False) / "games"
+
+
 def _listen(host: str, port: int) -> socket.socket:
     if not host.strip():  # To a socket, that means every address.
         raise ValueError("--host is empty. Give an address, or leave the flag out.")
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError) as error:
         raise OSError(f"Cannot listen on {host}, port {port}: {error}. Try --port 0, or another --host.") from None
+    # Only on a socket that names its protocol does asyncio send answers at once. Each would else wait 40 ms.
+    return socket.socket(proto=socket.IPPROTO_TCP, fileno=listener.detach())

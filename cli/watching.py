@@ -38,12 +38,15 @@ def ask(prompt: str) -> str | None:
 
 
 def rules_of(game: Game) -> list[str]:
-    """The paragraphs of the docstring that has the game's rules. An indented one is a table, and keeps its lines."""
+    """The paragraphs of the docstring that has the game's rules, after those of its parent.
+
+    An indented paragraph is a table, and keeps its lines. Its first line has the headings.
+    """
     module = sys.modules.get(f"{game.module}.rules", game.rules)
     text = (module.__doc__ or "This game's module has no docstring with its rules.").strip()
     paragraphs = [each if each.startswith(" ") else " ".join(each.split()) for each in text.split("\n\n")]
-    own = paragraphs[1:] if paragraphs[0].startswith("The rules of") and paragraphs[1:] else paragraphs
-    return [*own, *(rules_of(game.parent) if game.parent else [])]
+    is_title = paragraphs[0].startswith(("The rules of", f"{game.title}: "))
+    return [*(rules_of(game.parent) if game.parent else []), *(paragraphs[is_title:] or paragraphs)]
 
 
 def typed_viewer(variant: Variant, typed: str) -> int | None:

@@ -15,7 +15,7 @@ if __name__ == "__main__":
         benchmarks.tournament(
             "belote", ["heuristic", "ppo"], deals=1, seed=3, options={"target": 0}, out=folder / "cup"
         )
-        with served(folder / "kept", folder) as address, launched() as browser, tab(browser, address) as page:
+        with served(folder / "kept", folder / "cup") as address, launched() as browser, tab(browser, address) as page:
             page.goto(f"{address}/#/browse")
             page.locator(".seating").first.click()
             page.locator(".costliest button").first.wait_for()

@@ -37,6 +37,9 @@ NOT_ON_THE_SHEET = [
     Showing("tiny_dominoes", {}, 1, 0),
     Showing("small_dominoes", {}, 1, 0),
     Showing("tiny_eights", {}, 1, 0),
+    Showing("action_eights", {}, 12, None),
+    Showing("belote_melds", {"target": 0}, 3, 0),
+    Showing("partnership_dominoes", {"target": 0}, 1, 0),
 ]
 
 

@@ -1,8 +1,10 @@
 """The report's charts. Each is drawn once, and saved in every format that the page offers."""
 
+import functools
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,9 +14,10 @@ from cardzoo.envs.rendering.wording import short_names
 from cardzoo.envs.util.extras import import_extra
 
 if TYPE_CHECKING:
-    from matplotlib import colors, figure, style
+    from matplotlib import colors, figure, font_manager, style
 else:
-    colors, figure, style = (import_extra(f"matplotlib.{name}", "report") for name in ("colors", "figure", "style"))
+    _PARTS = ("colors", "figure", "font_manager", "style")
+    colors, figure, font_manager, style = (import_extra(f"matplotlib.{name}", "report") for name in _PARTS)
 
 # A name with dollar signs is no formula. Journals refuse Type 3 fonts. With no salt and no date, output is repeatable.
 _SETTINGS = {"text.parse_math": False, "pdf.fonttype": 42, "svg.hashsalt": "cardzoo", "font.size": 9}
@@ -40,14 +43,43 @@ def charts_of(game: GameResults) -> dict[str, Chart]:
 def files_of(chart: Chart, game: GameResults) -> dict[str, bytes]:
     """The chart's files, by their endings."""
     files = {}
-    with style.context(["default", _SETTINGS]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The tables beside the chart have every name in full.
+    families, missing = fonts_for(game)
+    # An SVG holds the shapes of its letters. Where some are missing, it leaves its text to the reader's own fonts.
+    fonts = {"font.family": families, "svg.fonttype": "none" if missing else "path"}
+    with style.context(["default", _SETTINGS | fonts]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The report says so, once.
         drawn = chart(game)
         for ending, metadata in _METADATA.items():
             buffer = io.BytesIO()
             drawn.savefig(buffer, format=ending, metadata=metadata, bbox_inches="tight")
             files[ending] = buffer.getvalue()
     return files
+
+
+def fonts_for(game: GameResults) -> tuple[list[str], str]:
+    """The installed fonts that draw the entrants' and groups' names, and the characters that none of them has."""
+    return _fonts_with(frozenset("".join([*_labels(game), *short_names([each.group for each in game.groups])])))
+
+
+@functools.cache
+def _fonts_with(characters: frozenset[str]) -> tuple[list[str], str]:
+    families, missing = ["DejaVu Sans"], set(characters)
+    for path in _font_files():
+        with suppress(OSError, RuntimeError, NotImplementedError):  # Not every file in a folder of fonts can be used.
+            font = font_manager.get_font(path)
+            if found := {each for each in missing if font.get_char_index(ord(each))}:
+                font_manager.fontManager.addfont(path)
+                families.append(font.family_name)
+                missing -= found
+        if not missing:
+            break
+    return [*dict.fromkeys(families), "sans-serif"], "".join(sorted(missing))
+
+
+def _font_files() -> Iterator[str]:
+    """Matplotlib's own font, and then the system's. Its stored list of those misses any that were installed since."""
+    yield font_manager.findfont("DejaVu Sans")
+    yield from sorted(font_manager.findSystemFonts())
 
 
 def _labels(game: GameResults) -> list[str]:

@@ -1,24 +1,28 @@
 """The report's HTML. Whatever comes from the folder passes through `escape`."""
 
 import base64
+import logging
 from collections.abc import Sequence
 from importlib import resources
 
 from cardzoo.benchmarks.report.games import SingleGames, note
+from cardzoo.benchmarks.report.verdict import verdict
 from cardzoo.benchmarks.tournaments import tables
 from cardzoo.benchmarks.tournaments.folder import load_results
 from cardzoo.benchmarks.tournaments.results import GameResults, Results
 from cardzoo.envs.rendering.pages import escape, page
+from cardzoo.envs.rendering.wording import options_in_words
 from cardzoo.envs.util.files import AnyPath, replacing, resolve
+from cardzoo.envs.util.text import printable
 
 STYLE = resources.files("cardzoo.benchmarks.report").joinpath("report.css").read_text(encoding="utf-8")
 _MEDIA_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf"}
 
 
 def write_report(folder: AnyPath, path: AnyPath, *, results: Results | None = None) -> None:
-    """Write the report of the tournament in a folder, as far as it has got. No bot is run.
+    """Write one HTML page about the tournament in `folder`, which need not have finished. No bot is run.
 
-    `results` are shown in place of the folder's own, as when they cover fewer of its deals or have other groups.
+    Give `results` to show them in place of the folder's own, for example with fewer deals or other groups.
     """
     results = results or load_results(folder)
     if not results.games:
@@ -66,11 +70,10 @@ def _introduction(results: Results) -> str:
 
 
 def _game(game: GameResults, single: SingleGames) -> str:
-    options = ", ".join(f"{name}={value}" for name, value in game.options.items())
-    parts = [note(f"{tables.extent(game)}, with {options}.")]
+    parts = [note(verdict(game), "strongest"), note(f"{tables.extent(game)}: {options_in_words(game.options)}.")]
     if warning := tables.warning(game):
         parts.append(note(warning, "warning"))
-    parts.append(f'<div class="charts">{_charts(game)}</div>')
+    parts.append(_charts(game))
     for title, listing in tables.sections(game):
         caption = note(tables.CAPTIONS[title]) if title in tables.CAPTIONS else ""
         parts.append(f"<h3>{title}</h3>{caption}{table(title.lower().replace(' ', '-'), listing)}")
@@ -90,7 +93,15 @@ def _charts(game: GameResults) -> str:
         links = "".join(f'<a download="{stem}.{end}" href="{to}">{end.upper()}</a>' for end, to in addresses.items())
         picture = f'<img alt="Chart of the {name}" src="{addresses["svg"]}">'
         figures.append(f"<figure>{picture}<figcaption>Save as {links}</figcaption></figure>")
-    return "".join(figures)
+    parts = [f'<div class="charts">{"".join(figures)}</div>']
+    if missing := charts.fonts_for(game)[1]:
+        trouble = (
+            f"No font on the computer that wrote this report has the characters {missing:.40}, so the PDF charts of "
+            f"{game.id} show boxes for them. Install a font that has them, such as Noto Sans, or rename the entrants."
+        )
+        logging.getLogger("cardzoo.report").warning(printable(trouble))
+        parts.append(note(trouble, "warning"))
+    return "".join(parts)
 
 
 def _origin(results: Results) -> str:

@@ -56,7 +56,7 @@ class SingleGames:
         words = f"{error.agent} forfeited {games} ({error.cause}). The first was deal {error.deal}"
         words += f" against {error.opponent}"
         if error.move is not None:
-            words += f", in seat {error.seat} at move {error.move + 1}"
+            words += f", in seat {error.seat} at move {error.move}"
         if error.tried is not None:
             words += f", where it tried {error.tried}"
         link = self._links.get((game.id, error.deal, tuple(error.seats), True))

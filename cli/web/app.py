@@ -14,9 +14,11 @@ from cardzoo.cli.web.browse import Browse
 from cardzoo.cli.web.catalog import Catalog
 from cardzoo.cli.web.guard import Access, Guard
 from cardzoo.cli.web.kept_games import MINE, KeptGames, Record
+from cardzoo.cli.web.offer import offer_routes
 from cardzoo.cli.web.opponents import Opponents
 from cardzoo.cli.web.play import Play
 from cardzoo.cli.web.review import Review
+from cardzoo.cli.web.routes import route
 
 
 def make_app(
@@ -35,7 +37,11 @@ def make_app(
     def find_record(source: str, key: str) -> Record:
         return kept.finished(key) if source == MINE else browse.record(source, key)
 
-    play, review = Play(kept, opponents, find_record, move_timeout, seed), Review(find_record, opponents, move_timeout)
+    def name_source(source: str) -> str:
+        return "kept games" if source == MINE else catalog.find(source).name
+
+    play = Play(kept, opponents, find_record, name_source, move_timeout, seed)
+    review = Review(find_record, opponents, move_timeout)
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
@@ -48,6 +54,6 @@ def make_app(
         Mount("/player", StaticFiles(packages=[("cardzoo.envs.rendering", "player")])),
         Mount("/", StaticFiles(packages=[("cardzoo.cli.web", "static")], html=True)),
     ]
-    return Guard(
-        Starlette(routes=[*play.routes(), *review.routes(), *browse.routes(), *pages], lifespan=lifespan), access
-    )
+    api = [route("GET", "/alive", lambda call: True), *offer_routes(opponents)]
+    api += [*play.routes(), *review.routes(), *browse.routes()]
+    return Guard(Starlette(routes=[*api, *pages], lifespan=lifespan), access)

@@ -8,16 +8,19 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from cardzoo.agents.training.ppo.checkpoint import is_run
+from cardzoo.benchmarks.sweeps.plan import is_sweep
 from cardzoo.benchmarks.tournaments.folder import HEADER
 from cardzoo.cli.web.routes import RefusalError
 from cardzoo.envs.util.text import printable
 
 MOST_ENTRIES, MOST_FOLDERS, DEEPEST = 500, 5000, 4
 
+Kind = Literal["tournament", "training", "sweep", "records"]
+
 
 class Entry(NamedTuple):
     id: str
-    kind: Literal["tournament", "training", "records"]
+    kind: Kind
     name: str
     path: Path
 
@@ -54,7 +57,7 @@ class Catalog:
         if (root := self.root) is None:
             return
 
-        def entry(kind: Literal["tournament", "training", "records"], path: Path) -> Entry:
+        def entry(kind: Kind, path: Path) -> Entry:
             name = root.name if path == root else path.relative_to(root).as_posix()
             return Entry(hashlib.sha256(os.fsencode(path)).hexdigest()[:12], kind, printable(name), path)
 
@@ -66,6 +69,8 @@ class Catalog:
                 yield entry("tournament", path)
             elif is_run(path):
                 yield entry("training", path)
+            elif is_sweep(path):
+                yield entry("sweep", path)
             else:
                 names = sorted(name for name in files if name.lower().endswith((".jsonl", ".jsonl.gz")))
                 yield from (entry("records", path / name) for name in names if self.holds(path / name))

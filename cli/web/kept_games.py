@@ -3,9 +3,10 @@
 No other part of the app lists or opens a .playing file, since its seed gives every card away.
 """
 
-import json
 import re
 import secrets
+import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,9 +15,11 @@ import msgspec
 from cardzoo import envs
 from cardzoo.cli.web.routes import RefusalError
 from cardzoo.envs.records import check_shape, handovers
-from cardzoo.envs.util.schema import checked
+from cardzoo.envs.registry import stored_game
+from cardzoo.envs.util.schema import checked, parsed
 
-MOST_UNFINISHED, MOST_LISTED = 50, 30
+FORMAT = 2  # Format 1 lacks what `Lineup` has defaults for, and the notes on seats that changed hands.
+MOST_UNFINISHED, GAMES_ON_A_PAGE = 50, 30
 MINE = "mine"  # The source of a review of a kept game.
 HUMAN = "human"  # In a record's seats, as `cardzoo play` writes it.
 
@@ -29,13 +32,16 @@ Record = dict[str, Any]
 class Lineup(msgspec.Struct):
     """What a record's notes hold under "app"."""
 
-    format: Literal[1]
+    format: Literal[1, 2]
     agents: list[str | None]  # By seat, the id of an opponent, and None for the person.
+    versions: dict[str, str] = {}  # Of the built-in opponents, by their ids.
+    yours_from: int = 0  # A person who made a move before this one did not make it in this app.
 
 
 class KeptGames:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._lock = threading.RLock()  # A game's file is renamed at its end, and Windows cannot replace an open file.
 
     def new_id(self) -> str:
         if len(self._files(_ON)) >= MOST_UNFINISHED:
@@ -53,9 +59,10 @@ class KeptGames:
 
     def load(self, game_id: str) -> Record:
         """Not yet replayed."""
-        path = self.path(game_id)
+        with self._lock:
+            content = (path := self.path(game_id)).read_bytes()
         try:
-            record = check_shape(json.loads(path.read_bytes()))
+            record = check_shape(parsed(content, Record, "record"))
             lineup = checked(record["notes"]["app"], Lineup, "line-up")
             if len(checked(record["notes"]["seats"], list[str], "seats")) != len(lineup.agents):
                 raise ValueError
@@ -71,30 +78,32 @@ class KeptGames:
 
     def save(self, game_id: str, record: Record) -> None:
         is_over = "ending" in record["notes"]
-        envs.write_records(self._folder / f"{game_id}{_OVER if is_over else _ON}", [record])
-        if is_over:
-            (self._folder / f"{game_id}{_ON}").unlink(missing_ok=True)
+        with self._lock:
+            envs.write_records(self._folder / f"{game_id}{_OVER if is_over else _ON}", [record])
+            if is_over:
+                (self._folder / f"{game_id}{_ON}").unlink(missing_ok=True)
 
-    def listing(self) -> list[dict[str, Any]]:
-        """The unfinished games and the latest others, newest first."""
+    def listing(self, page: int) -> dict[str, Any]:
+        """All the unfinished games and one page of the others, newest first."""
+        over = self._files(_OVER)
+        paths = self._files(_ON) + over[page * GAMES_ON_A_PAGE :][:GAMES_ON_A_PAGE]
         games = []
-        for path in self._files(_ON) + self._files(_OVER)[:MOST_LISTED]:
-            try:
-                record, changed = self.load(path.stem), path.stat().st_mtime
-            except (ValueError, OSError):  # One bad file must not hide the others.
-                continue
-            notes = record["notes"]
-            title = envs.GAMES[record["game"]].title if str(record["game"]) in envs.GAMES else record["game"]
-            others = [name for name, agent in zip(notes["seats"], notes["app"]["agents"], strict=True) if agent]
-            games.append(
-                {"id": path.stem, "title": title, "others": list(dict.fromkeys(others)), "changed": changed}
-                | {"moves": len(record["moves"]), "result": notes.get("result")}
-            )
-        return games
+        for path in paths:
+            with suppress(ValueError, OSError):  # One bad file must not hide the others.
+                games.append({"id": path.stem, "changed": path.stat().st_mtime} | _summary(self.load(path.stem)))
+        return {"games": games, "pages": -(-len(over) // GAMES_ON_A_PAGE)}
 
     def _files(self, suffix: str) -> list[Path]:
         found = [path for path in self._folder.glob(f"*{suffix}") if _ID.fullmatch(path.stem)]
         return sorted(found, key=_age)
+
+
+def _summary(record: Record) -> dict[str, Any]:
+    notes, title = record["notes"], record["game"]
+    with suppress(ValueError):  # A user's game that is not loaded.
+        title = stored_game(record["game"]).title
+    others = dict.fromkeys(name for name, agent in zip(notes["seats"], notes["app"]["agents"], strict=True) if agent)
+    return {"title": title, "others": list(others), "moves": len(record["moves"]), "result": notes.get("result")}
 
 
 def _age(path: Path) -> float:

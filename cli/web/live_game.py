@@ -1,58 +1,52 @@
-"""One person's game against bots, in an arena. All that it tells comes from that person's scenes and view."""
+"""One person's game against bots, in an arena. All that it tells comes from that person's scenes and view.
+
+An error of a bot or of a user's game may name hidden cards, so it goes to the server's log and never to the page.
+"""
 
 import logging
 import threading
-import time
+import traceback
 from concurrent.futures import CancelledError
 from typing import Any
 
 import numpy as np
 
 from cardzoo import agents
-from cardzoo.agents.arena.answers import Contestant, Fault
+from cardzoo.agents.arena.answers import Contestant
 from cardzoo.agents.arena.loop import OUTSIDE, Arena, ask
 from cardzoo.cli.web.kept_games import Record, as_its_player_reads_it
+from cardzoo.cli.web.offer import as_typed
 from cardzoo.cli.web.opponents import Opponents
-from cardzoo.envs.kit.state import TRUNCATED
-from cardzoo.envs.registry import find_game
+from cardzoo.cli.web.routes import RefusalError
+from cardzoo.envs.registry import stored_game
 from cardzoo.envs.rendering.controls import controls
 from cardzoo.envs.rendering.packing import ScenePack
-from cardzoo.envs.rendering.positions import moves_made
+from cardzoo.envs.rendering.wording import options_in_words
 from cardzoo.envs.replays import Replay
 from cardzoo.envs.util.text import printable
 
 _MOVES_RESENT = 150  # To a page that is loaded in the middle of a game.
-_SECONDS_AT_A_TIME = 0.2  # After this, bots stop between two moves so that the page can show them.
-
-log = logging.getLogger("cardzoo.serve")
-
-
-class _Pause(Exception):
-    """Leaves the arena between two moves."""
 
 
 class LiveGame:
     """Its bots start when they are first needed. `stop` interrupts them when the server ends."""
 
     def __init__(self, record: Record, opponents: Opponents, move_timeout: float, stop: threading.Event) -> None:
-        find_game(record["game"])
+        stored_game(record["game"])  # This error may be shown.
         try:
             self._replay = Replay(as_its_player_reads_it(record))
-        except ValueError as error:
-            log.warning("A kept game does not replay: %s", printable(str(error)))  # It may name hidden cards.
-            raise ValueError("This game does not replay. Have its rules changed? The server's log says more.") from None
-        self._engine = self._replay.engine
-        self._notes = record["notes"]
+        except ValueError:
+            raise _logged("This game does not replay. Have its rules changed?") from None
+        self._engine, self._notes = self._replay.engine, record["notes"]
         self._agents: list[str | None] = self._notes["app"]["agents"]
-        self._seat, self._names = self._agents.index(None), self._replay.names
+        self._seat = self._agents.index(None)
         self._opponents, self._move_timeout, self._stop = opponents, move_timeout, stop
         self._bots: dict[str, Contestant] = {}
         self._arena: Arena | None = None
-        self._pause_at = 0.0
 
     @property
     def number(self) -> int:
-        return moves_made(self._engine)
+        return self._replay.length
 
     @property
     def waiting_for(self) -> str | None:
@@ -66,27 +60,27 @@ class LiveGame:
     def start(self) -> Arena:
         """Raises if a bot cannot start, which leaves the game as it is."""
         if self._arena is None:
-            for opponent_id in filter(None, self._agents):
-                if opponent_id not in self._bots:
-                    _, name, _, spec = self._opponents.find(opponent_id)
+            for each in filter(None, self._agents):
+                if each not in self._bots:
+                    _, name, _, spec = self._opponents.find(each, self._notes["app"].get("versions", {}).get(each))
                     bot = spec.contestant(name, isolate=True, move_timeout=self._move_timeout, stop=self._stop)
-                    self._bots[opponent_id] = bot
-                self._bots[opponent_id].prepare(self._engine.variant)
+                    self._bots[each] = bot
+                self._bots[each].prepare(self._engine.variant)
             lineup = [list(self._bots).index(each) if each else OUTSIDE for each in self._agents]
-            self._arena = Arena(self._engine, list(self._bots.values()), lineup, on_move=self._pause_if_due)
+            self._arena = Arena(self._engine, list(self._bots.values()), lineup)
         return self._arena
 
     def move(self, action: str) -> None:
-        """The person's move alone, so that it shows before the bots have thought."""
         if self.waiting_for != "you":
-            raise ValueError("It is not your turn." if self.waiting_for else "The game is over.")
+            raise RefusalError(400, "It is not your turn." if self.waiting_for else "The game is over.")
         if action not in (legal := self._legal()):
-            raise ValueError(f"{action!r:.40} is not a legal move. Choose from: {', '.join(legal)}.")
-        self._play(np.array([self._engine.game.actions.index(action)]), 0)
+            raise RefusalError(400, f"{action!r:.40} is not a legal move. Choose from: {', '.join(legal)}.")
+        self._step(np.array([self._engine.game.actions.index(action)]))
 
-    def let_bots_move(self) -> None:
+    def let_bot_move(self) -> None:
+        """One move only, so that the page always knows who is thinking."""
         if self.waiting_for == "bots":
-            self._play(None, _SECONDS_AT_A_TIME)
+            self._step(None)
 
     def leave(self) -> None:
         if self.waiting_for:
@@ -98,22 +92,21 @@ class LiveGame:
         try:
             return self._engine.game.actions[ask(agents.make("search"), self._engine, self._engine.rows)[0]]
         except Exception:
-            log.exception("Search failed.")  # The error of a user's game may show the position.
-            raise ValueError("There is no hint, since search failed. The server's log says why.") from None
+            raise _logged("There is no hint, since search failed.") from None
 
     def state(self, since: int | None = None) -> dict[str, Any]:
         """What the page needs, with the scenes of the moves after `since`."""
-        engine, pack = self._engine, ScenePack()
+        variant, pack = self._engine.variant, ScenePack()
         first = max(self.number - _MOVES_RESENT, 0) if since is None else min(since + 1, self.number)
-        self._replay.notes = self._notes
         scenes = list(self._replay.scenes(self._seat, first))
-        state: dict[str, Any] = {"game": engine.game.id, "title": engine.game.title, "options": engine.variant.options}
-        state |= {"seat": self._seat, "agents": self._agents, "number": self.number, "waiting_for": self.waiting_for}
-        state |= {"result": self._notes.get("result"), "scenes": [pack.add(scene) for scene in scenes]}
+        state: dict[str, Any] = {"game": variant.game.id, "title": variant.game.title, "seat": self._seat}
+        state["options"] = {name: as_typed(value) or "none" for name, value in variant.options.items()}
+        state |= {"options_in_words": options_in_words(variant.options), "agents": self._agents}
+        state |= {"number": self.number, "waiting_for": self.waiting_for, "result": self._notes.get("result")}
         if self.waiting_for == "you":
-            view = engine.variant.view(engine.states[0], self._seat)
-            state["controls"] = controls(engine.game, view, scenes[-1].table, self._legal(), self._names)
-        return state | {"pack": pack.to_json()}
+            view = variant.view(self._engine.states[0], self._seat)
+            state["controls"] = controls(variant.game, view, scenes[-1].table, self._legal(), self._replay.names)
+        return state | {"scenes": [pack.add(scene) for scene in scenes], "pack": pack.to_json()}
 
     def close(self) -> None:
         for bot in self._bots.values():
@@ -124,34 +117,34 @@ class LiveGame:
         turn = self._engine.turns(self._engine.rows, with_history=False)[0]
         return [turn.action_names[action] for action in turn.legal_actions]
 
-    def _pause_if_due(self) -> None:
-        if time.monotonic() >= self._pause_at:
-            raise _Pause
-
-    def _play(self, actions: Any, seconds: float) -> None:
+    def _step(self, actions: Any) -> None:
         arena = self.start()
-        self._pause_at = time.monotonic() + seconds
         try:
-            arena.play(self._engine.rows, actions)
-        except _Pause:
-            pass
+            arena.step(actions=actions)
         except CancelledError:
             raise ValueError("The server is stopping.") from None
-        except Exception:  # A fault in a user's game, or a bot that stops the run.
-            log.exception("A game was stopped.")  # The error may name hidden cards.
-            self._end("error", "The game was stopped by an error. The server's log says which.")
-            return
-        if not len(self._engine.playing()):
-            _, fault = arena.outcomes().faults.get(0, (None, None))
-            self._notes |= _fault_notes(fault) if fault else {}
-            ending = "forfeit" if fault else "truncated" if self._engine.field("status")[0] == TRUNCATED else "finished"
-            self._end(ending, [*self._replay.scenes(self._seat, self.number)][-1].result)
+        except Exception:  # A fault in a user's game, or a bot that stops the run. The move can be tried again.
+            raise _logged("The move could not be made.") from None
+        for number, note in arena.notes.get(0, {}).items():
+            self._notes.setdefault("moves", {})[str(number)] = note
+        if forfeit := arena.outcomes().faults.get(0):
+            seat, fault = forfeit
+            _log(f"{self._notes['seats'][seat]} forfeited a game ({fault.cause}).\n{fault.detail}")
+            self._notes |= fault.notes()
+            self._replay.notes = self._notes
+        if result := next(self._replay.positions(self.number)).result():
+            self._end(result.ending, result.sentence(self._replay.names))
 
     def _end(self, ending: str, words: str) -> None:
         self._notes |= {"ending": ending, "result": words}
         self.close()
 
 
-def _fault_notes(fault: Fault) -> dict[str, Any]:
-    """As a tournament's records have them."""
-    return {"cause": str(fault.cause), "error": fault.detail.strip().rpartition("\n")[2], "tried": fault.move}
+def _log(text: str) -> None:
+    logging.getLogger("cardzoo.serve").warning("\n".join(map(printable, text.splitlines())))
+
+
+def _logged(message: str) -> ValueError:
+    """What the page is told in place of the error that is being handled."""
+    _log(f"{message}\n{traceback.format_exc()}")
+    return ValueError(f"{message} The server's log says more.")

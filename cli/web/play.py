@@ -1,28 +1,24 @@
-"""The routes of Play: what is on offer, new games, and moves."""
+"""The routes of Play: new games, and moves."""
 
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from starlette.routing import Route
 
 from cardzoo import envs
-from cardzoo.cli.watching import rules_of
 from cardzoo.cli.web.catalog import stamp
-from cardzoo.cli.web.kept_games import HUMAN, KeptGames, Record
+from cardzoo.cli.web.kept_games import FORMAT, HUMAN, MINE, KeptGames, Record
 from cardzoo.cli.web.live_game import LiveGame
 from cardzoo.cli.web.opponents import Opponents
 from cardzoo.cli.web.routes import Call, RefusalError, route
 from cardzoo.envs.core.seeds import derive_seed
-from cardzoo.envs.core.variant import options_of
-from cardzoo.envs.kit import Choice, Flag, Option
-from cardzoo.envs.registry import all_games, find_game, make_variant
-from cardzoo.envs.rendering.packing import ScenePack
-from cardzoo.envs.rendering.scenes import game_part
+from cardzoo.envs.records import handover_notes
+from cardzoo.envs.registry import make_variant
 from cardzoo.envs.replays import MOST_MOVES_SHOWN
 from cardzoo.envs.util.key_value import read_settings
 
@@ -41,8 +37,12 @@ class _Start(msgspec.Struct, forbid_unknown_fields=True):
 class _NewGame(msgspec.Struct, forbid_unknown_fields=True):
     agents: list[str | None]
     game: str = ""
-    options: dict[str, str] = {}  # As they would be typed after --option.
+    options: dict[str, str] = {}  # As they would be typed after --option. An empty one has its default.
     start: _Start | None = None
+
+
+class _Page(msgspec.Struct):
+    page: Annotated[int, msgspec.Meta(ge=0)] = 0
 
 
 class _Move(msgspec.Struct, forbid_unknown_fields=True):
@@ -63,23 +63,22 @@ class Play:
         kept: KeptGames,
         opponents: Opponents,
         find_record: Callable[[str, str], Record],
+        name_source: Callable[[str], str],
         move_timeout: float,
         seed: int | None,
     ) -> None:
         self._kept, self._opponents, self._find_record = kept, opponents, find_record
-        self._move_timeout, self._seed = move_timeout, seed
+        self._name_source, self._move_timeout, self._seed = name_source, move_timeout, seed
         self._open: OrderedDict[str, _Open] = OrderedDict()
         self._lock, self._stop = threading.Lock(), threading.Event()
 
     def routes(self) -> list[Route]:
         return [
-            route("GET", "/offer", _offer),
-            route("GET", "/offer/{game}", self._setup),
-            route("GET", "/games", lambda call: self._kept.listing()),
+            route("GET", "/games", lambda call: self._kept.listing(call.asked(_Page).page)),
             route("POST", "/games", self._new),
             route("GET", "/games/{id}", self._state),
             route("POST", "/games/{id}/move", self._change(lambda game, sent: game.move(sent.action))),
-            route("POST", "/games/{id}/bots", self._change(lambda game, sent: game.let_bots_move())),
+            route("POST", "/games/{id}/bots", self._change(lambda game, sent: game.let_bot_move())),
             route("POST", "/games/{id}/leave", self._leave),
             route("GET", "/games/{id}/hint", self._hint),
         ]
@@ -91,36 +90,16 @@ class Play:
                 if each.game:
                     each.game.close()
 
-    def _setup(self, call: Call) -> dict[str, Any]:
-        game = find_game(call.path["game"])
-        return {
-            "id": game.id,
-            "title": game.title,
-            "teams": game.teams,
-            "players": list(game.players),
-            "options": [_describe(option) for option in options_of(game)],
-            "agents": [each.to_json() for each in self._opponents.for_game(game)],
-            "rules": rules_of(game),
-        }
-
     def _new(self, call: Call) -> dict[str, str]:
         sent, game_id = call.sent(_NewGame), self._kept.new_id()
-        if sent.start:
-            env = envs.replay(self._find_record(sent.start.source, sent.start.key), sent.start.move)
-            if not env.legal_actions():
-                raise ValueError("The game is over at that move. Play on from an earlier one.")
-        else:
-            options = read_settings(f"{name}={text}" for name, text in sent.options.items())
-            env = envs.CardEnv(make_variant(sent.game, options))
-            env.reset(seed=None if self._seed is None else derive_seed("serve", self._seed, self._kept.count()))
-        record = env.record()
-        if record["options"]["max_steps"] > MOST_MOVES_SHOWN and not sent.start:
-            raise ValueError(f"In the browser, max_steps is at most {MOST_MOVES_SHOWN:,}.")
-        if len(sent.agents) != env.max_num_agents or sent.agents.count(None) != 1:
-            raise ValueError(f"Take one of the {env.max_num_agents} seats, and choose an agent for each other.")
-        seats = [HUMAN if each is None else self._opponents.find(each).name for each in sent.agents]
-        record["notes"] = {"seats": seats, "app": {"format": 1, "agents": sent.agents}}
-        game = LiveGame(record, self._opponents, self._move_timeout, self._stop)
+        record = self._played_on(sent.start) if sent.start else self._dealt(sent)
+        if len(sent.agents) != (players := record["options"]["players"]) or sent.agents.count(None) != 1:
+            raise ValueError(f"Take one of the {players} seats, and choose an agent for each other.")
+        found = {each: self._opponents.find(each) for each in sent.agents if each is not None}
+        versions = {each.id: each.spec.version for each in found.values() if each.spec.version}
+        record["notes"]["seats"] = [HUMAN if each is None else found[each].name for each in sent.agents]
+        record["notes"]["app"] |= {"format": FORMAT, "agents": sent.agents, "versions": versions}
+        game = self._live(record)
         try:
             game.start()
             self._kept.save(game_id, record)
@@ -131,23 +110,45 @@ class Play:
         opened.game, opened.stamp = game, stamp(self._kept.path(game_id))
         return {"id": game_id}
 
+    def _dealt(self, sent: _NewGame) -> Record:
+        options = read_settings(f"{name}={text}" for name, text in sent.options.items() if text.strip())
+        env = envs.CardEnv(make_variant(sent.game, options))
+        env.reset(seed=None if self._seed is None else derive_seed("serve", self._seed, self._kept.count()))
+        if env.record()["options"]["max_steps"] > MOST_MOVES_SHOWN:
+            raise ValueError(f"In the browser, a game has at most {MOST_MOVES_SHOWN:,} moves.")
+        return env.record() | {"notes": {"app": {}}}
+
+    def _played_on(self, start: _Start) -> Record:
+        """The earlier moves stay credited to those who made them."""
+        earlier = self._find_record(start.source, start.key)
+        env = envs.replay(earlier, start.move)
+        if not env.legal_actions():
+            raise ValueError("The game is over at that move. Play on from an earlier one.")
+        origin = {"source": self._name_source(start.source), "game": start.key, "move": start.move}
+        yours_from = earlier["notes"]["app"].get("yours_from", 0) if start.source == MINE else start.move
+        app = {"yours_from": min(yours_from, start.move)}
+        return env.record() | {"notes": handover_notes(earlier, start.move, origin) | {"app": app}}
+
+    def _live(self, record: Record) -> LiveGame:
+        return LiveGame(record, self._opponents, self._move_timeout, self._stop)
+
     def _state(self, call: Call) -> dict[str, Any]:
-        with self._game(call.path["id"]) as game:
-            return game.state()
+        """From the file, so that a page loads while a bot is thinking."""
+        return self._live(self._kept.load(call.path["id"])).state()
 
     def _hint(self, call: Call) -> dict[str, Any]:
-        with self._game(call.path["id"]) as game:
-            return {"action": game.hint(), "number": game.number}
+        game = self._live(self._kept.load(call.path["id"]))
+        return {"action": game.hint(), "number": game.number}
 
     def _leave(self, call: Call) -> dict[str, Any]:
-        with self._game(call.path["id"], is_changed=True) as game:
+        with self._game(call.path["id"]) as game:
             game.leave()
             return game.state()
 
     def _change(self, change: Callable[[LiveGame, _Move], None]) -> Callable[[Call], dict[str, Any]]:
         def respond(call: Call) -> dict[str, Any]:
             sent = call.sent(_Move)
-            with self._game(call.path["id"], is_changed=True) as game:
+            with self._game(call.path["id"]) as game:
                 if sent.number != game.number:
                     raise RefusalError(409, "The game has moved on, perhaps in another tab.")
                 change(game, sent)
@@ -156,26 +157,28 @@ class Play:
         return respond
 
     @contextmanager
-    def _game(self, game_id: str, *, is_changed: bool = False) -> Iterator[LiveGame]:
+    def _game(self, game_id: str) -> Iterator[LiveGame]:
         """The game as its file has it, for one request at a time."""
         self._kept.path(game_id)
         opened = self._slot(game_id)
         if not opened.lock.acquire(timeout=_LOCK_SECONDS):
-            raise RefusalError(503, "A bot is still thinking about this game.")
+            raise RefusalError(423, "A bot is still thinking about this game.")
         try:
             if opened.game is None or opened.stamp != stamp(self._kept.path(game_id)):
                 if opened.game:
                     opened.game.close()
-                opened.game = LiveGame(self._kept.load(game_id), self._opponents, self._move_timeout, self._stop)
+                opened.game = self._live(self._kept.load(game_id))
                 opened.stamp = stamp(self._kept.path(game_id))
             game, before = opened.game, (opened.game.number, opened.game.waiting_for)
-            try:
-                yield game
-            finally:
-                if is_changed and before != (game.number, game.waiting_for):
-                    opened.stamp = None  # If it cannot be saved, the file's game is the one that goes on.
-                    self._kept.save(game_id, game.record())
-                    opened.stamp = stamp(self._kept.path(game_id))
+            yield game
+            if before != (game.number, game.waiting_for):
+                self._kept.save(game_id, game.record())
+                opened.stamp = stamp(self._kept.path(game_id))
+        except RefusalError:
+            raise
+        except BaseException:
+            opened.stamp = None  # After a failed move or save, the file's game is the one that goes on.
+            raise
         finally:
             opened.lock.release()
 
@@ -191,29 +194,3 @@ class Play:
                 if each.game:
                     each.game.close()
         return opened
-
-
-def _offer(call: Call) -> dict[str, Any]:
-    pack, games = ScenePack(), []
-    for game in all_games():
-        about = (game.rules.__doc__ or "").strip().partition("\n\n")[0].removeprefix(f"{game.title}: ")
-        games.append(
-            {"id": game.id, "title": game.title, "about": about[:1].upper() + about[1:]}
-            | {"players": [game.players[0], game.players[-1]], "is_small": game.name not in list(envs.GAMES)}
-            | {"cover": pack.add_part(game_part(game, "cover_cards")())}
-        )
-    return {"games": games, "pack": pack.to_json()}
-
-
-def _describe(option: Option) -> dict[str, Any]:
-    """An option for a form, with its values as text."""
-    choices = option.choices if isinstance(option, Choice) else ("yes", "no") if isinstance(option, Flag) else ()
-    default = option.default
-    if isinstance(default, bool):
-        default = "yes" if default else "no"
-    return {
-        "name": option.name,
-        "meaning": option.meaning,
-        "default": "x".join(map(str, default)) if isinstance(default, tuple) else str(default),
-        "choices": [str(choice) for choice in choices],
-    }

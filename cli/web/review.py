@@ -14,11 +14,12 @@ from starlette.routing import Route
 from cardzoo import envs
 from cardzoo.cli.watching import typed_viewer
 from cardzoo.cli.web import analysis
+from cardzoo.cli.web.game_index import key_of
 from cardzoo.cli.web.kept_games import MINE, Record, as_its_player_reads_it
 from cardzoo.cli.web.opponents import Opponents
 from cardzoo.cli.web.routes import Call, RefusalError, route
 from cardzoo.envs.records import entrants_of
-from cardzoo.envs.registry import find_game, source_of
+from cardzoo.envs.registry import source_of, stored_game
 from cardzoo.envs.rendering.packing import ScenePack
 from cardzoo.envs.rendering.scenes import game_part
 from cardzoo.envs.rendering.wording import options_in_words
@@ -74,7 +75,7 @@ class Review:
     def _record(self, call: Call) -> Record:
         record = self._find_record(call.path["source"], call.path["key"])
         try:
-            find_game(record["game"])
+            stored_game(record["game"])
         except ValueError as error:  # A folder may come from anyone, so it never loads a game's code by itself.
             raise ValueError(f"{error} For a game of your own, start the server with --game and its file.") from None
         if len(record["moves"]) > MOST_MOVES_SHOWN:
@@ -89,9 +90,11 @@ class Review:
         record, replay = self._record(call), self._replay(call)
         variant, is_mine = replay.engine.variant, call.path["source"] == MINE
         return {
+            "key": call.path["key"] if is_mine else key_of(call.path["key"].partition("-")[0], record),
             "title": replay.heading if is_mine else replay.title,
             "game": variant.game.id,
-            "options": variant.options,
+            "players": variant.players,
+            "reward": variant.options["reward"],
             "options_in_words": options_in_words(variant.options),
             "moves": replay.engine.record(0)["moves"],
             "agents": record["notes"]["app"]["agents"] if is_mine else entrants_of(record),
@@ -119,7 +122,7 @@ class Review:
     def _python(self, call: Call) -> dict[str, str]:
         """Only our own words and numbers go in: the record is written anew from its replay, without its notes."""
         record = envs.replay(self._record(call), call.asked(_Query).move).record()
-        game = find_game(record["game"])
+        game = stored_game(record["game"])
         lines = ["from cardzoo import envs", "", *([] if game.built_in else [f"envs.register({source_of(game)!r})"])]
         lines.append(f"record = {pprint.pformat(record, width=100, compact=True, sort_dicts=False)}")
         return {
@@ -135,7 +138,7 @@ class Review:
 
     def _analyse_anew(self, function: Callable[..., Any], text: str, move: int) -> Any:
         record = json.loads(text)
-        return self._ours.call(function, find_game(record["game"]), record, move)
+        return self._ours.call(function, stored_game(record["game"]), record, move)
 
     def _losses(self, call: Call) -> Any:
         replay, *position = self._position(call)
@@ -150,7 +153,7 @@ class Review:
     def _opinion(self, call: Call) -> Any:
         (_, text, move), spec = self._position(call), self._opponents.find(call.asked(_Query).agent).spec
         analyst, record = self._theirs if spec.runs_code else self._ours, json.loads(text)
-        return analyst.call(analysis.opinion, find_game(record["game"]), record, move, spec)
+        return analyst.call(analysis.opinion, stored_game(record["game"]), record, move, spec)
 
 
 def _in_words(replay: Replay, move: int, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -6,8 +6,10 @@ from contextlib import contextmanager
 
 import pytest
 
-LAPTOP = {"viewport": {"width": 1366, "height": 768}}
-PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True}
+LAPTOP = {"viewport": {"width": 1280, "height": 800}}
+PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True}
+SMALL_PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True}
+BROWSERS = ["chromium", pytest.param("firefox", marks=pytest.mark.slow)]
 
 _CHROMIUM_FLAGS = [
     "--disable-gpu",
@@ -54,8 +56,8 @@ def tab(browser, origin, **screen):
     page.on("pageerror", lambda error: complaints.append(str(error)))
     try:
         yield page
-        assert [url for url in requests if not url.startswith((origin, "data:"))] == []
-        assert [text for text in complaints if not text.startswith("Failed to load resource")] == []
+        assert [url for url in requests if not url.startswith((origin, "data:"))] == [], requests
+        assert [text for text in complaints if not text.startswith("Failed to load resource")] == [], complaints
         assert page.locator("b, i").count() == 0
     finally:
         page.close()
@@ -74,3 +76,22 @@ def assert_fits(page):
                      .map(each => parseFloat(getComputedStyle(each).fontSize))"""
     )
     assert min(sizes) >= 11
+
+
+def hidden_parts(page, selector):
+    """The elements that are off the screen, outside their part of the table, or in a part that has to be scrolled."""
+    return page.locator(selector).evaluate_all(
+        """all => all.filter(each => {
+            const part = each.closest(".seat, .centre, .caption, .bar");
+            const [box, room] = [each, part].map(element => element.getBoundingClientRect());
+            const raised = each.matches(".legal, .chosen, .legal *") ? 16 : 1;
+            const isCut = each.matches(".message, button") && each.scrollHeight > box.height + 2;
+            return part.matches(".crowded") || !box.width || isCut
+                || box.left < Math.max(room.left, 0) - 1 || box.right > Math.min(room.right, innerWidth) + 1
+                || box.top < Math.max(room.top, 0) - raised || box.bottom > Math.min(room.bottom, innerHeight) + 1;
+        }).map(each => `${each.className} in ${each.closest("[data-seat]")?.dataset.seat ?? "the bar"}`)"""
+    )
+
+
+def places(page, selector):
+    return page.locator(selector).evaluate_all("all => all.map(each => each.getBoundingClientRect().toJSON())")

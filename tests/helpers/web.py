@@ -69,9 +69,11 @@ def _answer(response):
     return response.json()
 
 
-def keep_game(keep, env, seat, agent="random"):
-    """Store a position as the app stores a game in progress. Returns its path in the app."""
+def keep_game(keep, env, seat, agent="random", game_id=GAME_ID, **notes):
+    """Store a position as the app stores a game, which is over if it has an `ending`. Returns its path in the app."""
     agents = [None if each == seat else agent for each in range(env.max_num_agents)]
-    notes = {"seats": [each or "human" for each in agents], "app": {"format": 1, "agents": agents}}
-    envs.write_records(keep / f"{GAME_ID}.playing", [env.record() | {"notes": notes}])
-    return f"/games/{GAME_ID}"
+    notes |= {"seats": [each or "human" for each in agents], "app": {"format": 1, "agents": agents}}
+    envs.write_records(
+        keep / f"{game_id}.{'jsonl' if 'ending' in notes else 'playing'}", [env.record() | {"notes": notes}]
+    )
+    return f"/games/{game_id}"

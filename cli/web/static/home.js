@@ -1,47 +1,78 @@
 // The first screen: the games on offer, and those that have been played here.
-import { get } from "./api.js";
+import { addressQuery, keepInAddress } from "player/address.js";
 import { fill, html } from "player/dom.js";
 import { unpack } from "player/scenes.js";
 import { drawCard } from "player/table.js";
-import { counted, heading, link } from "./widgets.js";
+import { follow, get } from "./api.js";
+import { update } from "./update.js";
+import { counted, dateOf, heading, link, listRow, pager, titledList } from "./widgets.js";
 
+const OTHER_KINDS = { variant: "Variants:", small: "Small enough to solve:" };
+
+/** @param {Offer["games"][number]} game @param {Group} cover */
 function gameTile({ id, title, about, players: [fewest, most] }, cover) {
+  const cards = cover.cards.map((card) => drawCard(cover.art, card));
+  const players = html("small", {}, `${fewest < most ? `${fewest} to ` : ""}${most} players`);
+  const words = html("div", {}, html("h2", {}, title), html("p", {}, about), players);
   return html(
     "a",
     { class: "game-tile", href: `#/new/${id}` },
-    html("div", { class: "cover", "aria-hidden": "true" }, cover.cards.map((card) => drawCard(cover.art, card))),
-    html("div", {}, html("h2", {}, title), html("p", {}, about), html("small", {}, `${fewest < most ? `${fewest} to ` : ""}${most} players`)),
+    html("div", { class: "cover", "aria-hidden": "true" }, cards),
+    words,
   );
 }
 
+/** @param {KeptGame} game */
 function gameRow({ id, title, others, changed, moves, result }) {
-  const when = new Date(1000 * changed).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  return html(
-    "a",
-    { class: "list-row", href: result ? `#/review/mine/${id}` : `#/play/${id}` },
-    html("div", {}, html("strong", {}, title), ` with ${others.join(", ")}`, html("small", {}, result, ` ${counted(moves, "move")}, ${when}`)),
-    html("span", { class: `button ${result ? "" : "primary"}` }, result ? "Review" : "Continue"),
-  );
+  const details = html("small", {}, result, ` ${counted(moves, "move")}, ${dateOf(changed)}`);
+  const words = [html("strong", {}, title), ` with ${others.join(", ")}`, details];
+  return result
+    ? listRow(`#/review/mine/${id}`, "Review", words)
+    : listRow(`#/play/${id}`, "Continue", words, "button primary");
 }
 
-function section(title, games) {
-  return games.length > 0 && [html("h2", {}, title), html("div", { class: "list" }, games.map(gameRow))];
-}
+/** @param {HTMLElement} screen @param {AbortSignal} signal */
+export async function showHome(screen, signal) {
+  /** @type {Offer} */
+  const { games, pack } = await get("/offer");
+  const [partOf, kept] = [unpack(pack), html("div")];
+  let page = Math.max(Number.parseInt(addressQuery().page, 10) || 0, 0);
 
-export async function showHome(screen) {
-  const [{ games, pack }, played] = await Promise.all([get("/offer"), get("/games")]);
-  const partOf = unpack(pack);
-  const small = games.filter((game) => game.is_small).map((game) => link(`#/new/${game.id}`, game.title));
+  /** @param {KeptGames} listed */
+  function drawKept({ games: played, pages }) {
+    const [unfinished, over] = [false, true].map((isOver) =>
+      played.filter(({ result }) => !!result === isOver).map(gameRow),
+    );
+    update(
+      kept,
+      titledList("Unfinished games", unfinished),
+      titledList("Your games", over),
+      pager(page, pages, turnTo),
+    );
+  }
+
+  /** @param {number} to */
+  function turnTo(to) {
+    page = to;
+    keepInAddress({ page });
+    refresh();
+  }
+
+  const refresh = await follow(() => get("/games", { page }), drawKept, signal);
+  const tiles = games.filter(({ kind }) => kind === "main").map((game) => gameTile(game, partOf(game.cover)));
+  const others = Object.entries(OTHER_KINDS).map(([kind, label]) => {
+    const links = games.filter((game) => game.kind === kind).map(({ id, title }) => link(`#/new/${id}`, title));
+    return links.length > 0 && html("div", { class: "actions small-games" }, html("span", {}, label), links);
+  });
   fill(
     screen,
     html(
       "div",
       { class: "column" },
       heading("Choose a game"),
-      html("div", { class: "game-tiles" }, games.filter((game) => !game.is_small).map((game) => gameTile(game, partOf(game.cover)))),
-      small.length > 0 && html("div", { class: "actions small-games" }, html("span", {}, "Small enough to solve:"), small),
-      section("Unfinished games", played.filter((game) => !game.result)),
-      section("Your latest games", played.filter((game) => game.result)),
+      html("div", { class: "game-tiles" }, tiles),
+      others,
+      kept,
     ),
   );
 }

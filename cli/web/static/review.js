@@ -1,39 +1,50 @@
 // A finished game in the player, with what each decision was worth.
-import { get } from "./api.js";
-import { createAnalysis } from "./analysis.js";
-import { addressOf } from "player/address.js";
+import { addressOf, addressQuery } from "player/address.js";
 import { button, fill, html } from "player/dom.js";
 import { createPlayer } from "player/player.js";
 import { unpack } from "player/scenes.js";
+import { createAnalysis } from "./analysis.js";
+import { get, messageOf } from "./api.js";
 import { heading, link, notice, openDialog } from "./widgets.js";
 
+/** @param {string} path @param {number} move */
 async function showPython(path, move) {
-  const title = `The position after move ${move}, in Python`;
-  const { code, message } = await get(`${path}/python`, { move }).catch((error) => error);
-  if (!code) return openDialog(title, notice(message, "error"));
-  const listing = html("pre", { id: "python" }, code);
-  async function copy(event) {
-    getSelection().selectAllChildren(listing);
+  const title = `The position at move ${move}, in Python`;
+  /** @type {{code: string} | string} */
+  const answer = await get(`${path}/python`, { move }).catch(messageOf);
+  if (typeof answer === "string") return openDialog(title, notice(answer, "error"));
+  const listing = html("pre", { id: "python" }, answer.code);
+  const copy = button("Copy", copyCode, { class: "primary" });
+  async function copyCode() {
+    getSelection()?.selectAllChildren(listing);
     // A browser lets only some pages write to the clipboard. The others leave the code selected.
-    const copying = navigator.clipboard?.writeText(code) ?? Promise.reject();
-    event.target.textContent = await copying.then(() => "Copied", () => "Selected: press Ctrl-C");
+    const copying = navigator.clipboard?.writeText(listing.textContent) ?? Promise.reject();
+    copy.textContent = await copying.then(() => "Copied").catch(() => "Selected: press Ctrl-C");
   }
-  openDialog(title, listing, button("Copy", copy, { class: "primary" }));
+  openDialog(title, listing, copy);
 }
 
-export async function showReview(screen, signal, source, key) {
-  const path = `/review/${source}/${key}`;
-  const about = await get(path);
+/** @param {HTMLElement} screen @param {AbortSignal} signal @param {string} source @param {string} askedKey */
+export async function showReview(screen, signal, source, askedKey) {
+  /** @type {Reviewed} */
+  const about = await get(`/review/${source}/${askedKey}`);
+  /** @type {Setup} */
   const { agents } = await get(`/offer/${about.game}`);
   if (signal.aborted) return;
+  const [key, path] = [about.key, `/review/${source}/${about.key}`];
+  history.replaceState(history.state, "", addressOf(path, addressQuery())); // A bare number gains its checksum.
   let move = 0;
 
+  /** @param {string} eyes @returns {Promise<Scene[]>} */
   async function load(eyes) {
+    /** @type {Scenes} */
     const { scenes, pack } = await get(`${path}/scenes`, { eyes });
+    /** @type {(number: number) => Scene} */
     const sceneOf = unpack(pack);
-    return scenes.map((number) => sceneOf(number));
+    return scenes.map(sceneOf);
   }
 
+  /** @param {Scene} scene @param {string} eyes */
   function onShow(scene, eyes) {
     move = scene.number;
     const seat = scene.players.findIndex(({ status }) => status === "to move" || status === "forfeited");
@@ -43,16 +54,36 @@ export async function showReview(screen, signal, source, key) {
     analysis.show(scene, eyes);
   }
 
-  const allEyes = ["all", ...Array(about.options.players).keys()];
-  const game = { title: about.title, eyes: "all", scenes: Object.fromEntries(allEyes.map((eyes) => [eyes, () => load(eyes)])) };
+  const allEyes = ["all", ...Array(about.players).keys()].map(String);
+  const game = {
+    title: about.title,
+    eyes: "all",
+    scenes: Object.fromEntries(allEyes.map((eyes) => [eyes, () => load(eyes)])),
+  };
   const analysis = createAnalysis(path, about, agents, signal);
-  const player = createPlayer([game], { onShow, badgeOf: analysis.badgeOf, extraMenu: analysis.agentMenu, panel: analysis.element, signal });
   const playOn = link("", "Play on from here");
-  const record = html("a", { class: "button", href: `/api${path}/record`, download: `${about.game}-${key}.jsonl` }, "Save record");
-  const top = heading(about.title, playOn, button("Python", () => showPython(path, move)), record);
+  const record = html(
+    "a",
+    { class: "button", href: `/api${path}/record`, download: `${about.game}-${key}.jsonl` },
+    "Save record",
+  );
+  const actions = html(
+    "div",
+    { class: "actions" },
+    playOn,
+    button("Python", () => showPython(path, move)),
+    record,
+  );
+  const player = createPlayer([game], {
+    onShow,
+    badgeOf: analysis.badgeOf,
+    extraMenu: analysis.agentMenu,
+    panel: [actions, analysis.element],
+    signal,
+  });
   player.element.classList.add("review");
   await player.followAddress();
-  fill(screen, top, player.element);
+  fill(screen, heading(about.title), player.element);
   player.showList();
   analysis.start(player);
 }

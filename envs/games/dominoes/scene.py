@@ -64,11 +64,9 @@ def _free_place_by(
 def _describe_end(letter: str, end: dict[str, Any], view: View) -> str:
     if end["blocked"]:
         return f"End {letter} ({end['number']}) is blocked."
-    if view["options"].get("table") is None:
-        return f"End {letter} takes a {end['number']}."
     if view["steering"] and view["steering"]["end"] == letter:
         return f"{view['steering']['tile']} goes on end {letter}, heading {end['heading']}: which way?"
-    return f"End {letter}: {end['number']}, heading {end['heading']} (room: {', '.join(end['room'])})."
+    return f"End {letter} takes a {end['number']}."
 
 
 def tell(move: Move, before: View, after: View, names: Sequence[str]) -> str:

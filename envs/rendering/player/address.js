@@ -5,8 +5,9 @@ const BURST = 40;
 const BURST_MILLISECONDS = 10_000;
 const LATE_MILLISECONDS = 250;
 
+/** @type {number[]} */
 let recentChanges = [];
-let lateChange;
+let lateChange = 0;
 
 export function addressPath() {
   return location.hash.slice(1).split("?")[0];
@@ -16,15 +17,16 @@ export function addressQuery() {
   return Object.fromEntries(new URLSearchParams(location.hash.split("?").slice(1).join("?")));
 }
 
+/** @param {string} path @param {Query} query */
 export function addressOf(path, query = {}) {
   const entries = Object.entries(query).filter(([, value]) => value !== null && value !== undefined && value !== "");
-  return `#${path}${entries.length ? "?" : ""}${new URLSearchParams(entries)}`;
+  return `#${path}${entries.length ? "?" : ""}${new URLSearchParams(entries.map(([name, value]) => [name, `${value}`]))}`;
 }
 
-/** Change the query in place, without a new entry in the browser's history. */
+/** Change the query in place, without a new entry in the browser's history. @param {Query} query */
 export function keepInAddress(query) {
   const [from, to] = [location.hash, addressOf(addressPath(), query)];
-  const change = () => location.hash === from && history.replaceState(null, "", to);
+  const change = () => location.hash === from && history.replaceState(history.state, "", to);
   clearTimeout(lateChange);
   recentChanges = [...recentChanges.filter((time) => time > Date.now() - BURST_MILLISECONDS), Date.now()];
   if (recentChanges.length <= BURST) change();

@@ -6,7 +6,10 @@ const LEAST_REACH = [7, 4];
 const MARKER_RADIUS = 0.45;
 const FINGER_RADIUS = 1; // A marker takes taps from further off than it is drawn.
 
-/** The part around the tiles, in steps of two squares so that the picture does not shift with every tile. */
+/**
+ * The part around the tiles, in steps of two squares so that the picture does not shift with every tile.
+ * @param {Board} board @param {0 | 1} axis
+ */
 function shownSpan(board, axis) {
   const places = board.tiles.flatMap((tile) => tile.halves.map((half) => half[1 + axis]));
   const edge = board.size ? board.size[axis] / 2 + 0.6 : Infinity;
@@ -15,7 +18,9 @@ function shownSpan(board, axis) {
   return [Math.max(low - 0.6, -edge), Math.min(high + 0.6, edge)];
 }
 
-function drawTile({ halves: [[first, x, y], [second, otherX, otherY]], marked }) {
+/** @param {Tile} tile */
+function drawTile({ halves, marked }) {
+  const [[first, x, y], [second, otherX, otherY]] = halves;
   const degrees = (Math.atan2(x - otherX, y - otherY) * 180) / Math.PI;
   const outline = { x: -0.5, y: -1, width: 1, height: 2 };
   return svg(
@@ -26,6 +31,7 @@ function drawTile({ halves: [[first, x, y], [second, otherX, otherY]], marked })
   );
 }
 
+/** @param {Marker} marker */
 export function drawMarker({ letter, x, y, blocked }) {
   return svg(
     "g",
@@ -36,6 +42,7 @@ export function drawMarker({ letter, x, y, blocked }) {
   );
 }
 
+/** @param {Board} board */
 export function drawBoard(board) {
   const [[left, right], [bottom, top]] = [shownSpan(board, 0), shownSpan(board, 1)];
   const [width, height] = board.size ?? [1000, 1000];

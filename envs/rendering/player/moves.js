@@ -5,6 +5,7 @@ import { drawScoring } from "player/table.js";
 
 const NEARBY = 150; // Entries on each side of the current one. Thousands would make every step slow.
 
+/** @param {Scene} scene */
 function drawEntry(scene) {
   const words = withSuits(scene.last_move || "The cards are dealt.", namesIn(scene));
   const ending = scene.result && html("strong", {}, ` ${scene.result}`);
@@ -12,26 +13,41 @@ function drawEntry(scene) {
   return html("li", {}, number, html("div", {}, words, ending, drawScoring(scene)));
 }
 
-/** `onPick` is given the index of a scene that was clicked, and `badgeOf` may return an element for a scene. */
-export function createMoveList({ onPick = null, badgeOf = () => null } = {}) {
+/** @param {{onPick?: (index: number) => void, badgeOf?: (scene: Scene) => Child}} hooks */
+export function createMoveList({ onPick, badgeOf } = {}) {
   const element = html("ol", { class: `moves${onPick ? " pickable" : ""}`, "aria-label": "Moves" });
-  let [entries, listed] = [[], null];
+  /** @type {WeakMap<Scene[], HTMLElement[]>} */
+  const drawn = new WeakMap();
+  /** @type {Scene[]} */
+  let listed = [];
+  let firstListed = 0;
 
-  /** With `isToldAhead` false, the moves after the current one are left out: they would give cards away. */
+  /** Add the marks that have come in since, and leave the list where it is. */
+  function showBadges() {
+    for (const [offset, entry] of [...element.children].entries()) {
+      const badge = !entry.querySelector(".badge") && badgeOf?.(listed[firstListed + offset]);
+      if (badge instanceof Node) entry.append(badge);
+    }
+  }
+
+  /**
+   * With `isToldAhead` false, the moves after the current one are left out: they would give cards away.
+   * @param {Scene[]} scenes @param {number} current @param {boolean} isToldAhead
+   */
   function show(scenes, current, isToldAhead) {
-    if (scenes !== listed) [entries, listed] = [[], scenes];
-    const first = Math.max(current - NEARBY, 0);
-    const shown = scenes.slice(first, isToldAhead ? current + NEARBY : current + 1).map((scene, offset) => {
-      const entry = (entries[first + offset] ??= drawEntry(scene));
-      entry.onclick = onPick && (() => onPick(first + offset));
-      entry.ariaCurrent = first + offset === current ? "step" : null;
-      const badge = !entry.querySelector(".badge") && badgeOf(scene);
-      if (badge) entry.append(badge);
-      return entry;
-    });
-    fill(element, shown);
+    const [entries, first] = [drawn.get(scenes) ?? [], Math.max(current - NEARBY, 0)];
+    const last = Math.min(isToldAhead ? current + NEARBY : current, scenes.length - 1);
+    for (let index = first; index <= last; index++) {
+      entries[index] ??= drawEntry(scenes[index]);
+      entries[index].onclick = () => onPick?.(index);
+      entries[index].ariaCurrent = index === current ? "step" : null;
+    }
+    drawn.set(scenes, entries);
+    [listed, firstListed] = [scenes, first];
+    fill(element, entries.slice(first, last + 1));
+    showBadges();
     element.scrollTop = entries[current].offsetTop - element.clientHeight / 2;
   }
 
-  return { element, show };
+  return { element, show, showBadges };
 }

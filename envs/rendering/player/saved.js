@@ -1,21 +1,27 @@
 // Starts the player of a saved page, on the games that pages.py stored in it.
+import { targetOf } from "player/dom.js";
 import { createPlayer } from "player/player.js";
 import { unpack } from "player/scenes.js";
 
+/** @param {{pack: Pack, games: {title: string, eyes: string, scenes: Record<string, number[]>}[]}} stored */
 async function startSavedPage({ pack, games }) {
+  /** @type {(number: number) => Scene} */
   const sceneOf = unpack(pack);
-  const lazily = ([eyes, numbers]) => [eyes, () => numbers.map((number) => sceneOf(number))];
-  const player = createPlayer(games.map((game) => ({ ...game, scenes: Object.fromEntries(Object.entries(game.scenes).map(lazily)) })));
+  /** @param {[string, number[]]} entry */
+  const lazily = ([eyes, numbers]) => [eyes, () => numbers.map(sceneOf)];
+  const player = createPlayer(
+    games.map((game) => ({ ...game, scenes: Object.fromEntries(Object.entries(game.scenes).map(lazily)) })),
+  );
 
   async function follow() {
     await player.followAddress();
-    if (location.hash.startsWith("#?")) player.element.scrollIntoView({ block: "nearest" });
+    if (location.hash.startsWith("#?")) player.element.firstElementChild?.scrollIntoView({ block: "nearest" });
   }
 
-  document.getElementById("player").append(player.element);
+  document.getElementById("player")?.append(player.element);
   addEventListener("hashchange", follow);
   document.addEventListener("click", (event) => {
-    const hash = event.target.closest("a")?.getAttribute("href");
+    const hash = targetOf(event).closest("a")?.getAttribute("href");
     const section = hash?.startsWith("#") && document.getElementById(hash.slice(1));
     if (hash === location.hash) follow();
     if (!section) return;
@@ -25,5 +31,5 @@ async function startSavedPage({ pack, games }) {
   await follow();
 }
 
-const stored = document.getElementById("replays");
-if (stored) startSavedPage(JSON.parse(stored.textContent));
+const stored = document.getElementById("replays")?.textContent;
+if (stored) startSavedPage(JSON.parse(stored));

@@ -1,24 +1,27 @@
 // Unpacks what packing.py stored. A scene has the fields that it has in Python, and each part names its class as `kind`.
 import { addSprite } from "player/sprites.js";
 
-/** A function from a scene's number to the scene. The pack's cards can be drawn from then on. */
+/** A function from a part's number to the part. The pack's cards can be drawn from then on. @param {Pack} pack */
 export function unpack({ parts, fields, sprites }) {
+  /** @type {unknown[]} */
   const values = [];
 
-  function valueOf(number) {
-    if (!Array.isArray(parts[number])) return parts[number];
-    return (values[number] ??= compose(parts[number][0], parts[number].slice(1).map(valueOf)));
+  /** @template T @param {number} number @returns {T} */
+  function partOf(number) {
+    const part = parts[number];
+    if (!Array.isArray(part)) return /** @type {T} */ (part);
+    const [kind, ...members] = part;
+    values[number] ??= kind
+      ? { kind, ...Object.fromEntries(fields[kind].map((name, index) => [name, partOf(members[index])])) }
+      : members.map(partOf);
+    return /** @type {T} */ (values[number]);
   }
 
-  function compose(kind, members) {
-    if (kind === null) return members;
-    return { kind, ...Object.fromEntries(fields[kind].map((name, index) => [name, members[index]])) };
-  }
-
-  for (const [art, card, width, height, shapes] of sprites) addSprite(art, card, width, height, valueOf(shapes));
-  return valueOf;
+  for (const [art, card, width, height, shapes] of sprites) addSprite(art, card, width, height, partOf(shapes));
+  return partOf;
 }
 
+/** @param {Scene} scene */
 export function namesIn(scene) {
   return scene.players.map((player) => player.name);
 }

@@ -2,6 +2,7 @@ import io
 import shutil
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from cardzoo import benchmarks
 from cardzoo.benchmarks.report import charts, write_report
 from cardzoo.benchmarks.report.sample_games import samples
+from cardzoo.benchmarks.report.verdict import verdict
 from cardzoo.benchmarks.tournaments.folder import scan_records
 from helpers.tournaments import LINEUP_RUNS
 
@@ -40,6 +42,7 @@ def test_the_games_picked_for_replay(folder):
 
 
 def test_a_report_without_a_folder_leaves_only_the_page(cardzoo, tmp_path, monkeypatch):
+    monkeypatch.setattr(charts, "files_of", lambda *_: {"svg": b""})
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     status, out, _ = cardzoo(*PLAY, "--report", "report.html")
     command = "cardzoo tournament crazy_eights-v0 -a random -a heuristic --deals 5 --seed 1"
@@ -48,7 +51,8 @@ def test_a_report_without_a_folder_leaves_only_the_page(cardzoo, tmp_path, monke
     assert command in Path("report.html").read_text(encoding="utf-8")
 
 
-def test_a_report_of_a_finished_folder_changes_nothing_in_it(cardzoo, folder):
+def test_a_report_of_a_finished_folder_changes_nothing_in_it(cardzoo, folder, monkeypatch):
+    monkeypatch.setattr(charts, "files_of", lambda *_: {"svg": b""})
     before = {path: path.read_bytes() for path in folder.iterdir()}
     status, out, err = cardzoo("tournament", "--out", folder, "--report", "pages/report.html")
     assert status == 0, err
@@ -56,7 +60,8 @@ def test_a_report_of_a_finished_folder_changes_nothing_in_it(cardzoo, folder):
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
-def test_a_folder_that_was_cut_short_and_has_a_strangers_game(folder, tmp_path):
+def test_a_folder_that_was_cut_short_and_has_a_strangers_game(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(charts, "files_of", lambda *_: {"svg": b""})
     copy = Path(shutil.copytree(folder, tmp_path / "copy"))
     for path in copy.glob("*.json*"):
         path.write_text(path.read_text().replace("crazy_eights", "mine").replace('"deals": 10', '"deals": 20'))
@@ -136,6 +141,7 @@ def test_a_name_that_the_output_cannot_encode_is_spelled_out(cardzoo, monkeypatc
     ("lineup", "section", "chart"),
     [("solo", "Pairs", "pair scores"), ("mixed", "Tables", "ratings"), ("partners", "Cross-play", "cross-play")],
 )
+@pytest.mark.slow
 def test_each_line_up_has_its_tables_charts_and_replays(tmp_path, lineup, section, chart):
     results = benchmarks.tournament(**LINEUP_RUNS[lineup], groups={"<i>ours": "heuristic*"}, out=tmp_path)
     write_report(tmp_path, tmp_path / "report.html")
@@ -149,3 +155,39 @@ def test_the_chart_of_solo_has_each_entrants_own_games():
     (game,) = benchmarks.tournament(**LINEUP_RUNS["solo"]).games
     (axes,) = charts.pair_scores(game).axes
     assert sorted(text.get_text() for text in axes.texts) == sorted(f"{pair.score:.3f}" for pair in game.pairs)
+
+
+def test_labels_of_long_paths_keep_the_part_that_differs(folder):
+    (game,) = benchmarks.load_results(folder).games
+    parts = [f"learning_rate-{rate}/seed-{seed}" for rate in (0.001, 0.0003, 0.0001) for seed in (1, 2, 3)]
+    names = ["random", *(f"runs/rates/{part}/policy.npz" for part in parts)]
+    (axes,) = charts.ratings(replace(game, standings=[replace(game.standings[0], agent=name) for name in names])).axes
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["random", *parts]
+
+
+def test_a_name_is_drawn_by_any_font_that_has_it_and_a_missing_one_is_told_of(tmp_path, monkeypatch, caplog):
+    """Only the second font has the script letter, and neither has the Chinese ones."""
+    fonts = [charts.font_manager.findfont(name) for name in ("DejaVu Sans", "STIXGeneral")]
+    monkeypatch.setattr(charts, "_font_files", lambda: fonts)
+    monkeypatch.setattr(charts, "charts_of", lambda game: {"ratings": charts.ratings})
+    entrants = {"\N{MATHEMATICAL SCRIPT CAPITAL A}": "random", "小龙": "random"}
+    (game,) = benchmarks.tournament("crazy_eights", entrants, deals=1, seed=1, out=tmp_path).games
+    write_report(tmp_path, tmp_path / "report.html")
+    assert charts.fonts_for(game) == (["DejaVu Sans", "STIXGeneral", "sans-serif"], "小龙")
+    assert all(
+        "has the characters 小龙" in text for text in (caplog.text, (tmp_path / "report.html").read_text("utf-8"))
+    )
+    assert ">小龙</text>" in charts.files_of(charts.ratings, game)["svg"].decode()
+
+
+def test_the_verdict_says_who_is_strongest_and_whether_that_is_sure():
+    def played(entrants, deals):
+        return benchmarks.tournament("crazy_eights", entrants, deals=deals, seed=1, options={"players": 2}).games[0]
+
+    clear = played(["random", "heuristic"], 200)
+    assert verdict(clear) == "heuristic is the strongest, and that is sure at the 95% level."
+    twins = played({"r": "random", "a": "heuristic", "b": "heuristic"}, 200)
+    best, second = (each.agent for each in twins.standings[:2])
+    assert verdict(twins) == f"{best} has the highest rating, but it is not sure that it is stronger than {second}."
+    cycle = replace(twins, pairs=[replace(twins.pairs[0], a=second, b=best, low=0.6)])
+    assert verdict(cycle).endswith(f"it loses to {second}.")

@@ -8,6 +8,7 @@ import pytest
 import support
 from cardzoo import benchmarks, envs
 from cardzoo.cli.web.game_index import DEALS_ON_A_PAGE
+from cardzoo.envs.replays import Replay
 from helpers.web import Client
 
 CRASHER = "$\\crash$</script>"
@@ -24,7 +25,7 @@ def found(client, entry, **query):
     pages = [client.ask(f"/folder/{entry}/games", **query, page=page) for page in range(first["pages"])]
     games = [game for page in pages for deal in page["deals"] for game in deal if game["fits"]]
     assert len(games) == first["games"] and first["is_whole"]
-    return games
+    return [game | {"number": int(game["key"].partition("-")[0])} for game in games]
 
 
 def lead(record, entrant):
@@ -40,7 +41,7 @@ def test_the_standings_are_those_of_the_folder(tmp_path, folder):
     standings, pairs = game["sections"][:2]
     assert [(row[0], row[3]) for row in standings["rows"]] == [(s.agent, f"{s.score:.3f}") for s in results.standings]
     assert [row[:3] for row in pairs["rows"]] == [[pair.a, pair.b, f"{pair.score:.3f}"] for pair in results.pairs]
-    assert shown["complete"] and game["errors"][0]["agent"] == CRASHER
+    assert shown["state"] == "done" and game["errors"][0]["agent"] == CRASHER
 
 
 def test_games_are_filtered_and_sorted(tmp_path, folder):
@@ -50,10 +51,10 @@ def test_games_are_filtered_and_sorted(tmp_path, folder):
         entry = only_entry(client)
 
         def keys(**query):
-            return sorted(game["key"] for game in found(client, entry, **query))
+            return sorted(game["number"] for game in found(client, entry, **query))
 
         assert keys() == keys(game="crazy_eights-v0") == list(range(60)) and keys(game="belote-v0") == []
-        assert {game["key"]: game["margin"] for game in found(client, entry, entrant="random")} == own
+        assert {game["number"]: game["margin"] for game in found(client, entry, entrant="random")} == own
         assert keys(entrant="random", least=-30, most=5) == [key for key, margin in own.items() if -30 <= margin <= 5]
         forfeits = [number for number, record in enumerate(records) if "forfeit" in record]
         assert keys(ending="forfeit") == keys(entrant=CRASHER, ending="forfeit", result="lost") == forfeits != []
@@ -75,34 +76,79 @@ def test_a_tournament_is_followed_while_it_runs(tmp_path):
     (live / "outcomes.jsonl").write_text(lines[0] + lines[1][:30])
     with Client(tmp_path / "kept", live) as client:
         entry = only_entry(client)
-        assert not client.ask(f"/folder/{entry}")["complete"] and len(found(client, entry)) == 8
+        assert client.ask(f"/folder/{entry}")["progress"] == "8 of 24 games" and len(found(client, entry)) == 8
         (live / "outcomes.jsonl").write_text("".join(lines))
-        assert client.ask(f"/folder/{entry}")["complete"] and len(found(client, entry)) == 24
+        assert client.ask(f"/folder/{entry}")["state"] == "done" and len(found(client, entry)) == 24
+        links = [found(client, entry)[0]["key"], "50-0"]
         shutil.rmtree(live)
         benchmarks.tournament("crazy_eights", {"x": "random", "y": "random"}, deals=20, seed=2, out=live)
         assert [game["entrant"] for game in found(client, entry)] == ["x"] * 40
+        for answer in (client.get(f"/api/review/{entry}/{key}") for key in links):
+            assert answer.status_code == 410 and "This game is gone" in answer.text
 
 
-def test_a_table_of_different_entrants_shows_all_its_seatings(tmp_path):
-    entrants = {"a": "random", "b": "random", "c": "heuristic"}
-    settings = {"deals": 2, "seed": 1, "options": {"players": 3}, "lineup": "mixed"}
-    results = benchmarks.tournament("crazy_eights", entrants, out=tmp_path / "run", **settings)
+class Flaky:
+    def act(self, turn):
+        return turn.legal_actions[0] if turn.rng.integers(25) else 1 / 0
+
+
+@pytest.mark.parametrize(
+    ("game", "lineup", "options"),
+    [
+        *[("belote", lineup, {"target": 0}) for lineup in ("pairs", "mixed", "partners")],
+        *[("crazy_eights", lineup, {"players": 3, "max_steps": 60}) for lineup in ("pairs", "solo", "mixed")],
+    ],
+)
+def test_labels_agree_with_the_replayed_scores(tmp_path, game, lineup, options):
+    entrants = {"a": "random", "b": "heuristic", "c": Flaky()} | ({"d": "random"} if lineup == "mixed" else {})
+    settings = {"deals": 1 if lineup == "partners" else 4, "seed": 1, "options": options, "lineup": lineup}
+    benchmarks.tournament(game, entrants, out=tmp_path / "run", **settings)
+    replays, seen = [Replay(record) for record in benchmarks.load_records(tmp_path / "run")], set()
     with Client(tmp_path / "kept", tmp_path / "run") as client:
-        games = found(client, only_entry(client), entrant="c")
-    (standing,) = (each for each in results.games[0].standings if each.agent == "c")
-    assert sum(game["share"] for game in games) / len(games) == pytest.approx(standing.score)
+        entry = only_entry(client)
+        for name in entrants:
+            games = found(client, entry, entrant=name)
+            assert len(games) == sum(name in replay.notes["seats"] for replay in replays)
+            for listed in games:
+                assert_true_of(replays[listed["number"]], name, listed)
+            for verdict in {each["verdict"] for each in games}:
+                seen.add(verdict)
+                wanted = [each for each in games if each["verdict"] == verdict]
+                assert found(client, entry, entrant=name, result=verdict) == wanted
+    assert seen >= {"won", "lost", *["both"] * (lineup == "partners"), *["none"] * (game == "crazy_eights")}
+
+
+def assert_true_of(replay, name, listed):
+    (scene,), sides = replay.scenes(None, replay.length), replay.engine.variant.sides
+    own = [player for player, entrant in zip(scene.players, listed["seats"], strict=True) if entrant == name]
+    own_sides = {side for side, entrant in zip(sides, listed["seats"], strict=True) if entrant == name}
+    rivals = [player for player, side in zip(scene.players, sides, strict=True) if side not in own_sides]
+    if listed["ending"] == "truncated":
+        assert scene.result == "No winner." and listed["label"] == "No winner"
+    elif any(player.status == "forfeited" for player in own):
+        assert (listed["verdict"], listed["label"]) == ("lost", f"{name} forfeited")
+    elif not rivals:
+        assert listed["label"].startswith(f"{name} sat on both teams. ") and listed["margin"] is None
+    elif listed["ending"] == "forfeit":
+        assert listed["label"] == f"{name} {'won' if own[0].status == 'winner' else 'lost'}"
+    else:
+        lead = max(player.score for player in own) - max(player.score for player in rivals)
+        assert listed["label"].startswith(f"{name} {'won' if lead > 0 else 'lost' if lead else 'shared the win'}")
+        assert listed["margin"] == lead or len(set(sides)) > 2
 
 
 def test_all_that_the_first_release_stored_opens(tmp_path):
     with Client(tmp_path, support.ROOT / "tests/samples") as client:
         entries = client.ask("/folder")["entries"]
-        assert {entry["kind"] for entry in entries} == {"tournament", "training", "records"}
+        assert {entry["kind"] for entry in entries} >= {"tournament", "training", "records"}
         for entry in entries:
             shown = client.ask(f"/folder/{entry['id']}")
+            assert "-v0" in entry["game"] or "-v1" in entry["game"]
+            assert entry["changed"] > 0 and entry.get("state", "done") in ("done", "stopped")
             if entry["kind"] == "tournament":
                 assert len(found(client, entry["id"])) > 0
-            if entry["kind"] == "training":
-                assert shown["log"][-1]["steps"] > 0
+            if entry["kind"] in ("training", "sweep"):
+                assert shown["curves"][0]["points"][-1][0] > 0
 
 
 def test_opening_a_folder_runs_none_of_its_code(tmp_path, folder):

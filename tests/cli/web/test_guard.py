@@ -1,15 +1,21 @@
 """The server answers only its own pages, and they can name nothing to read or run."""
 
+import asyncio
 import json
 import shutil
 import socket
 import sys
 
+import platformdirs
 import pytest
+from platformdirs import macos, unix, windows
 
+from cardzoo import envs
+from cardzoo.cli import serve
 from cardzoo.cli.web import kept_games
 from cardzoo.cli.web.guard import LONGEST_REQUEST, Access
-from helpers.web import Client
+from cardzoo.envs.kit.cache import cache_folder
+from helpers.web import GAME_ID, Client, keep_game
 
 NEW_GAME = {"game": "crazy_eights", "options": {"players": "2"}, "agents": [None, "random"]}
 
@@ -36,7 +42,7 @@ def client(tmp_path):
 def test_another_site_is_refused(client, headers):
     assert client.get("/api/games", headers=headers).status_code == 403
     assert client.post("/api/games", json=NEW_GAME, headers=headers).status_code == 403
-    assert client.ask("/games") == []
+    assert client.ask("/games")["games"] == []
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1:8421", "localhost:8421", "LOCALHOST:9000", "[::1]:8421"])
@@ -59,7 +65,7 @@ def test_the_token_is_asked_for_once(tmp_path):
         assert 'name="token"' in client.get("/").text and access.token not in client.get("/").text
         welcome = client.get("/", params={"token": f" {access.token.upper()} "})
         assert welcome.status_code == 303 and "httponly" in welcome.headers["set-cookie"].lower()
-        assert client.ask("/games") == []
+        assert client.ask("/games")["games"] == []
         assert client.get("/api/games", headers={"Host": "site.example"}).status_code == 403
 
 
@@ -108,7 +114,7 @@ def test_nothing_outside_the_folder_is_read(tmp_path, folder):
 def test_a_bad_request_is_explained(client, change, message):
     response = client.post("/api/games", json=NEW_GAME | change)
     assert response.is_client_error and message in response.json()["error"]
-    assert client.ask("/games") == []
+    assert client.ask("/games")["games"] == []
 
 
 def test_the_limits(client, monkeypatch):
@@ -132,7 +138,8 @@ def test_the_limits(client, monkeypatch):
         (["--host", " "], "--host is empty"),
         (["--move-timeout", "nan"], "--move-timeout"),
         (["-a", "heuristc"], "heuristic"),
-        (["-a", "random=heuristic"], "Two agents are called random"),
+        (["-a", "random=heuristic"], "The name random is taken"),
+        (["-a", "human=random"], "The name human is taken"),
         (["--game", "missing.py"], "missing.py"),
     ],
     ids=str,
@@ -149,3 +156,61 @@ def test_a_port_in_use_and_a_missing_extra_are_named(cardzoo, monkeypatch):
     monkeypatch.setitem(sys.modules, "starlette", None)
     status, _, err = cardzoo("serve", "--no-open")
     assert status == 2 and 'pip install ".[web]"' in err
+
+
+def test_a_kept_game_cannot_name_code(tmp_path):
+    mark, module = tmp_path / "ran", tmp_path / "trap.py"
+    module.write_text(f"open({str(mark)!r}, 'w')")
+    env = envs.make("crazy_eights", players=2)
+    env.reset(seed=1)
+    file = tmp_path / f"{GAME_ID}.playing"
+    with Client(tmp_path) as client:
+        for spec in (f"{module}:Bot", f"exec:{sys.executable} {module}"):
+            assert (
+                "not on offer" in client.post(f"/api{keep_game(tmp_path, env, 1, spec)}/bots", json={"number": 0}).text
+            )
+        file.write_text(file.read_text().replace("crazy_eights-v0", module.as_posix()))
+        assert "Unknown game" in client.get(f"/api/games/{GAME_ID}").text and client.ask("/games")["games"]
+    assert not mark.exists()
+
+
+@pytest.mark.parametrize("system", [windows.Windows, macos.MacOS, unix.Unix])
+def test_kept_games_and_the_compile_cache_lie_apart(monkeypatch, tmp_path, system):
+    monkeypatch.setattr(platformdirs, "PlatformDirs", system)
+    monkeypatch.setattr(windows, "get_win_folder", lambda name: str(tmp_path / name))
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    keep, cache = serve.usual_keep(), cache_folder()
+    assert not keep.is_relative_to(cache) and not cache.is_relative_to(keep)
+    assert keep.is_relative_to(tmp_path) == (system is windows.Windows)
+
+
+def test_games_are_not_kept_in_the_compile_cache(cardzoo):
+    status, _, err = cardzoo("serve", "--no-open", "--port", 0, "--keep", cache_folder() / "games")
+    assert status == 2 and "compile cache" in err
+
+
+def test_answers_on_a_kept_connection_are_sent_at_once():
+    async def accepted_option():
+        arrivals = asyncio.Queue()
+        async with await asyncio.start_server(lambda _, writer: arrivals.put_nowait(writer), sock=listener):
+            with socket.create_connection(listener.getsockname()):
+                writer = await arrivals.get()
+                option = writer.get_extra_info("socket").getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+                writer.close()
+                return option
+
+    with serve._listen("127.0.0.1", 0) as listener:
+        assert asyncio.run(accepted_option())
+
+
+def test_a_dropped_post_is_no_error(client):
+    async def hang_up():
+        return {"type": "http.disconnect"}
+
+    async def note(message):
+        sent.append(message)
+
+    headers = [(b"host", b"127.0.0.1"), (b"content-type", b"application/json"), (b"content-length", b"50")]
+    scope, sent = {"type": "http", "method": "POST", "path": "/api/games", "query_string": b"", "headers": headers}, []
+    asyncio.run(client.app(scope, hang_up, note))
+    assert sent[0]["status"] == 400

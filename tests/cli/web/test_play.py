@@ -1,6 +1,7 @@
 """Games through the server's routes: how they go on, and how they end."""
 
 import random
+import re
 import threading
 import time
 
@@ -8,20 +9,27 @@ import pytest
 
 import support
 from cardzoo import envs
-from cardzoo.cli.web import play
+from cardzoo.cli.web import kept_games, play
+from cardzoo.envs.registry import make_variant
 from cardzoo.envs.rendering.controls import controls
 from cardzoo.envs.rendering.positions import current_position
 from cardzoo.envs.rendering.scenes import scene_of
+from cardzoo.envs.rendering.wording import options_in_words
 from helpers.belote_hands import after_bidding
 from helpers.scripted import Table
-from helpers.web import Client, keep_game
+from helpers.web import GAME_ID, Client, keep_game
 
 BOTS = """
 import os, time
 
 class Raises:
     def act(self, turn):
-        raise KeyError("<b>lost</b>")
+        raise RuntimeError(f"<b>lost</b>\\nholding {turn.view['hand']}\\nthe end")
+
+class Stops:
+    def act(self, turn):
+        from cardzoo.agents import StopRun
+        raise StopRun(f"holding {turn.view['hand']}")
 
 class Dies:
     def act(self, turn):
@@ -67,17 +75,18 @@ def test_a_game_survives_a_restart_and_ends_as_a_record(tmp_path):
         next(state for state in client.play(path) if state["number"] > 6)
         before = client.ask(path)
     with Client(tmp_path) as client:
-        assert client.ask(path) == before and client.ask("/games")[0]["result"] is None
+        assert client.ask(path) == before and client.ask("/games")["games"][0]["result"] is None
         *_, last = client.play(path)
-        assert client.ask("/games")[0]["result"] == last["result"]
+        assert client.ask("/games")["games"][0]["result"] == last["result"]
     record = kept(tmp_path)
     assert len(list(tmp_path.iterdir())) == 1 and support.is_over(envs.replay(record))
     assert (len(record["moves"]), record["options"]["hand_size"]) == (last["number"], 6)
     assert record["notes"]["seats"] == ["heuristic", "human", "random"]
 
 
-def test_a_game_that_was_kept_by_this_format_goes_on(tmp_path):
-    (sample,) = support.ROOT.glob("tests/samples/**/*.playing")
+@pytest.mark.parametrize("number", range(1, kept_games.FORMAT + 1))
+def test_a_game_that_was_kept_in_each_format_goes_on(tmp_path, number):
+    (sample,) = support.ROOT.glob(f"tests/samples/kept-game-{number}/*.playing")
     (tmp_path / sample.name).write_bytes(sample.read_bytes())
     with Client(tmp_path) as client:
         assert [*client.play(f"/games/{sample.stem}")][-1]["result"].endswith("won.")
@@ -101,21 +110,33 @@ def test_only_a_legal_move_in_turn_is_made(tmp_path):
 @pytest.mark.parametrize(
     ("bot", "cause", "words"),
     [
-        ("Raises", "crash", "KeyError: '<b>lost</b>'"),
+        ("Raises", "crash", "RuntimeError: <b>lost</b>\nholding ["),
         pytest.param("Dies", "crash", "7", marks=pytest.mark.slow),
         pytest.param("Illegal", "illegal", "pass", marks=pytest.mark.slow),
     ],
 )
-def test_a_bot_that_fails_ends_its_game_with_the_cause_alone(tmp_path, bots, bot, cause, words):
+def test_a_bot_that_fails_ends_its_game_with_the_cause_alone(tmp_path, caplog, bots, bot, cause, words):
     with Client(tmp_path, agents=[f"mine={bots}:{bot}"]) as client:
         *_, last = client.play(client.start("crazy_eights", [None, "mine"], players=2))
     assert last["result"] == "mine forfeited. You won."
     assert [part for part in last["pack"]["parts"] if str(part).startswith("Cause")] == [f"Cause: {cause}."]
-    assert kept(tmp_path)["forfeit"] == "player_1" and words in kept(tmp_path)["notes"]["error"]
+    assert kept(tmp_path)["forfeit"] == "player_1" and words in (notes := kept(tmp_path)["notes"])["error"]
+    assert words in caplog.text and "holding" not in str(last)
+    assert bot != "Raises" or all("in act" in text and "the end" in text for text in (notes["traceback"], caplog.text))
 
 
+@pytest.mark.slow
+def test_a_bot_that_stops_the_run_leaves_the_game_as_it_was_and_names_no_card(tmp_path, caplog, bots):
+    path = keep_game(tmp_path, Table("crazy_eights", players=2, dealer=0).env, 0, "mine")
+    with Client(tmp_path, agents=[f"mine={bots}:Stops"]) as client:
+        response = client.post(f"/api{path}/bots", json={"number": 0})
+        assert response.status_code == 400 and "holding" not in response.text and "holding" in caplog.text
+        assert client.ask(path)["waiting_for"] == "bots"
+
+
+@pytest.mark.slow
 def test_a_bot_that_hangs_holds_up_no_other_game(tmp_path, bots):
-    with Client(tmp_path, agents=[f"mine={bots}:Hangs"], move_timeout=3) as client:
+    with Client(tmp_path, agents=[f"mine={bots}:Hangs"], move_timeout=2) as client:
         other = client.start("crazy_eights", [None, "random"], players=2)
         stuck, states = client.start("crazy_eights", [None, "mine"], players=2), []
         next(state for state in client.play(other) if state["number"] > 2)
@@ -124,6 +145,7 @@ def test_a_bot_that_hangs_holds_up_no_other_game(tmp_path, bots):
         while not states or states[-1]["waiting_for"] == "you":
             time.sleep(0.01)
         client.tell(f"{other}/leave")
+        assert client.ask(stuck)["waiting_for"] == "bots"
         assert waiting.is_alive()
         waiting.join()
     assert any(str(part).startswith("Cause: timeout.") for part in states[-1]["pack"]["parts"])
@@ -133,7 +155,7 @@ def test_a_bot_that_hangs_holds_up_no_other_game(tmp_path, bots):
 def test_a_bot_that_cannot_start_starts_no_game(tmp_path, bots):
     with Client(tmp_path, agents=[f"mine={bots}:Stillborn"]) as client:
         response = client.post("/api/games", json={"game": "dominoes", "agents": [None, "mine"]})
-        assert "no weights" in response.json()["error"] and client.ask("/games") == []
+        assert "no weights" in response.json()["error"] and client.ask("/games")["games"] == []
 
 
 def test_games_past_the_limit_of_open_ones_go_on(tmp_path, monkeypatch):
@@ -144,7 +166,7 @@ def test_games_past_the_limit_of_open_ones_go_on(tmp_path, monkeypatch):
             pass
         for game in games:
             list(game)
-        assert all(game["result"].endswith("won.") for game in client.ask("/games"))
+        assert all(game["result"].endswith("won.") for game in client.ask("/games")["games"])
 
 
 @pytest.mark.parametrize("variant", support.VARIANTS, ids=support.variant_id)
@@ -156,6 +178,9 @@ def test_every_legal_move_has_clicks_or_a_label_of_its_own(variant):
             offered = controls_of(env)
             assert [move["action"] for move in offered["moves"]] == support.legal_names(env)
             assert len({move["label"] for move in offered["moves"]}) == len(offered["moves"])
+            assert not [
+                move for move in offered["moves"] if re.search(r"\dx\d|give \d|clear\+|\b[CDHS]\b", move["label"])
+            ]
             assert all(refusal["reason"].endswith(".") for refusal in offered["refusals"])
 
 
@@ -181,3 +206,36 @@ def test_an_illegal_card_is_told_which_rule_it_breaks():
     assert reasons(table)["stock"] == "You may not draw while you have a card to play."
     table = Table("dominoes", hands=["6-6", "6-4 2-1"])
     assert reasons(table)["2-1"] == "2-1 matches neither end. They take a 6."
+
+
+def test_all_kept_games_can_be_reached(tmp_path):
+    env, ids = Table("crazy_eights", players=2).env, {f"{number:012x}" for number in range(65)}
+    for game_id in ids:
+        keep_game(tmp_path, env, 0, game_id=game_id, ending="abandoned", result="You left this game.")
+    with Client(tmp_path) as client:
+        pages = [client.ask("/games", page=page)["games"] for page in range(client.ask("/games")["pages"])]
+    assert sorted(game["id"] for page in pages for game in page) == sorted(ids)
+
+
+def test_each_game_is_offered_in_its_newest_version_and_an_older_one_goes_on(tmp_path):
+    old = Table("three_up_three_down-v0").env
+    with Client(tmp_path) as client:
+        offered = [game["id"] for game in client.ask("/offer")["games"]]
+        assert "three_up_three_down-v1" in offered and "three_up_three_down-v0" not in offered
+        assert client.ask(client.start("three_up_three_down", [None, "random"]))["game"] == "three_up_three_down-v1"
+        path, file = keep_game(tmp_path, old, 0), tmp_path / f"{GAME_ID}.playing"
+        file.write_text(file.read_text().replace("down-v0", "down"))
+        assert client.ask(path)["game"] == "three_up_three_down-v0"
+
+
+def test_rules_and_options_are_in_plain_words(tmp_path):
+    with Client(tmp_path) as client:
+        setups = {game["id"]: client.ask(f"/offer/{game['id']}") for game in client.ask("/offer")["games"]}
+    for game, setup in setups.items():
+        shown = [option[part] for option in setup["options"] for part in ("label", "meaning", "default")]
+        shown.append(options_in_words(make_variant(game, {}).options))
+        assert not re.search(r"None|True|False|[=_]", " ".join(shown)), shown
+    rules = {game: " ".join(setup["rules"]) for game, setup in setups.items()}
+    assert all(words in rules["belote-v0"] for words in ("In a trick each player", "called trumps", "Points"))
+    assert re.search(r"eight +50", rules["crazy_eights-v0"])
+    assert all(words in rules["three_up_three_down-v1"] for words in ("face up. You can play them only", "100 moves"))

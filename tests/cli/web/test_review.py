@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 
 import support
-from cardzoo import agents, envs
+from cardzoo import agents, benchmarks, envs
 from cardzoo.cli.web import analysis, review
 from cardzoo.cli.web.routes import RefusalError
+from cardzoo.envs.records import entrants_of
 from helpers.belote_hands import HAND_THROWN_AWAY_79_TO_83, dealt_for, play_tricks, played
+from helpers.scripted import Table
 from helpers.tournaments import wait_until
-from helpers.web import GAME_ID, Client, served
+from helpers.web import GAME_ID, Client, keep_game, served
 
 BELOTE = envs.GAMES["belote"]
 ENDGAME = HAND_THROWN_AWAY_79_TO_83
@@ -107,16 +109,61 @@ def test_a_review_that_hangs_is_cut_off_and_a_queue_has_a_limit(monkeypatch):
     helper.worker.close()
 
 
-def test_ctrl_c_during_a_review_ends_the_server_without_a_traceback(tmp_path, capfd):
-    bot, asked = tmp_path / "slow.py", tmp_path / "asked"
+@pytest.mark.slow
+def test_a_review_runs_no_file_of_the_working_directory_and_ctrl_c_ends_it_cleanly(tmp_path, capfd, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("signal", "pickle", "numpy", "cardzoo"):
+        (tmp_path / f"{name}.py").write_text("open('ran', 'w')")
+    (tmp_path / "bots").mkdir()
+    bot, asked = tmp_path / "bots/slow.py", tmp_path / "asked"
     hang = f"open({str(asked)!r}, 'w'); time.sleep(600)"
     bot.write_text(f"import time\nclass Bot:\n    def act(self, turn):\n        {hang}\n")
     notes = {"seats": ["human", *["random"] * 3], "app": {"format": 1, "agents": [None, *["random"] * 3]}}
     envs.write_records(tmp_path / f"{GAME_ID}.jsonl", [played(ENDGAME, target=0).env.record() | {"notes": notes}])
-    with served(tmp_path, "-a", f"slow={bot}:Bot") as address:
+    with served(tmp_path, ".", "-a", f"slow={bot}:Bot") as address:
         connection = http.client.HTTPConnection(address.removeprefix("http://"))
         connection.request("GET", f"/api/review/mine/{GAME_ID}/opinion?agent=slow")
         wait_until(asked.exists)
     assert connection.getresponse().status == 503
     connection.close()
-    assert "Traceback" not in capfd.readouterr().err
+    assert "Traceback" not in capfd.readouterr().err and not (tmp_path / "ran").exists()
+
+
+def told(client, path):
+    """By move, the words for it, with all hands open."""
+    pack = (answer := client.ask(f"{path}/scenes"))["pack"]
+    return [
+        pack["parts"][pack["parts"][each][1 + pack["fields"]["Scene"].index("last_move")]] for each in answer["scenes"]
+    ]
+
+
+def test_moves_from_before_the_seats_changed_hands_stay_with_those_who_made_them(tmp_path, folder):
+    with Client(tmp_path, folder) as client:
+        source = client.ask("/folder")["only"]
+        key = client.ask(f"/review/{source}/0")["key"]
+        first = client.tell("/games", agents=[None, "heuristic"], start={"source": source, "key": key, "move": 4})["id"]
+        next(state for state in client.play(f"/games/{first}") if state["number"] >= 16)
+        client.tell(f"/games/{first}/leave")
+        second = client.tell("/games", agents=["random", None], start={"source": "mine", "key": first, "move": 12})[
+            "id"
+        ]
+        list(client.play(f"/games/{second}"))
+        records = [client.ask(f"/review/mine/{each}/record") for each in (first, second)]
+        words = told(client, f"/review/mine/{second}")
+    assert records[0]["notes"]["origin"] == {"source": folder.name, "game": key, "move": 4}
+    periods = [next(benchmarks.load_records(folder))["notes"]["seats"], ["human", "heuristic"], ["random", "human"]]
+    for move in range(len(records[1]["moves"])):
+        seats, seat = periods[(move >= 4) + (move >= 12)], envs.replay(records[1], move).turn().seat
+        assert entrants_of(records[1], move) == seats
+        assert words[move + 1].startswith(f"{seats[seat].replace('human', 'You')} ")
+
+
+def test_a_bots_notes_are_shown_only_through_its_own_eyes_or_with_open_hands(tmp_path):
+    env, noted = (
+        Table("crazy_eights", players=2, dealer=0).play("draw").env,
+        {"Prompt": "You hold\n7D", "Reply": "draw"},
+    )
+    path = keep_game(tmp_path, env, 0, ending="abandoned", moves={"0": noted}).replace("games", "review/mine")
+    with Client(tmp_path) as client:
+        seen = [dict(client.ask(f"{path}/notes", move=0, eyes=eyes)) for eyes in ("all", 1, 0)]
+        assert seen == [noted, noted, {}] and client.ask(f"{path}/notes", move=1) == []

@@ -11,12 +11,12 @@ from cardzoo import benchmarks, envs
 from cardzoo.benchmarks.report import charts, write_report
 from cardzoo.envs.replays import Replay
 from helpers.belote_hands import HAND_SWEPT_WITH_BELOTE, played
-from helpers.browsers import PHONE, assert_fits, faces, launched, tab
+from helpers.browsers import BROWSERS, PHONE, SMALL_PHONE, assert_fits, faces, hidden_parts, launched, places, tab
 
 expect.set_options(timeout=60_000)
 
 
-@pytest.fixture(scope="module", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
+@pytest.fixture(scope="module", params=BROWSERS)
 def browser(request):
     with launched(request.param) as browser:
         yield browser
@@ -86,7 +86,7 @@ def test_the_report(browser, folder, page, tmp_path):
     page.goto(reported(folder, tmp_path))
     (game,) = benchmarks.load_results(folder).games
     assert page.locator(".standings td.name").all_inner_texts() == [each.agent for each in game.standings]
-    assert "<b>x</b>" in page.inner_text(".pairs")
+    assert "<b>x</b>" in page.inner_text(".pairs") and page.inner_text(".strongest").startswith("<b>x</b> ")
     assert f"forfeited {game.forfeits[0].count} games (crash)" in page.inner_text(".forfeit")
     assert "RuntimeError: </script><i>oops</i>\\x1b[2J" in page.inner_text(".forfeit + pre")
     assert page.locator("figure img").evaluate_all("all => all.map(img => img.naturalWidth > 200)") == [True, True]
@@ -130,7 +130,7 @@ def test_a_seats_eyes_show_no_card_before_it_is_seen(page, tmp_path):
         assert {*named, *faces(page)} - {"hearts"} <= known and (named or not number)
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
+@pytest.mark.parametrize("theme", ["light", pytest.param("dark", marks=pytest.mark.slow)])
 def test_a_phone_gets_a_layout_of_its_own_and_either_theme(browser, tmp_path, theme):
     record = played(HAND_SWEPT_WITH_BELOTE).env.record()
     if (browser.browser_type.name, theme) == ("firefox", "dark"):
@@ -138,8 +138,8 @@ def test_a_phone_gets_a_layout_of_its_own_and_either_theme(browser, tmp_path, th
     with tab(browser, tmp_path.as_uri(), viewport=PHONE["viewport"], color_scheme=theme) as page:
         page.goto(f"{saved(record, tmp_path)}#?move=8")
         back, forward, table = (page.locator(each).bounding_box() for each in ("#back", "#forward", ".table"))
-        assert back["y"] == forward["y"] and back["height"] >= 44 and back["y"] + back["height"] <= 844
-        assert table["height"] > 600 and page.locator(".felt .name").first.bounding_box()["height"] >= 16
+        assert back["y"] == forward["y"] and back["height"] >= 44 and back["y"] + back["height"] <= 720
+        assert table["height"] > 560 and page.locator(".felt .name").first.bounding_box()["height"] >= 16
         assert_fits(page)
         red = page.evaluate("Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])")
         assert red < 40 if theme == "dark" else red > 215
@@ -149,7 +149,7 @@ class Erratic:
     def act(self, turn):
         luck = turn.rng.integers(30)
         if luck == 0:
-            return {}["plan"]
+            raise KeyError(" or ".join(turn.view["hand"]) * (1 + len(turn.history)))  # One bug, in ever other words.
         if luck == 1:
             return 1 / 0
         return "pass" if luck == 2 and turn.view["stock"] else turn.legal_actions[0]
@@ -167,7 +167,7 @@ def test_each_error_is_counted_and_leads_to_its_position(page, tmp_path, without
         assert f"forfeited {len(records)} game" in entry.inner_text()
         entry.get_by_role("link").click()
         expect(page.locator(".summary .reason")).to_contain_text("Tried: pass." if error == "illegal" else error)
-        assert page.inner_text("#position") == f"{moves} / {moves}"
+        assert f"at move {moves}" in entry.inner_text() and page.inner_text("#position") == f"{moves} / {moves}"
         assert faces(page, f"[data-seat='{seat}']") == sorted(envs.replay(records[0]).view(seat)["hand"])
         # The bot at fault holds two of the four seats, and wins in neither.
         assert page.get_attribute("[data-status=forfeited]", "data-seat") == str(seat)
@@ -192,6 +192,7 @@ def test_the_game_the_eyes_and_the_move_live_in_the_address(folder, page, tmp_pa
         assert (page.input_value("#game"), page.input_value("#viewer"), faces(page)) == ("1", "1", shown)
 
 
+@pytest.mark.slow
 def test_a_long_game_is_whole_in_a_report(page, tmp_path, without_charts):
     options = {"players": 2, "reshuffle": True, "max_steps": 600}
 
@@ -208,3 +209,30 @@ def test_a_long_game_is_whole_in_a_report(page, tmp_path, without_charts):
     page.locator("#slider").press("End")
     expect(page.locator(".summary")).to_contain_text("its limit of 600 moves")
     assert support.is_over(envs.replay(record))
+
+
+def test_the_arrow_keys_step_after_a_menu_is_used(page, tmp_path):
+    page.goto(saved(played(HAND_SWEPT_WITH_BELOTE, target=0).env.record(), tmp_path))
+    page.select_option("#viewer", "1")
+    for key, move in (("ArrowRight", 1), ("ArrowDown", 2), ("ArrowUp", 1), ("ArrowLeft", 0)):
+        page.focus("#viewer")
+        page.keyboard.press(key)
+        expect(page.locator("#position")).to_contain_text(f"{move} / ")
+        assert page.input_value("#viewer") == "1" and faces(page, "[data-seat='2']") == []
+
+
+def test_on_a_phone_next_stays_under_the_thumb_and_the_move_is_told_above_it(browser, tmp_path):
+    env = envs.make("three_up_three_down", players=6)
+    env.reset(seed=1)
+    for _ in support.play_randomly(env, 1, 80):
+        pass
+    with tab(browser, tmp_path.as_uri(), viewport=SMALL_PHONE["viewport"]) as page:
+        page.goto(saved(env.record(), tmp_path, seat=0))
+        page.wait_for_selector("#forward")
+        first = places(page, "#forward, .table, .near, .centre")
+        for place in range(0, 80, 10):
+            slide_to(page, place)
+            assert places(page, "#forward, .table, .near, .centre") == first
+            assert hidden_parts(page, ".caption, #forward, .near .card, .centre .card") == []
+        caption, bar = places(page, ".caption, .bar")
+        assert caption["bottom"] <= bar["top"]
