@@ -37,7 +37,7 @@ STATE: Any = None
 
 @cache
 def heuristic_of(game: Game) -> ModuleType | None:
-    """The game's heuristic: in its own module, or in `players.heuristics`. Where it has none, random play stands in."""
+    """The game's heuristic: in its own module, or in `players.heuristics`. None where it has none."""
     for each in lineage(game):  # A variant keeps its parent's.
         name = f"cardzoo.agents.players.heuristics.{each.name}"
         if hasattr(each.rules, "heuristic"):

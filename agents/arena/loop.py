@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -60,9 +60,8 @@ class Arena:
         inline: bool = False,
         skip_forced: bool = False,
         stop: threading.Event | None = None,
-        on_move: Callable[[], None] | None = None,
     ) -> None:
-        self.engine, self._bots, self._inline, self._stop, self._on_move = engine, bots, inline, stop, on_move
+        self.engine, self._bots, self._inline, self._stop = engine, bots, inline, stop
         self.lineup = np.full((len(engine.rows), engine.variant.players), lineup, np.int64)
         self.earned = np.zeros(self.lineup.shape)  # Adds up each seat's rewards, until its reader clears it.
         self.moves, self.seconds = [0] * len(bots), [0.0] * len(bots)  # Of each contestant.
@@ -143,8 +142,6 @@ class Arena:
                 raise engine.locate(error, rows) from None
             rows = rows[self._awaited[rows] == LONGER_LOG]
             moves = np.full(len(rows), NO_ACTION)
-        if self._on_move is not None and actions is not None:
-            self._on_move()
 
     def _ask(self, index: int, rows: Words) -> Words:
         engine, bot = self.engine, self._bots[index]

@@ -60,6 +60,7 @@ def test_two_bots_keep_their_own_helpers(tmp_path, way):
     assert "util" not in sys.modules and sys.path == path
 
 
+@pytest.mark.slow
 def test_they_keep_them_in_workers_whether_entered_as_specs_or_as_objects(tmp_path):
     old, new = pair_of(tmp_path, FROM_LIB)
     assert play(old, agents.make(new), workers=2) == play(Picks(0), Picks(-1))
@@ -114,7 +115,7 @@ def test_what_a_file_reads_as_it_loads_is_read_again_for_each_run(tmp_path):
         assert play(spec, "random") == play(Picks(index), "random")
 
 
-@pytest.mark.parametrize("isolate", [False, True])
+@pytest.mark.parametrize("isolate", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_neighbour_comes_before_an_installed_package_but_not_before_python(tmp_path, isolate):
     importlib.import_module("rich")
     (tmp_path / "colorsys.py").write_text("raise SystemExit")
@@ -138,6 +139,7 @@ def test_after_a_crash_a_bot_plays_on_with_the_code_that_it_began_with(tmp_path)
     assert [lost["count"] for lost in game["forfeits"]] == [1]
 
 
+@pytest.mark.slow
 def test_a_process_that_would_restart_with_other_code_stops_the_run(tmp_path, monkeypatch):
     monkeypatch.setattr(forks, "HAS_FORKS", False)
     spec = write_bot(tmp_path, 0, ("util.py", CRASHES_ONCE.format(crash="os._exit(1)")))
@@ -156,7 +158,7 @@ def test_so_does_a_program(tmp_path):
         play(f"exec:'{sys.executable}' -S '{script}' exit", "random", deals=48, progress=edit)
 
 
-@pytest.mark.parametrize("isolate", [False, True])
+@pytest.mark.parametrize("isolate", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_bot_can_stop_the_run(tmp_path, isolate):
     text = "from cardzoo import agents\n" + ACT.format("raise agents.StopRun('The server is down.')")
     with pytest.raises(agents.StopRun, match="The server is down"):

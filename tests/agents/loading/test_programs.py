@@ -41,11 +41,11 @@ def unlucky(tmp_path_factory):
     [
         ("illegal", "illegal", "cannot play 'no such move'"),
         ("crash", "crash", "RuntimeError: out of ideas"),
-        ("exit", "crash", "exited with status 0"),
+        pytest.param("exit", "crash", "exited with status 0", marks=pytest.mark.slow),
         ("hang", "timeout", "no answer within 1.5 s"),
         ("prints", "nonsense", "'thinking...', which is not JSON"),
-        ("wrong_id", "nonsense", '"id": "another"'),
-        ("nested", "nonsense", "not JSON"),
+        pytest.param("wrong_id", "nonsense", '"id": "another"', marks=pytest.mark.slow),
+        pytest.param("nested", "nonsense", "not JSON", marks=pytest.mark.slow),
         ("flood", "long_line", "more than 1,048,576 bytes"),
     ],
 )
@@ -113,7 +113,14 @@ def test_a_program_that_cannot_start_stops_the_run(monkeypatch, spec, message):
         benchmarks.tournament(GAME, ["random", spec])
 
 
-@pytest.mark.parametrize(("ending", "workers"), [(signal.SIGKILL, 1), (signal.SIGKILL, 2), (signal.SIGINT, 2)])
+@pytest.mark.parametrize(
+    ("ending", "workers"),
+    [
+        (signal.SIGKILL, 1),
+        pytest.param(signal.SIGKILL, 2, marks=pytest.mark.slow),
+        pytest.param(signal.SIGINT, 2, marks=pytest.mark.slow),
+    ],
+)
 def test_ending_the_run_ends_a_hung_program(tmp_path, ending, workers):
     flags = ["--seed", SEED, "--workers", workers, "--out", tmp_path / "out"]
     with start_cardzoo("tournament", GAME, "-a", program("hang", tmp_path), "-a", "random", *flags) as run:
@@ -143,6 +150,7 @@ def test_a_program_plays_outside_a_tournament(tmp_path):
 
 
 @pytest.mark.skipif(shutil.which("node") is None, reason="needs Node.js")
+@pytest.mark.slow
 def test_the_example_in_javascript():
     entrants = {"js": f"exec:node '{ROOT / 'examples/bot.js'}'", "random": "random"}
     (game,) = benchmarks.tournament(GAME, entrants, deals=30, seed=1).games

@@ -53,6 +53,7 @@ def test_in_process_a_bot_loses_only_its_own_games(tmp_path, steady, unlucky, na
 
 
 @pytest.mark.parametrize("flags", [[], ["--isolate"]])
+@pytest.mark.slow
 def test_a_bots_forks_do_not_play_on(tmp_path, steady, flags):
     entrants = "-a", f"bot={bot('Forks')}", "-a", f"rival={bot('Steady')}"
     run = GAME, "--players", 2, "--deals", DEALS, "--seed", SEED, "--out", tmp_path, "--json"
@@ -71,10 +72,10 @@ def test_a_bot_that_changes_folder_leaves_the_users_paths_alone(tmp_path, steady
 @pytest.mark.parametrize(
     ("name", "timeout", "cause", "detail"),
     [
-        ("Raises", None, "crash", 'raise RuntimeError("out of ideas'),
+        pytest.param("Raises", None, "crash", 'raise RuntimeError("out of ideas', marks=pytest.mark.slow),
         ("Dies", None, "crash", "exited with status 7"),
-        ("BatchDies", None, "crash", "exited with status 7"),
-        ("Hangs", 2, "timeout", "no answer within 2 s"),
+        pytest.param("BatchDies", None, "crash", "exited with status 7", marks=pytest.mark.slow),
+        pytest.param("Hangs", 2, "timeout", "no answer within 2 s", marks=pytest.mark.slow),
     ],
 )
 def test_isolated_a_bot_loses_only_its_own_games(tmp_path, steady, unlucky, name, timeout, cause, detail):
@@ -99,10 +100,10 @@ def test_isolation_changes_no_game_and_gives_away_no_seed(tmp_path, monkeypatch,
     printed = capfd.readouterr()
     assert not printed.out and "[rival] noise" in printed.err and len(printed.err) < 3 * MOST_RELAYED
 
-    # The child forgets each game: when the second seating begins, it is told that the first one's games are over.
+    # The object's process plays both seatings. When the second begins, it is told that the first one's games are over.
     asked = [pickle.loads(message) for message in sent if b"turns" in message[:30]]
     ended = {each for _, ended, _, _ in asked for each in ended}
-    assert len(ended) == 2 * DEALS and ended <= {each for _, _, ids, _ in asked for each in ids}
+    assert len(ended) == DEALS and ended <= {each for _, _, ids, _ in asked for each in ids}
 
 
 def test_a_subclass_of_a_built_in_agent_is_checked_too():
@@ -120,7 +121,7 @@ def test_prints_never_reach_the_results():
     assert all(text in done.stderr for text in ("created", "from Python", "from the system", "from C", "leaving"))
 
 
-@pytest.mark.parametrize("isolate", [False, True])
+@pytest.mark.parametrize("isolate", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_bot_that_cannot_start_stops_the_run_and_leaves_the_folder_free(tmp_path, isolate):
     with pytest.raises(ValueError, match=r"Cannot create the bot .*Stillborn. OSError: no weights"):
         benchmarks.tournament(GAME, ["random", bot("Stillborn")], isolate=isolate, out=tmp_path)

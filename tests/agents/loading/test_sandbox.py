@@ -120,16 +120,19 @@ def test_failing_buys_no_second_try_at_a_game(monkeypatch):
     assert 0 < len(play(parse(program("exit")).contestant("bot", sandbox=True), 12)[1]) < 12
 
 
+@pytest.mark.slow
 def test_an_honest_bot_plays_the_same_games_in_a_users_game_too():
     game, spec = envs.register(str(ROOT / "examples/kuhn_poker.py")), parse(bot("BatchSteady"))
     assert play(spec.contestant("bot", sandbox=True), 5, game) == play(spec.contestant("bot"), 5, game)
 
 
+@pytest.mark.slow
 def test_a_bot_cannot_stop_the_run(tmp_path):
     (tmp_path / "bot.py").write_text("from cardzoo import agents\nclass Bot:\n def act(_, __): raise agents.StopRun()")
     assert len(play(parse(f"{tmp_path}/bot.py:Bot").contestant("bot", sandbox=True))[1]) == 1
 
 
+@pytest.mark.slow
 def test_a_process_in_a_session_of_its_own_does_not_outlive_a_run_that_is_killed(tmp_path):
     mark = f"600.{secrets.randbelow(10**9)}"
     command = ["sh", "-c", f"setsid sleep {mark} & sleep 600"]

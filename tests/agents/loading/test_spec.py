@@ -2,11 +2,12 @@
 
 import json
 import pickle
+from pathlib import Path
 
 import pytest
 
 from cardzoo import agents, benchmarks
-from cardzoo.agents.loading import parse
+from cardzoo.agents.loading import argument_for, name_agents, parse
 from cardzoo.agents.loading.built_in import BUILT_IN
 from helpers.tournaments import GAME, TWO, figures
 from support import run_cardzoo
@@ -58,6 +59,7 @@ def test_a_bad_spec_is_refused_before_any_game(tmp_path, spec, message):
 
 
 @pytest.mark.parametrize("flags", [[], ["--workers", 2, "--isolate"]])
+@pytest.mark.slow
 def test_a_bot_is_entered_twice_with_different_keywords(flags):
     specs = ["picks.py:Picks:index=0", "picks.py:Picks:index=-1"]
     made = {spec: agents.make("picks.py:Picks", index=index) for spec, index in zip(specs, (0, -1), strict=True)}
@@ -79,3 +81,30 @@ def test_a_spec_keeps_its_file_when_the_working_directory_changes(tmp_path, monk
     spec = parse("picks.py:Picks:index=2")
     monkeypatch.chdir(tmp_path.parent)
     assert pickle.loads(pickle.dumps(spec)).make().index == 2
+
+
+def test_each_agent_gets_a_name_of_its_own_and_its_stored_version():
+    entrants = name_agents(["ppo", "ppo", "old=ppo:greedy=true", agents.make("picks.py:Plain")], {"old": "ppo-v0"})
+    assert [name for name, _ in entrants] == ["ppo", "ppo#2", "old", "Plain"]
+    assert [argument_for(name, spec.text, spec.version) for name, spec in entrants] == [
+        "ppo",
+        "ppo#2=ppo",
+        "old=ppo-v0:greedy=true",
+        None,
+    ]
+
+
+@pytest.mark.parametrize("text", ["picks.py:Picks", "exec:python picks.py", "weights.npz", "search:policy=weights.npz"])
+def test_an_agent_whose_file_was_replaced_is_another_agent(tmp_path, text):
+    (tmp_path / "weights.npz").write_text("old")
+    stored = parse(text).identity()
+    stored.check(parse(text, stored.version))
+    for name in ("picks.py", "weights.npz"):
+        (tmp_path / name).write_text("new")
+    with pytest.raises(ValueError, match="has changed since the run began"):
+        stored.check(parse(text, stored.version))
+
+
+def test_the_path_of_a_policy_is_never_read_as_code():
+    path = Path("picks.py:Picks:path=a/policy.npz")
+    assert parse(str(path)).runs_code and not parse(path).runs_code
