@@ -55,23 +55,29 @@ class HeuristicAgent(RandomAgent):
 
     compiled = "heuristic"
 
-    def policy_for(self, game: Game) -> ModuleType | None:
-        return compiled_play.heuristic_of(game)
+    def check_game(self, game: Game) -> None:
+        self.policy_for(game)
+
+    def policy_for(self, game: Game) -> ModuleType:
+        if (policy := compiled_play.heuristic_of(game)) is None:
+            raise ValueError(
+                f"{game.id} has no heuristic. Name another agent, such as random or search, "
+                "or add a kernel heuristic(s, noise) to the game."
+            )
+        return policy
 
     def made_for(self, game: Game) -> str:
         return [each.id for each in lineage(game) if compiled_play.heuristic_of(each) is self.policy_for(game)][-1]
 
     def estimated_over(self, game: Game) -> int | None:
         policy = self.policy_for(game)
-        is_opaque = policy and compiled_play.reads_noise(policy) and not hasattr(policy, "heuristic_probabilities")
+        is_opaque = compiled_play.reads_noise(policy) and not hasattr(policy, "heuristic_probabilities")
         return NOISE_SEEDS if is_opaque else None
 
     def probabilities(self, turns: Turns) -> Doubles:
         due, masks = decisions_of(turns), turns.action_mask
         game, shares = due.variant.game, np.zeros(masks.shape)
-        if (policy := self.policy_for(game)) is None:
-            return super().probabilities(turns)
-        if hasattr(policy, "heuristic_probabilities"):
+        if hasattr(policy := self.policy_for(game), "heuristic_probabilities"):
             compiled_play.weigh_rows(game, policy=policy)(due.worlds, shares)
         elif seeds := self.estimated_over(game):
             for row in np.flatnonzero(masks.any(axis=1)).tolist():
