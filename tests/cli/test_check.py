@@ -68,9 +68,9 @@ def test_our_games_pass(game):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", planted.FAULTS)
-def test_the_command_catches_a_planted_fault_in_compiled_code(name, tmp_path):
+def test_the_command_catches_a_planted_fault_in_compiled_code(name, cache):
     unchecked = {key: value for key, value in os.environ.items() if key != "NUMBA_BOUNDSCHECK"}
-    result = support.run_cardzoo("check", planted.plant(name, tmp_path), "--json", env=unchecked, timeout=3000)
+    result = support.run_cardzoo("check", planted.plant(name, cache.mkdir(name)), "--json", env=unchecked, timeout=3000)
     last = json.loads(result.stdout)["checks"][-1]
     assert (result.returncode, last["check"], last["status"]) == (1, planted.FAULTS[name].check, "failed")
     assert planted.FAULTS[name].advice in last["fault"]

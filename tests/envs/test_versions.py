@@ -13,9 +13,9 @@ from cardzoo.envs import registry
 
 
 @pytest.fixture(scope="module")
-def versions(tmp_path_factory):
+def versions(pytestconfig):
     """Kuhn poker, and a version of it with doubled stakes, which is registered first."""
-    folder = tmp_path_factory.mktemp("versions")
+    folder = pytestconfig.cache.mkdir("versions")  # A game is compiled anew for each new path.
     source = (support.ROOT / "examples/kuhn_poker.py").read_text().replace('"kuhn_poker"', '"two_kuhns"')
     (folder / "old.py").write_text(source)
     (folder / "new.py").write_text(

@@ -28,10 +28,10 @@ def test_twin_deals_look_the_same(variant):
     assert compared(search_by_twin_deals, *variant, seeds=range(25)) > 50
 
 
-def kuhn_with_a_leak(folder, name, honest, leaky):
+def kuhn_with_a_leak(cache, name, honest, leaky):
     source = (support.ROOT / "examples/kuhn_poker.py").read_text()
     assert source.count(honest) == 1
-    path = folder / f"{name}.py"
+    path = cache.mkdir(name) / "game.py"  # A game is compiled anew for each new path.
     path.write_text(source.replace(honest, leaky).replace('"kuhn_poker"', repr(name)))
     return envs.register(path).name
 
@@ -42,15 +42,15 @@ def test_both_searches_pass_the_honest_game():
     assert compared(search_by_twin_deals, game, {}, range(20)) > 0
 
 
-def test_both_searches_find_a_leak_planted_in_observe(tmp_path):
-    game = kuhn_with_a_leak(tmp_path, "peeking", "out[BET_MADE] = s.bet", "out[BET_MADE] = s.bet * s.deck[2] / 2")
+def test_both_searches_find_a_leak_planted_in_observe(cache):
+    game = kuhn_with_a_leak(cache, "peeking", "out[BET_MADE] = s.bet", "out[BET_MADE] = s.bet * s.deck[2] / 2")
     for search in (search_by_redrawing, search_by_twin_deals):
         with pytest.raises(envs.GameError, match="The observation leaks"):
             compared(search, game, {}, range(20))
 
 
-def test_twin_deals_find_a_leak_planted_in_apply_that_redrawing_misses(tmp_path):
-    game = kuhn_with_a_leak(tmp_path, "telling", "s.checked |= action == CHECK", "s.checked |= s.deck[2] == 0")
+def test_twin_deals_find_a_leak_planted_in_apply_that_redrawing_misses(cache):
+    game = kuhn_with_a_leak(cache, "telling", "s.checked |= action == CHECK", "s.checked |= s.deck[2] == 0")
     assert compared(search_by_redrawing, game, {}, range(20)) > 0
     with pytest.raises(envs.GameError, match="The observation leaks"):
         compared(search_by_twin_deals, game, {}, range(20))

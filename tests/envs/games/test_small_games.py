@@ -29,7 +29,7 @@ def test_a_card_that_only_the_parent_has_cannot_be_stacked(game, card):
 @every_game
 def test_the_page_has_its_size(game):
     tree, page = build_tree(make_variant(game, {})), (support.ROOT / f"docs/games/{game}.md").read_text()
-    assert f"| {tree.information_states:,} | {tree.histories:,} |" in page
+    assert f"{tree.information_states:,} information states and {tree.histories:,} histories" in page
 
 
 @every_game

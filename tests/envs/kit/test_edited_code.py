@@ -20,15 +20,16 @@ print(max(env.view(0)["scores"]))
 """
 
 
-def test_a_changed_constant_in_another_package_is_compiled_anew(tmp_path):
+def test_a_changed_constant_in_another_package_is_compiled_anew(cache):
+    folder = cache.mkdir("prizes")  # A game is compiled anew for each new path, whatever its constants.
     source = KUHN.replace("import numpy as np", "import numpy as np\nimport pkg.prizes")
-    (tmp_path / "game.py").write_text(source.replace("1 - s.player, 1)", "1 - s.player, pkg.prizes.FOLD)"))
-    (tmp_path / "pkg").mkdir()
-    (tmp_path / "pkg/__init__.py").touch()
+    (folder / "game.py").write_text(source.replace("1 - s.player, 1)", "1 - s.player, pkg.prizes.FOLD)"))
+    (folder / "pkg").mkdir(exist_ok=True)
+    (folder / "pkg/__init__.py").touch()
     for prize in (1, 50):
-        (tmp_path / "pkg/prizes.py").write_text(f"FOLD = {prize}")
-        command = [sys.executable, "-c", FOLD_AND_PRINT_THE_PRIZE]
-        assert int(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout) == prize
+        (folder / "pkg/prizes.py").write_text(f"FOLD = {prize}")
+        command = [sys.executable, "-B", "-c", FOLD_AND_PRINT_THE_PRIZE]
+        assert int(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout) == prize
 
 
 def test_every_file_that_emits_machine_code_counts_in_the_fingerprint():
