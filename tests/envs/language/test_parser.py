@@ -92,6 +92,32 @@ REFUSED = [
     ]),
 ]  # fmt: skip
 
+# Real replies of SmolLM2-135M-Instruct, with the move or with words of the refusal. For some, the first word was given.
+ENDS = "dominoes", ["2-0 a (end a then shows 0)", "2-0 b (end b then shows 0)", "1-1 a (end a then shows 1)"]
+HAND = "belote", ["9C (the nine of clubs)", "KC", "JS (the jack of spades)", "10S"]
+EIGHTS = "crazy_eights", ["6C", "8C", "9D"]
+REAL = [
+    (HAND, "Move: KC.", "KC"),
+    (HAND, 'Move: "Jack of Spades"', "JS"),
+    (HAND, "The nine of clubs.", "9C"),
+    (HAND, "You can't move the jack of spades.", "does not choose"),
+    (HAND, "Moving to 10S.", "does not choose"),
+    (HAND, "Move: 10S - Move: NAYES", "not the name of a move"),
+    (HAND, "Move: 7S", "not a legal move"),
+    (ENDS, "Move: NAME", '"NAME" is not the name of a move'),
+    (ENDS, "Move: Move: NAME", "not the name of a move"),
+    (ENDS, "Move: 2-2", "not a legal move"),
+    (ENDS, "Your hand: 0-0, 2-0, 3-0.", "leaves open"),
+    (ENDS, "I chose 1-1 a from the game. The chain, from end a to end b,", "does not choose"),
+    (EIGHTS, "Name: 6C\nMove: Move: 8C\nYou play a game.", "leaves open"),
+    (EIGHTS, "I've chosen to move the hand 8C, 9D.", "leaves open"),
+    (EIGHTS, "I would say that your legal move is to choose the nine of diamonds as your new suit.", "does not choose"),
+    (EIGHTS, "Move: 9 D.", "9D"),
+    (SUITS, "Move: C\nName: Diamonds", "does not choose"),
+    (SUITS, "I was thinking of C-value cards - which are the suits of diamonds.", "does not choose"),
+    (("three_up_three_down", ["up 1", "up 4"]), "Move: 1", "not the name of a move"),  # The card, or the first of the list?
+]  # fmt: skip
+
 
 def names_in(position):
     return [line.partition(" (")[0] for line in position[1]]
@@ -119,6 +145,12 @@ def test_a_reply_that_chooses_one_move_is_understood(position, move, replies):
 def test_any_other_reply_is_refused_with_the_legal_moves(position, reason, replies):
     fits = re.compile(f"{reason}.*The legal moves are: {re.escape(', '.join(names_in(position)))}\\.")
     assert {reply: found for reply in replies if not fits.search(str(found := outcome(position, reply)))} == {}
+
+
+@pytest.mark.parametrize(("position", "reply", "expected"), REAL)
+def test_real_replies_of_a_small_model(position, reply, expected):
+    found = outcome(position, reply)
+    assert found == expected if expected in names_in(position) else expected in found.args[0]
 
 
 @pytest.mark.parametrize(("opening", "closing"), THOUGHTS)
