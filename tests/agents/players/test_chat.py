@@ -266,3 +266,42 @@ def test_it_asks_for_many_games_at_once(server):
     turns = batch.turns()
     assert [turns.action_names[move] for move in bot.act_batch(turns)] == [choice(turn.text())[0] for turn in turns]
     assert server.meeting is None
+
+
+def test_the_results_count_what_the_server_counted_and_the_folder_keeps_what_was_said(server, tmp_path):
+    (counted,) = play(server, deals=12, out=tmp_path).games[0].counts
+    assert (counted.agent, counted.counts) == ("a", server.counts) and server.counts["retries"]
+    assert benchmarks.load_results(tmp_path).games[0].counts == [counted]
+    prompts = []
+    for record in envs.read_records(tmp_path / "records.jsonl"):
+        for number, (move, note) in enumerate(record["notes"].get("moves", {}).items()):
+            turn, last_reply = envs.replay(record, int(move)).turn(), list(note.values())[-1]
+            assert turn.action_names[turn.parse(last_reply)] == record["moves"][int(move)]
+            assert (note["Prompt"], note.get("Rules")) == (turn.text(100), None if number else turn.rules)
+            prompts += [text for heading, text in note.items() if heading.startswith("Prompt")]
+    assert sorted(prompts) == sorted(request["messages"][-1]["content"] for request in server.requests)
+
+
+def test_a_resumed_run_pays_for_no_stored_game_and_the_key_is_not_stored(server, tmp_path):
+    play(server, deals=8, out=tmp_path / "whole")
+    whole, folder = server.counts["requests"], tmp_path / "parts"
+    server.counts.clear()
+    play(server, deals=4, out=folder)
+    server.outage_after = server.counts["requests"]
+    with pytest.raises(agents.StopRun, match="The chat server failed"):
+        play(server, deals=8, out=folder, resume=True)
+    server.outage_after = None
+    results = play(server, deals=8, out=folder, resume=True, isolate=True)
+    assert server.counts["requests"] == results.games[0].counts[0].counts["requests"] == whole
+    assert sorted(games_in(folder)) == sorted(games_in(tmp_path / "whole")) and server.keys == {f"Bearer {KEY}"}
+    assert not any(KEY.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+
+
+def test_a_folder_never_decides_where_a_key_is_sent(server, tmp_path):
+    play(server, deals=1, out=tmp_path)
+    server.requests.clear()
+    resumed = support.run_cardzoo("tournament", "--out", tmp_path, "--resume", "--deals", 8)
+    assert resumed.returncode == 2 and "Traceback" not in resumed.stderr
+    with pytest.raises(ValueError, match="Cannot resume"):
+        play(server, more="/elsewhere", out=tmp_path, resume=True)
+    assert not server.requests
