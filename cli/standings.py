@@ -43,6 +43,8 @@ def print_game(game: GameResults, given: dict[str, object]) -> None:
         if title not in ("Standings", "Pairs"):
             print_line(tables.CAPTIONS[title])
         print_table(listing)
+    for each in game.counts:
+        print_line(f"{each.agent} counted " + ", ".join(f"{name}: {count:,}" for name, count in each.counts.items()))
     if warning := tables.warning(game):
         print_line(warning, "red")
         results.print()

@@ -27,7 +27,7 @@ from cardzoo.envs.util import run_folder
 from cardzoo.envs.util.files import AnyPath, replacing, resolve
 from cardzoo.envs.util.schema import checked, parsed
 
-FORMAT = 2
+FORMAT = 3
 HEADER, OUTCOMES, RECORDS = "tournament.json", "outcomes.jsonl", "records.jsonl"
 STACKED, RESULTS_JSON, RESULTS_CSV = "stacked.jsonl", "results.json", "results.csv"
 LAYOUT = run_folder.Layout("a tournament", HEADER, (OUTCOMES, RECORDS, STACKED, RESULTS_JSON, RESULTS_CSV))
@@ -46,6 +46,7 @@ class Header(msgspec.Struct, frozen=True):
     settings: Settings
     checksums: Checksums  # Of the files that the specs name.
     loaded: Checksums = {}  # Of those that each bot really loaded.
+    notes: dict[str, Any] = {}  # Of the benchmark, if it is one.
 
     def __post_init__(self) -> None:
         if "cardzoo" not in self.versions:
@@ -70,12 +71,13 @@ class Line(msgspec.Struct):
     failures: list[Failure]
     moves: list[int]
     seconds: list[float]
+    counts: list[dict[str, int]] = []
 
     @classmethod
     def of(cls, matchup: Matchup, outcomes: Outcomes) -> "Line":
         first, shares, margins = outcomes.first, outcomes.shares.tolist(), outcomes.margins.tolist()
         truncated = [(first + row, seating) for row, seating in np.argwhere(outcomes.truncated).tolist()]
-        rest = outcomes.failures, outcomes.moves, outcomes.seconds
+        rest = outcomes.failures, outcomes.moves, outcomes.seconds, outcomes.counts
         return cls(matchup.game, matchup.entrants, first, shares, margins, truncated, *rest)
 
     def encode(self) -> bytes:
@@ -86,16 +88,17 @@ class Line(msgspec.Struct):
         shape = len(deals), len(matchup.seatings), len(matchup.entrants)
         shares, margins, truncated = np.array(self.shares), np.array(self.margins), np.zeros(shape[:2], bool)
         games = [*self.truncated, *(game for failure in self.failures for game in failure.games)]
+        counts = self.counts or [{} for _ in matchup.entrants]
         if not (
             shares.shape == margins.shape == shape
-            and len(self.moves) == len(self.seconds) == shape[2]
+            and len(self.moves) == len(self.seconds) == len(counts) == shape[2]
             and all(failure.games and failure.entrant in range(shape[2]) for failure in self.failures)
             and all(deal in deals and seating in range(shape[1]) for deal, seating in games)
         ):
             raise ValueError("its figures do not fit its deals, seatings and entrants")
         for deal, seating in self.truncated:
             truncated[deal - self.first, seating] = True
-        return Outcomes(self.first, shares, margins, truncated, self.failures, self.moves, self.seconds)
+        return Outcomes(self.first, shares, margins, truncated, self.failures, self.moves, self.seconds, counts)
 
 
 class Bookmark(NamedTuple):
@@ -109,6 +112,7 @@ class Folder:
     """The locked folder of a run. Nothing in it changes before `begin`.
 
     `earlier` is the header of the run that it holds already, if any, and `chunks` and `played` are that run's.
+    `notes` go into each header that is written.
     """
 
     def __init__(self, run: run_folder.RunFolder) -> None:
@@ -116,6 +120,7 @@ class Folder:
         self.earlier = read_header(run.path) if run.is_resumed else None
         self.chunks, self._size = _read_outcomes(run.path, self.earlier.settings) if self.earlier else ([], 0)
         self.played = _by_matchup(self.earlier.settings, self.chunks) if self.earlier else {}
+        self.notes = self.earlier.notes if self.earlier else {}
         self._most_played = max(deals_played(self.played).values(), default=0)
 
     def deals_to_keep(self, asked: int) -> int:
@@ -124,7 +129,10 @@ class Folder:
         return aim if asked < min(aim, self._most_played) else asked
 
     def write_header(self, header: Header) -> None:
-        self.run.write_json(HEADER, header.with_deals(self.deals_to_keep(header.settings.deals)))
+        self.run.write_json(HEADER, self._to_keep(header))
+
+    def _to_keep(self, header: Header) -> Header:
+        return replace(header.with_deals(self.deals_to_keep(header.settings.deals)), notes=self.notes)
 
     def begin(self, header: Header, stacked: bytes) -> None:
         """Drop whatever an earlier run left half written, and get ready for more chunks."""
@@ -157,11 +165,11 @@ class Folder:
                 file.write(Line.of(matchup, outcomes).encode())
 
     def finish(self, header: Header, results: Results, played: Played) -> None:
-        kept = header.with_deals(self.deals_to_keep(header.settings.deals))
+        kept = self._to_keep(header)
         if kept == self.earlier and all((self.path / name).exists() for name in (RESULTS_JSON, RESULTS_CSV)):
             return  # Nothing was played, so a folder of an older format stays as it is.
         self.write_header(kept)
-        if (results := results if kept == header else kept.results(played)).complete:
+        if (results := results if kept.settings == header.settings else kept.results(played)).complete:
             self.run.write_json(RESULTS_JSON, results.to_json())
             with self.run.writing():
                 results.write_csv(self.path / RESULTS_CSV)

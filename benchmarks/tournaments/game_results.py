@@ -17,7 +17,7 @@ from cardzoo.benchmarks.statistics.meetings import Meeting
 from cardzoo.benchmarks.statistics.pairs import margin_of_deals, score_of_deals
 from cardzoo.benchmarks.statistics.standings import lineup_ratings
 from cardzoo.benchmarks.tournaments.plan import AgentSettings, GameSettings, Settings
-from cardzoo.benchmarks.tournaments.play import Failure, Outcomes
+from cardzoo.benchmarks.tournaments.play import Failure, Outcomes, added
 from cardzoo.benchmarks.tournaments.schedule import HEAD_TO_HEAD, Matchup
 from cardzoo.envs.core.drivers import Doubles
 
@@ -164,6 +164,14 @@ class Error(Forfeits):
 
 
 @dataclass(frozen=True)
+class Counts:
+    """The sums of the `counts` that an `agent` returned with its moves in an `agents.Noted`, such as tokens."""
+
+    agent: str
+    counts: dict[str, int]
+
+
+@dataclass(frozen=True)
 class GameResults:
     """The standings run from the highest rating down. A list that does not apply to the line-up is empty."""
 
@@ -186,6 +194,7 @@ class GameResults:
     misfits: list[Misfit] = field(default_factory=list)
     groups: list[Group] = field(default_factory=list)
     group_pairs: list[GroupPair] = field(default_factory=list)
+    counts: list[Counts] = field(default_factory=list)
 
 
 class _Part(NamedTuple):
@@ -231,7 +240,11 @@ class Summary:
             **(self._partners() if self.lineup == "partners" else {}),
             **(self._cycles() if self.lineup in HEAD_TO_HEAD else {}),
             **self._groups(),
+            counts=[Counts(name, total) for name in self.names if (total := self._counts(name))],
         )
+
+    def _counts(self, name: str) -> dict[str, int]:
+        return added(part.outcomes.counts[part.entrant] for part in self.parts[name])
 
     def _meetings(self) -> Iterator[Meeting]:
         for (_, entrants, seatings), outcomes in self.played.items():

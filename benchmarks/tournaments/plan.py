@@ -83,6 +83,7 @@ class Settings(msgspec.Struct, frozen=True):
     groups: dict[str, list[str]] = {}
     stacked: str | None = None  # The file of stacked deals, if they came from one.
     stacked_deals: int = 0
+    sandbox: bool = False
 
     def __post_init__(self) -> None:
         Integer("deals", 1, "", 1, MAX_DEALS).clean(self.deals)

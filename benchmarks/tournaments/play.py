@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
@@ -61,6 +62,13 @@ def merged(failures: Iterable[Failure], deals: int) -> list[Failure]:
     return list(firsts.values())
 
 
+def added(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    total: Counter[str] = Counter()
+    for each in counts:
+        total.update(each)
+    return dict(total)
+
+
 @dataclass
 class Outcomes:
     """The arrays run over deals, seatings and the matchup's entrants. An entrant's figures cover all of its seats."""
@@ -70,14 +78,15 @@ class Outcomes:
     margins: NDArray[np.float64]  # Mean points, less those of the seats that it plays against.
     truncated: NDArray[np.bool_]  # By deal and seating only.
     failures: list[Failure]
-    moves: list[int]  # By entrant only, as is `seconds`.
+    moves: list[int]  # By entrant only, as are `seconds` and what each has counted in a `Noted`.
     seconds: list[float]
+    counts: list[dict[str, int]]
 
     @classmethod
     def blank(cls, matchup: Matchup, deals: range) -> "Outcomes":
         shape = _, _, entrants = len(deals), len(matchup.seatings), len(matchup.entrants)
         arrays = np.zeros(shape), np.zeros(shape), np.zeros(shape[:2], bool)
-        return cls(deals.start, *arrays, [], [0] * entrants, [0.0] * entrants)
+        return cls(deals.start, *arrays, [], [0] * entrants, [0.0] * entrants, [{} for _ in range(entrants)])
 
     @classmethod
     def joined(cls, parts: Sequence["Outcomes"], deals: int) -> "Outcomes":
@@ -91,6 +100,7 @@ class Outcomes:
             merged((failure for part in parts for failure in part.failures), deals),
             [sum(moves) for moves in zip(*(part.moves for part in parts), strict=True)],
             [sum(seconds) for seconds in zip(*(part.seconds for part in parts), strict=True)],
+            [added(counts) for counts in zip(*(part.counts for part in parts), strict=True)],
         )
 
     def __len__(self) -> int:
@@ -228,6 +238,7 @@ class Roster:
         faults, lines = {row: fault for row, (_, fault) in arena.outcomes().faults.items()}, {}
         for row, deal in enumerate(deals if chunk.keep_records else []):
             notes = _notes(matchup, seating, outcomes, deal - first, faults.get(row))
+            notes |= {"moves": arena.notes[row]} if arena.notes.get(row) else {}
             lines[deal, seating] = json.dumps(engine.record(row) | {"notes": notes}, separators=(",", ":")) + "\n"
         return lines
 
@@ -279,6 +290,7 @@ def _credit(outcomes: Outcomes, arena: Arena, matchup: Matchup, deals: list[int]
         for bot in set(arena.lineup[0, own].tolist()):
             outcomes.moves[entrant] += arena.moves[bot]
             outcomes.seconds[entrant] += arena.seconds[bot]
+            outcomes.counts[entrant] = added([outcomes.counts[entrant], arena.counts[bot]])
     for row, (seat, fault) in ended.faults.items():
         culprit, made = int(seated[seat]), len(arena.engine.record(row)["moves"])
         outcomes.shares[places[row], seating] = (np.arange(entrants) != culprit) / (entrants - 1)

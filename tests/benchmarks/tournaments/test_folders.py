@@ -173,7 +173,7 @@ def test_files_saved_by_an_editor_still_resume(tmp_path, unbroken):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("tournament.json", b'"format": 2', b'"format": 3', "has format 3"),
+        ("tournament.json", b'"format": 3', b'"format": 4', "has format 4"),
         ("tournament.json", b'"deals": 24', b'"deals": "24"', "Expected .int.*deals"),
         ("tournament.json", b'"deals": 24', b'"deals": 0', "deals must be a whole number from 1"),
         ("outcomes.jsonl", b'"first":8', b'"first":9', "line 2, is damaged"),

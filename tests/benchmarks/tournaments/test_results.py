@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import support
-from cardzoo import benchmarks
+from cardzoo import agents, benchmarks
 from cardzoo.benchmarks.tournaments import tables
 from cardzoo.benchmarks.tournaments.plan import make_plan
 from cardzoo.benchmarks.tournaments.play import Outcomes
@@ -120,3 +120,16 @@ def test_a_missing_pandas_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(ImportError, match=r"\[pandas\]"):
         benchmarks.tournament(GAME, ["random", "random"], deals=1).to_pandas()
+
+
+def test_what_a_bot_notes_is_stored_and_what_it_counts_is_added_up(tmp_path, cardzoo):
+    class Talker:
+        def act(self, turn):
+            return agents.Noted(turn.legal_actions[0], {"Thought": str(turn.seat)}, {"moves": 1, "nodes": 3})
+
+    (game,) = benchmarks.tournament(GAME, [Talker(), "random"], deals=10, options=TWO, out="run").games
+    notes = [(each["notes"]["seats"], each["notes"]["moves"]) for each in benchmarks.load_records("run")]
+    assert all(seats[int(note["Thought"])] == "Talker" for seats, moves in notes for note in moves.values())
+    made = sum(len(moves) for _, moves in notes)
+    assert [(each.agent, each.counts) for each in game.counts] == [("Talker", {"moves": made, "nodes": 3 * made})]
+    assert f"Talker counted moves: {made:,}, nodes: {3 * made:,}" in cardzoo("tournament", "--out", "run")[1]
