@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from cardzoo import benchmarks
-from cardzoo.benchmarks.suite import Benchmark, Exploitability, GameScore, Task
+from cardzoo.benchmarks.suite import DEFAULT_SUITE, SUITES, Benchmark, Exploitability, GameScore, Task
 from cardzoo.benchmarks.tournaments import tables
 from cardzoo.cli import shared, tournament_flags
 from cardzoo.cli.standings import print_line, print_origin, print_table
@@ -19,23 +19,39 @@ def benchmark(
     agents: Annotated[list[str], typer.Option("--agent", "-a", metavar="SPEC", help="The agent to score.")],
     games: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[GAME]...", help="For a bot that plays only these. It gets no overall score."),
+        typer.Argument(metavar="[GAME]...", help="The games of a bot that plays only some. It gets no overall score."),
     ] = None,
     quick: Annotated[bool, typer.Option("--quick", help="Play only the first tenth of the deals.")] = False,
+    suite: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help=f"{' or '.join(SUITES)}. [default: {DEFAULT_SUITE}, or that of --out]"),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Play the deals of an earlier run again. The result is marked as a repeat.")
+    ] = None,
     workers: shared.Workers = 1,
     out: Annotated[
-        Path | None, typer.Option("--out", metavar="DIR", help="Save every game there, and resume from it.")
+        Path | None,
+        typer.Option("--out", metavar="DIR", help="Save every game in this folder. The same command resumes it."),
     ] = None,
     no_verify: tournament_flags.NoVerify = False,
     as_json: shared.Json = False,
 ) -> None:
-    """Score an agent on the frozen suite, with one number that papers can compare."""
+    """Score an agent on a frozen suite of games and opponents, with one number that papers can compare."""
     if len(agents) != 1:
         raise ValueError(f"Give one agent to score, not {len(agents)}. `cardzoo tournament` compares several.")
     out = resolve(out)
     with tournament_flags.running(out, "run the same command") as progress:
         found = benchmarks.benchmark(
-            agents[0], games, quick=quick, workers=workers, out=out, verify=not no_verify, progress=progress
+            agents[0],
+            games,
+            quick=quick,
+            suite=suite,
+            seed=seed,
+            workers=workers,
+            out=out,
+            verify=not no_verify,
+            progress=progress,
         )
     if as_json:
         shared.print_json(found.to_json())
@@ -45,7 +61,8 @@ def benchmark(
 
 def _print_benchmark(found: Benchmark) -> None:
     name = found.agent if found.version is None or found.version in found.agent else f"{found.agent} ({found.version})"
-    print_line(f"{name} on {found.suite}, {found.deals:,} deals for each task", "bold")
+    suite = f"{found.suite} (a repeat)" if found.repeat else found.suite
+    print_line(f"{name} on {suite}, {found.deals:,} deals for each task", "bold")
     if found.tasks:
         print_table(_tasks(found))
     for game in found.games:
@@ -61,10 +78,10 @@ def _print_benchmark(found: Benchmark) -> None:
     if found.score is None:
         print_line(f"No overall score. {found.reason}", "bold")
     else:
-        print_line(
-            f"Score {found.score:.3f} (95% interval {found.low:.3f} to {found.high:.3f}) on {found.suite}.", "bold"
-        )
+        print_line(f"Score {found.score:.3f} (95% interval {found.low:.3f} to {found.high:.3f}) on {suite}.", "bold")
         print_line(_SCALE)
+    if found.repeat:
+        print_line("This is a repeat: the seed was known before the games, so the agent could have known the cards.")
     print_origin(found.seed, found.versions, found.command)
 
 

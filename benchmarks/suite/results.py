@@ -1,5 +1,0 @@
-"""Moved."""
-
-from cardzoo.benchmarks.suite import Benchmark
-
-__all__ = ["Benchmark"]

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from cardzoo.benchmarks.suite import benchmark
-
-__all__ = ["benchmark"]

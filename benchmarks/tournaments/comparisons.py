@@ -1,5 +1,0 @@
-"""Moved."""
-
-from cardzoo.benchmarks.comparison import Comparison, compare
-
-__all__ = ["Comparison", "compare"]
