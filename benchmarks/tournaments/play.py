@@ -6,7 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from cardzoo.agents.arena.answers import Cause, Contestant, Fault
 from cardzoo.agents.arena.loop import Arena
+from cardzoo.agents.arena.prints import bots_prints
 from cardzoo.agents.loading import AgentSpec
 from cardzoo.benchmarks.tournaments.schedule import Chunk, Matchup
 from cardzoo.envs.core.engine import Engine
@@ -168,7 +169,8 @@ class Roster:
     def play(self, chunk: Chunk) -> tuple[Outcomes, bytes]:
         """The outcomes, and the games' records as JSON Lines if they are wanted."""
         outcomes, lines = Outcomes.blank(chunk.matchup, chunk.deals), dict[tuple[int, int], str]()
-        with ExitStack() as stack:
+        runs_code = any(self._setup.specs[name].runs_code for name in chunk.matchup.entrants)
+        with bots_prints() if runs_code else nullcontext(), ExitStack() as stack:  # Dear to set up for each move.
             bots: dict[tuple[int, int], Contestant] = {}  # By entrant and, for a copy, by seat.
             for seating, seated in enumerate(chunk.matchup.seatings):
                 keys = []

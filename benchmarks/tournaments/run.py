@@ -247,7 +247,9 @@ def _deciding(settings: Settings) -> dict[str, Any]:
 def _samples_to_verify(plan: Plan, played: Played) -> list[Matchup]:
     """For each game, a matchup for each of the users' bots. Our own agents are the best company, being repeatable."""
     users = {name for name, spec in plan.specs.items() if spec.runs_code}
-    begun = [each for each in played if played[each] and all(plan.specs[name].can_be_replayed for name in each.entrants)]
+    begun = [
+        each for each in played if played[each] and all(plan.specs[name].can_be_replayed for name in each.entrants)
+    ]
     # The empty name stands for the rules, which can change too if they are a user's.
     covered = {(key, "") for key, variant in plan.variants.items() if variant.game.built_in}
     samples = []
