@@ -2,6 +2,8 @@
 
 from cardzoo.benchmarks.best_response import exploitability
 from cardzoo.benchmarks.comparison import Comparison, compare
+from cardzoo.benchmarks.leaderboards.results import Leaderboard
+from cardzoo.benchmarks.leaderboards.update import leaderboard
 from cardzoo.benchmarks.suite import Benchmark, benchmark
 from cardzoo.benchmarks.sweeps.curves import Point
 from cardzoo.benchmarks.sweeps.sweep import Sweep, sweep
@@ -12,12 +14,17 @@ from cardzoo.benchmarks.tournaments.run import tournament
 __all__ = [
     "Benchmark",
     "Comparison",
+<<<<<<< Updated upstream
     "Point",
+=======
+    "Leaderboard",
+>>>>>>> Stashed changes
     "Results",
     "Sweep",
     "benchmark",
     "compare",
     "exploitability",
+    "leaderboard",
     "load_records",
     "load_results",
     "sweep",

@@ -21,10 +21,11 @@ _ONE_PAIR = "A comparison takes one game and two agents: the new one, then the o
 
 @dataclass(frozen=True)
 class Comparison:
-    """`verdict` is "better", "not_better" or "undecided", and `results` is the tournament of the deals that it took.
+    """Whether `new` is stronger than `old`. The `verdict` is "better", "not_better" or "undecided".
 
+    The test had the settings `elo0`, `elo1`, `alpha` and `beta`, and took `deals` deals, whose tournament is `results`.
     `llr` is the log-likelihood ratio at the end, and `llr_low` and `llr_high` are the values that stop the test.
-    `reason` says why it stopped where it did.
+    `reason` says why it stopped, and `command` runs it again.
     """
 
     verdict: Verdict
@@ -61,6 +62,7 @@ def compare(
     stacked: Stacked | None = None,
     isolate: bool = False,
     move_timeout: float | None = None,
+    sandbox: bool = False,
     workers: int = 1,
     scheduler: str | None = None,
     out: AnyPath | None = None,
@@ -74,7 +76,7 @@ def compare(
     of `tournament`. Games that were mostly truncated, or often forfeited by both, raise a ValueError.
     """
     given: dict[str, Any] = {"game": game, "agents": agents, "options": options, "deals": deals, "seed": seed}
-    given |= {"stacked": stacked, "isolate": isolate, "move_timeout": move_timeout}
+    given |= {"stacked": stacked, "isolate": isolate, "move_timeout": move_timeout, "sandbox": sandbox}
     test = SequentialTest(elo0, elo1, alpha, beta)
     return run_test(test, given, Compute(workers, scheduler), out, resume, verify, progress)
 

@@ -17,8 +17,8 @@ STATUS = {Verdict.BETTER: 0, Verdict.NOT_BETTER: 3, Verdict.UNDECIDED: 4}
 def compare(
     game: shared.GameArgument,
     agents: tournament_flags.Entrants = None,
-    elo0: Annotated[float, typer.Option(help="A lead in Elo of this or less is not better.")] = 0.0,
-    elo1: Annotated[float, typer.Option(help="A lead in Elo of this or more is better.")] = 10.0,
+    elo0: Annotated[float, typer.Option(help="A lead of this many Elo, or less, counts as 'not better'.")] = 0.0,
+    elo1: Annotated[float, typer.Option(help="A lead of this many Elo, or more, counts as 'better'.")] = 10.0,
     alpha: Annotated[float, typer.Option(help='The chance of a wrong "better".')] = 0.05,
     beta: Annotated[float, typer.Option(help='The chance of a wrong "not better".')] = 0.05,
     players: shared.Players = None,
@@ -28,6 +28,7 @@ def compare(
     stacked: tournament_flags.Stacked = None,
     isolate: tournament_flags.Isolate = False,
     move_timeout: tournament_flags.MoveTimeout = None,
+    sandbox: tournament_flags.Sandbox = False,
     workers: shared.Workers = 1,
     scheduler: tournament_flags.Scheduler = None,
     out: tournament_flags.OutFolder = None,
@@ -35,7 +36,7 @@ def compare(
     no_verify: tournament_flags.NoVerify = False,
     as_json: shared.Json = False,
 ) -> None:
-    """Test whether -a NEW is stronger than -a OLD, and stop once that is known.
+    """Test whether the first agent is stronger than the second, and stop as soon as that is known.
 
     Exits with 0 for better, 3 for not better and 4 for undecided, and with 2 if the games allow no verdict.
     """
@@ -45,9 +46,9 @@ def compare(
             test = SequentialTest(elo0, elo1, alpha, beta)
             given: dict[str, Any] = {"game": shared.game_name(game), "agents": agents or None, "deals": deals}
             given |= {"seed": seed, "options": shared.game_options(players, options) or None, "stacked": stacked}
-            given |= {"isolate": isolate, "move_timeout": move_timeout}
+            given |= {"isolate": isolate, "move_timeout": move_timeout, "sandbox": sandbox}
             # A bot in this process could end it with any status, and 0 means "better".
-            compute = Compute(workers, scheduler, apart=not isolate and move_timeout is None)
+            compute = Compute(workers, scheduler, apart=not (isolate or sandbox) and move_timeout is None)
             comparison = run_test(test, given, compute, out, resume, not no_verify, progress)
     except Interrupted as stop:
         _show(stop.so_far, as_json)

@@ -19,14 +19,14 @@ from cardzoo.envs.util.files import resolve
 def tournament(
     games: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[GAME]...", help="Names, or files of games of your own. Without any, all are played."),
+        typer.Argument(metavar="[GAME]...", help="Games' names, or files of your own games. By default, all five."),
     ] = None,
     agents: tournament_flags.Entrants = None,
     players: shared.Players = None,
     options: shared.Options = None,
     deals: Annotated[
         int | None,
-        typer.Option(help=f"Deals for all who meet, each played in every seating. [default: {DEFAULT_DEALS}]"),
+        typer.Option(help=f"Deals for each matchup. Each is played in every seating. [default: {DEFAULT_DEALS}]"),
     ] = None,
     seed: shared.Seed = None,
     lineup: Annotated[
@@ -36,12 +36,13 @@ def tournament(
     groups: Annotated[
         list[str] | None,
         typer.Option(
-            "--group", metavar="NAME=PATTERN", help="Rate the entrants that match, as in ppo-*, as one method."
+            "--group", metavar="NAME=PATTERN", help="Rate the entrants that match, such as ppo-*, as one method."
         ),
     ] = None,
     stacked: tournament_flags.Stacked = None,
     isolate: tournament_flags.Isolate = False,
     move_timeout: tournament_flags.MoveTimeout = None,
+    sandbox: tournament_flags.Sandbox = False,
     workers: shared.Workers = 1,
     scheduler: tournament_flags.Scheduler = None,
     out: tournament_flags.OutFolder = None,
@@ -53,7 +54,7 @@ def tournament(
     report: reporting.Report = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Play a tournament on duplicated deals, and print the standings."""
+    """Let agents play each other on the same deals, and print their ratings."""
     out, files = resolve(out), reporting.Files(*(resolve(path) for path in (csv, markdown, latex, report)))
     files.check(out, deals, resolve(stacked))
     names = [shared.game_name(game) for game in games] if games else None
@@ -80,6 +81,7 @@ def tournament(
                         stacked=stacked,
                         isolate=isolate,
                         move_timeout=move_timeout,
+                        sandbox=sandbox,
                         workers=workers,
                         scheduler=scheduler,
                         out=folder,

@@ -1,4 +1,4 @@
-"""What `tournament` and `compare` share: their flags, and what surrounds a run."""
+"""What the commands that play tournaments share: their flags, and what surrounds a run."""
 
 import atexit
 import os
@@ -31,16 +31,26 @@ Entrants = Annotated[
 Isolate = Annotated[bool, typer.Option("--isolate", help="Run each Python bot in a process of its own.")]
 MoveTimeout = Annotated[
     float | None,
-    typer.Option("--move-timeout", metavar="SECONDS", help="A bot that takes longer forfeits. Implies --isolate."),
+    typer.Option(
+        "--move-timeout",
+        metavar="SECONDS",
+        help="A bot that takes longer for a move loses the game. Implies --isolate.",
+    ),
+]
+Sandbox = Annotated[
+    bool,
+    typer.Option(
+        "--sandbox", help="Run each bot in a sandbox, with no network and no files but its own. Implies --isolate."
+    ),
 ]
 Scheduler = Annotated[str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster.")]
 OutFolder = Annotated[
-    Path | None, typer.Option("--out", metavar="DIR", help="Save the settings and every game there as play goes on.")
+    Path | None, typer.Option("--out", metavar="DIR", help="Save the settings and every game in this folder.")
 ]
-Resume = Annotated[bool, typer.Option("--resume", help="Finish the run in --out, or add to it.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Finish the run in --out, or add deals or entrants to it.")]
 NoVerify = Annotated[
     bool,
-    typer.Option("--no-verify", help="Resume without playing a few stored games again to see if a bot has changed."),
+    typer.Option("--no-verify", help="On resuming, do not replay a few games to check that the bots are unchanged."),
 ]
 Stacked = Annotated[
     Path | None, typer.Option("--stacked", metavar="FILE", help="Play the stacked deals in this JSON file, in turn.")

@@ -26,6 +26,15 @@ def lineup_ratings(entrants: Sequence[Name], meetings: Iterable[Meeting], sides:
     return _from_the_first(entrants, Fit(tally_of(entrants, meetings, sides)))
 
 
+def rating_leads(
+    entrants: Sequence[Name], meetings: Iterable[Meeting], pairs: Sequence[tuple[Name, Name]]
+) -> dict[tuple[Name, Name], Estimate]:
+    """For some pairs of the entrants, who met on two sides, the first one's lead in Elo with its 95% interval."""
+    each = dict(zip(entrants, np.eye(len(entrants)), strict=True))
+    contrasts = np.array([each[a] - each[b] for a, b in pairs])
+    return dict(zip(pairs, Fit(tally_of(entrants, meetings, 2)).estimates(contrasts), strict=True)) if pairs else {}
+
+
 def _from_the_first(entrants: Sequence[Name], fit: Fit) -> dict[Name, Estimate]:
     each = np.eye(len(entrants))
     return dict(zip(entrants, [Estimate(0.0, 0.0, 0.0), *fit.estimates(each[1:] - each[0])], strict=True))

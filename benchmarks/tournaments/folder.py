@@ -80,9 +80,6 @@ class Line(msgspec.Struct):
         rest = outcomes.failures, outcomes.moves, outcomes.seconds, outcomes.counts
         return cls(matchup.game, matchup.entrants, first, shares, margins, truncated, *rest)
 
-    def encode(self) -> bytes:
-        return (json.dumps(msgspec.to_builtins(self), separators=(",", ":")) + "\n").encode()
-
     def outcomes(self, matchup: Matchup) -> Outcomes:
         deals = range(self.first, self.first + len(self.shares))
         shape = len(deals), len(matchup.seatings), len(matchup.entrants)
@@ -99,6 +96,11 @@ class Line(msgspec.Struct):
         for deal, seating in self.truncated:
             truncated[deal - self.first, seating] = True
         return Outcomes(self.first, shares, margins, truncated, self.failures, self.moves, self.seconds, counts)
+
+
+def encode_line(data: Any) -> bytes:
+    """msgspec's own JSON would refuse a name that is not valid Unicode."""
+    return (json.dumps(msgspec.to_builtins(data), separators=(",", ":")) + "\n").encode()
 
 
 class Bookmark(NamedTuple):
@@ -162,7 +164,7 @@ class Folder:
                 file.flush()
                 os.fsync(file.fileno())
             with (self.path / OUTCOMES).open("ab") as file:
-                file.write(Line.of(matchup, outcomes).encode())
+                file.write(encode_line(Line.of(matchup, outcomes)))
 
     def finish(self, header: Header, results: Results, played: Played) -> None:
         kept = self._to_keep(header)

@@ -24,7 +24,11 @@ from cardzoo.envs.core.drivers import Doubles
 
 @dataclass(frozen=True)
 class Standing:
-    """The rating is the difference from the first entrant's. `version` is a built-in agent's, such as "ppo-v0"."""
+    """The rating of one `agent`. `elo` counts from the first entrant, with a 95% interval from `elo_low` to `elo_high`.
+
+    `score` is its share of the wins in all its `games`, and `forfeits` counts those that it forfeited.
+    `seconds_per_move` is wall time. `version` is that of a built-in agent, such as "ppo-v1".
+    """
 
     agent: str
     elo: float
@@ -39,7 +43,12 @@ class Standing:
 
 @dataclass(frozen=True)
 class Pair:
-    """a's share of the wins against b, and a's mean lead in points. In `solo`, a is the one that plays alone."""
+    """The `games` of `a` against `b`. In the line-up `solo`, a is the one that plays alone.
+
+    `score` is a's share of the wins, with a 95% interval from `low` to `high`. `margin` is a's mean lead in points,
+    from `margin_low` to `margin_high`. `truncated`, `forfeits_a` and `forfeits_b` count games. `variance_removed` is
+    the part of the score's variance that playing both seatings removed, or None if results never vary.
+    """
 
     a: str
     b: str
@@ -58,7 +67,10 @@ class Pair:
 
 @dataclass(frozen=True)
 class TableScore:
-    """How one entrant did at one of the numbered tables of `mixed`."""
+    """How an `agent` did at one numbered `table` of the line-up `mixed`.
+
+    It has its `score` and mean `margin` over the table's `games`, how many were `truncated`, and its own `forfeits`.
+    """
 
     table: int
     agent: str
@@ -71,7 +83,7 @@ class TableScore:
 
 @dataclass(frozen=True)
 class Partnership:
-    """The score of a beside b, against the opponents that all partnerships meet."""
+    """The `score` of `a` beside `b` against the common opponents, with a 95% interval from `low` to `high`."""
 
     a: str
     b: str
@@ -82,7 +94,10 @@ class Partnership:
 
 @dataclass(frozen=True)
 class PartnerValue:
-    """A stranger's score beside the entrant, less that stranger's score beside a copy of itself."""
+    """What an `agent` adds as a partner, with a 95% interval from `low` to `high`.
+
+    The `value` is a stranger's score beside it, less that stranger's score beside a copy of itself.
+    """
 
     agent: str
     value: float
@@ -92,7 +107,7 @@ class PartnerValue:
 
 @dataclass(frozen=True)
 class NashAverage:
-    """The entrant's score against the mixture of entrants that none of them beats, and its weight in that mixture."""
+    """An `agent`'s `score` against the mixture of entrants that none of them beats, and its `weight` there."""
 
     agent: str
     score: float
@@ -101,7 +116,7 @@ class NashAverage:
 
 @dataclass(frozen=True)
 class Misfit:
-    """A pair whose score is further from what the ratings expect than chance explains."""
+    """`a`'s `score` against `b` is further from the one `expected` by the ratings than chance explains."""
 
     a: str
     b: str
@@ -111,7 +126,11 @@ class Misfit:
 
 @dataclass(frozen=True)
 class Group:
-    """The mean and the interquartile mean of some entrants' ratings. The intervals cover training seeds and deals."""
+    """A `group` of `agents`, rated as one method. The 95% intervals cover training seeds and deals.
+
+    `elo` is their mean rating, from `elo_low` to `elo_high`. `iqm` is the interquartile mean, from `iqm_low` to
+    `iqm_high`.
+    """
 
     group: str
     agents: list[str]
@@ -125,7 +144,11 @@ class Group:
 
 @dataclass(frozen=True)
 class GroupPair:
-    """Group a's lead over group b, and the chance that a run of a is stronger than a run of b."""
+    """Group `a`'s lead in `elo` over group `b`, with a 95% interval from `elo_low` to `elo_high`.
+
+    `improvement` is the chance that a run of a is stronger than a run of b, from `improvement_low` to
+    `improvement_high`.
+    """
 
     a: str
     b: str
@@ -139,7 +162,10 @@ class GroupPair:
 
 @dataclass(frozen=True)
 class Forfeits:
-    """One entrant's forfeits for one cause, and the first of them. `detail` may hold any text that the bot wrote."""
+    """The `count` of games that an `agent` forfeited for one `cause`.
+
+    The first was on this `deal` against this `opponent`. Its `detail` may hold any text that the bot wrote.
+    """
 
     agent: str
     cause: str
@@ -151,9 +177,11 @@ class Forfeits:
 
 @dataclass(frozen=True)
 class Error(Forfeits):
-    """The forfeits for one distinct error. In the first, the bot sat in `seat`, and `move` moves had been made.
+    """The `count` of games that an `agent` forfeited through one `error`, which has this `cause`.
 
-    Games stored in format 1 have no `seat`, `move` or `tried`, and count all errors of one cause as its first.
+    The first was on this `deal` against this `opponent`, and its `detail` may hold any text that the bot wrote. `seats`
+    names the entrants of that game. The bot sat in `seat`, `move` moves had been made, and `tried` is its illegal move.
+    Games that were stored in format 1 lack the last three, and count all errors of a cause as one.
     """
 
     error: str
@@ -173,7 +201,16 @@ class Counts:
 
 @dataclass(frozen=True)
 class GameResults:
-    """The standings run from the highest rating down. A list that does not apply to the line-up is empty."""
+    """The results of one `game`, in the version that `id` names, with all its `options`.
+
+    Each matchup of the `lineup` played `deals` deals. That made `games` games, of which `truncated` reached the limit
+    of moves. `sides` compete for the win, so equal entrants expect a score of one in that many.
+
+    `standings` runs from the highest rating down. `forfeits` and `errors` explain the forfeits, and `counts` adds up
+    what bots counted. `made_for` names the game that an entrant was made for, where that is another. The other lists
+    are empty where they do not apply: `pairs`, `nash` and `misfits` are for `pairs` and `solo`, `tables` for `mixed`,
+    `cross_play` and `partners` for `partners`, and `groups` and `group_pairs` need groups.
+    """
 
     game: str
     id: str
@@ -184,7 +221,7 @@ class GameResults:
     forfeits: list[Forfeits]
     errors: list[Error]
     lineup: str
-    sides: int  # That compete for the win, so equals expect a score of one in this many.
+    sides: int
     games: int
     truncated: int
     tables: list[TableScore] = field(default_factory=list)

@@ -132,8 +132,7 @@ class Settings(msgspec.Struct, frozen=True):
             if (argument := argument_for(agent.name, agent.spec, agent.version)) is None:
                 return None
             words += ["-a", argument]
-        for name, value in self.options.items():
-            words += ["-o", f"{name}={'x'.join(map(str, value)) if isinstance(value, list) else value}"]
+        words += option_flags(self.options)
         if (self.stacked_deals and self.stacked is None) or any("=" in group for group in self.groups):
             return None
         if self.lineup != "pairs":
@@ -143,9 +142,14 @@ class Settings(msgspec.Struct, frozen=True):
         for name in ("stacked", "deals", "seed", "gauntlet", "move_timeout"):
             if (value := getattr(self, name)) is not None:
                 words += [f"--{name.replace('_', '-')}", str(value)]
-        if self.isolate and self.move_timeout is None:
-            words.append("--isolate")
+        if self.sandbox or (self.isolate and self.move_timeout is None):
+            words.append("--sandbox" if self.sandbox else "--isolate")
         return shlex.join([*words, *more])
+
+
+def option_flags(options: Mapping[str, Any]) -> list[str]:
+    typed = {name: "x".join(map(str, value)) if isinstance(value, list) else value for name, value in options.items()}
+    return [word for name, value in typed.items() for word in ("-o", f"{name}={value}")]
 
 
 class Plan(NamedTuple):
@@ -208,6 +212,7 @@ def make_plan(
     seed: int | None = None,
     isolate: bool = False,
     move_timeout: float | None = None,
+    sandbox: bool = False,
     lineup: str | None = None,
     gauntlet: str | None = None,
     groups: Groups | None = None,
@@ -239,7 +244,8 @@ def make_plan(
         deals=int(deals) if is_integer(deals) else deals,
         seed=resolve_seed(seed),
         gauntlet=gauntlet,
-        isolate=bool(isolate) or move_timeout is not None,
+        isolate=bool(isolate or sandbox) or move_timeout is not None,
+        sandbox=bool(sandbox),
         move_timeout=float(move_timeout) if isinstance(move_timeout, Real) else move_timeout,
         lineup=lineup,
         groups=clean_groups({} if groups is None else groups),

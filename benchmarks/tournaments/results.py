@@ -20,9 +20,11 @@ RESULTS_FORMAT = 1
 
 @dataclass(frozen=True)
 class Results:
-    """`command` plays the same games again; it is None if an entrant can only be given from Python.
+    """A tournament's results. `games` has those of each game.
 
-    `complete` is false only for a run that was cut short. Each game then has the deals that all its matchups played.
+    `complete` is false for a run that was cut short. Each game then has the deals that all its matchups played. `seed`,
+    `settings`, the software's `versions` and the `checksums` of users' files say what was played. `command` plays the
+    same games again. It is None if an entrant can only be given from Python.
     """
 
     games: list[GameResults]

@@ -59,6 +59,7 @@ def tournament(
     stacked: Stacked | None = None,
     isolate: bool = False,
     move_timeout: float | None = None,
+    sandbox: bool = False,
     workers: int = 1,
     scheduler: str | None = None,
     out: AnyPath | None = None,
@@ -71,13 +72,14 @@ def tournament(
     `game` is a game's name or file, a list of them, or None for all. `agents` is a list of specs, or
     `{name: spec or bot}`. `lineup` is "pairs" (the default), "solo", "mixed" or "partners". Those who meet play `deals`
     deals (500 by default) in each seating. `groups` is `{name: pattern}`, and `stacked` a file or a list of deals.
-    `progress` is called with the number of games played and the number in all.
+    `isolate` runs each bot of yours in its own process, `move_timeout` limits its seconds for a move, and `sandbox`
+    keeps it from your files and the network. `progress` is called with the games played and the games in all.
 
     With `resume`, what is left as None comes from the folder `out`, and `verify` plays a few stored games again.
     """
     given: dict[str, Any] = {"game": game, "agents": agents, "options": options, "deals": deals, "seed": seed}
     given |= {"lineup": lineup, "gauntlet": gauntlet, "groups": groups, "stacked": stacked}
-    given |= {"isolate": isolate, "move_timeout": move_timeout}
+    given |= {"isolate": isolate, "move_timeout": move_timeout, "sandbox": sandbox}
     with open_folder(out, resume) as folder:
         return Run(plan_for(folder, given), folder, Compute(workers, scheduler), progress).play(verify)
 
@@ -114,7 +116,8 @@ def plan_for(folder: Folder | None, given: Mapping[str, Any], *, offer_command: 
     if given.get("stacked") is None:
         given["stacked"] = path / STACKED if earlier.stacked_deals else None
     given |= {name: getattr(earlier, name) for name, value in given.items() if value is None and name != "stacked"}
-    return make_plan(**given | {"isolate": given.get("isolate") or earlier.isolate}, earlier=earlier)
+    given |= {name: given[name] or getattr(earlier, name) for name in ("isolate", "sandbox")}
+    return make_plan(**given, earlier=earlier)
 
 
 def versions() -> dict[str, str]:
@@ -168,7 +171,9 @@ class Run:
             self._progress(done, total)
         elif not samples:
             return
-        workers = stack.enter_context(start_workers(plan, self._compute, self._header.loaded))
+        private = [folder and folder.path, *(spec.main_file for spec in plan.specs.values() if plan.settings.sandbox)]
+        limits = {"sandbox": plan.settings.sandbox, "private": [path for path in private if path]}
+        workers = stack.enter_context(start_workers(plan, self._compute, self._header.loaded, **limits))
         workers.check()
         if folder:
             _verify(plan, folder, samples, workers)

@@ -103,8 +103,7 @@ def standings(game: GameResults) -> Listing:
     rows = [
         [
             each.agent,
-            _elo(each.elo),
-            _elo_interval(each.elo_low, each.elo_high) if each.elo_low < each.elo_high else "anchor",
+            *rating(each.elo, each.elo_low, each.elo_high),
             f"{each.score:.3f}",
             f"{each.games:,}",
             f"{each.forfeits:,}",
@@ -163,8 +162,8 @@ def _groups(game: GameResults) -> Listing:
         [
             each.group,
             str(len(each.agents)),
-            *(_elo(each.elo), _elo_interval(each.elo_low, each.elo_high)),
-            *(_elo(each.iqm), _elo_interval(each.iqm_low, each.iqm_high)),
+            *rating(each.elo, each.elo_low, each.elo_high),
+            *rating(each.iqm, each.iqm_low, each.iqm_high),
         ]
         for each in game.groups
     ]
@@ -176,7 +175,7 @@ def _group_pairs(game: GameResults) -> Listing:
         [
             each.a,
             each.b,
-            *(_elo(each.elo), _elo_interval(each.elo_low, each.elo_high)),
+            *rating(each.elo, each.elo_low, each.elo_high),
             *_score(each.improvement, each.improvement_low, each.improvement_high),
         ]
         for each in game.group_pairs
@@ -190,12 +189,12 @@ def forfeits(lost: Forfeits) -> str:
     return f"{lost.agent} forfeited {games} ({lost.cause}). The first was deal {lost.deal} against {lost.opponent}:"
 
 
+def rating(elo: float, low: float, high: float) -> tuple[str, str]:
+    return _elo(elo), f"{_elo(low)} to {_elo(high)}" if low < high else "anchor"
+
+
 def _elo(elo: float) -> str:
     return f"{round(elo):+d}"
-
-
-def _elo_interval(low: float, high: float) -> str:
-    return f"{_elo(low)} to {_elo(high)}"
 
 
 def _score(score: float, low: float, high: float) -> tuple[str, str]:

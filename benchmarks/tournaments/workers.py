@@ -44,17 +44,26 @@ class Compute:
 class Workers:
     """A run's workers. `loaded` gathers what the bots load on any of them. A file that differs stops the run."""
 
-    def __init__(self, submit: Callable[..., Future[Any]], count: Callable[[], int], loaded: Checksums) -> None:
-        """`submit` takes the arguments of `Host.work`. `count` is 0 if it does the work itself."""
-        self._submit, self._count = submit, count
-        self.loaded = {name: dict(files) for name, files in loaded.items()}
+    def __init__(self, submit: Callable[..., Future[Any]], count: Callable[[], int], loaded: Checksums | None) -> None:
+        """`submit` takes the arguments of `Host.work`. `count` is 0 if it does the work itself.
+
+        `loaded` is None if the bots' files are copies that cannot change.
+        """
+        self._submit, self._count, self._may_change = submit, count, loaded is not None
+        self.loaded = {name: dict(files) for name, files in (loaded or {}).items()}
 
     def check(self) -> None:
         """Raise if a bot cannot start, or cannot play one of the games."""
         self._result(self._submit(Roster.check))
 
     def play(self, chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, Outcomes, bytes]]:
-        """Only a window of chunks is out at a time, which bounds the records that wait in memory."""
+        return ((chunk, *wait()) for chunk, wait in self.hand_out(chunks))
+
+    def hand_out(self, chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, Callable[[], tuple[Outcomes, bytes]]]]:
+        """Each chunk, with a function that waits for its outcomes and records, or raises what went wrong with it.
+
+        Only a window of chunks is out at a time, which bounds the records that wait in memory.
+        """
         chunks = iter(chunks)
         pending: deque[tuple[Chunk, Future[Any]]] = deque()
         while True:
@@ -63,21 +72,22 @@ class Workers:
             if not pending:
                 return
             chunk, future = pending.popleft()
-            yield chunk, *self._result(future)
+            yield chunk, partial(self._result, future)
 
     def _result(self, future: Future[Any]) -> Any:
         result, loaded = future.result()
-        for name, files in loaded.items():
+        for name, files in loaded.items() if self._may_change else ():
             pin(self.loaded.setdefault(name, {}), files, name)
         return result
 
 
 @contextmanager
-def start_workers(plan: Plan, compute: Compute, loaded: Checksums) -> Iterator[Workers]:
+def start_workers(plan: Plan, compute: Compute, loaded: Checksums | None, **limits: Any) -> Iterator[Workers]:
+    """`limits` are further keywords for `AgentSpec.contestant`."""
     count, settings = int(compute.workers), plan.settings
     in_processes = plan.runs_code and (count > 1 or compute.apart)  # Only our own agents release the GIL.
     specs = {name: spec.portable() if in_processes else spec for name, spec in plan.specs.items()}
-    setup = Setup(plan.variants, specs, {"isolate": settings.isolate, "move_timeout": settings.move_timeout})
+    setup = Setup(plan.variants, specs, {"isolate": settings.isolate, "move_timeout": settings.move_timeout} | limits)
     try:
         with ExitStack() as stack:
             if compute.scheduler is not None:
@@ -103,7 +113,10 @@ def start_workers(plan: Plan, compute: Compute, loaded: Checksums) -> Iterator[W
 
 def _at_once(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
     future: Future[Any] = Future()
-    future.set_result(function(*arguments))
+    try:
+        future.set_result(function(*arguments))
+    except ValueError as error:
+        future.set_exception(error)
     return future
 
 

@@ -87,6 +87,7 @@ def test_truncated_games_are_pointed_out_and_give_no_verdict(cardzoo):
 @pytest.mark.parametrize(
     ("command", "last_word"), [(["tournament"], "cut short"), (["compare", "--elo1", 0.01], "interrupted")]
 )
+@pytest.mark.slow
 def test_ctrl_c_gives_the_standing_so_far(tmp_path, command, last_word):
     flags = [GAME, "-a", "a=random", "-a", "b=random", "--seed", 1, "--deals", 10**7, "--out", tmp_path]
     outcomes = tmp_path / "outcomes.jsonl"

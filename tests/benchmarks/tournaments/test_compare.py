@@ -20,10 +20,10 @@ from support import run_cardzoo
         (["-a", "random", "-a", "random", "--deals", 30], "Undecided", 4),
     ],
 )
-def test_the_exit_status_tells_the_verdict(arguments, verdict, status):
-    done = run_cardzoo("compare", GAME, *arguments, "--seed", 1)
-    assert done.returncode == status, done.stderr
-    assert verdict == json.loads(done.stdout)["verdict"] if "--json" in arguments else f"\n{verdict}:" in done.stdout
+def test_the_exit_status_tells_the_verdict(cardzoo, arguments, verdict, status):
+    done, out, error = cardzoo("compare", GAME, *arguments, "--seed", 1)
+    assert done == status, error
+    assert verdict == json.loads(out)["verdict"] if "--json" in arguments else f"\n{verdict}:" in out
 
 
 def test_it_stops_at_the_deal_that_decides_whatever_the_workers(tmp_path):
@@ -77,6 +77,7 @@ def test_the_forfeits_of_one_entrant_are_its_losses():
         ("mine.py", "import sys\nsys.exit(0)", "exit"),
     ],
 )
+@pytest.mark.slow
 def test_only_a_verdict_exits_with_0(tmp_path, game, code, message):
     (tmp_path / "mine.py").write_text(code)
     done = run_cardzoo("compare", game, "-a", "mine.py:Bot", "-a", "random", cwd=tmp_path)

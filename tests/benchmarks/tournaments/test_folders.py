@@ -4,14 +4,16 @@ import os
 import resource
 import shutil
 import signal
+import sys
 import tracemalloc
 from pathlib import Path
 
 import pytest
 
 from cardzoo import benchmarks, envs
-from helpers.tournaments import GAME, TWO, bot, figures, records, stop_after
-from support import ROOT, run_cardzoo
+from cardzoo.agents.loading import sandbox
+from helpers.tournaments import GAME, HERE, TWO, bot, figures, records, stop_after
+from support import ROOT
 
 SAMPLE = ROOT / "tests/samples/tournament"
 RUN = {"game": GAME, "agents": {"a": bot("Raises"), "b": "random"}, "deals": 24, "seed": 8, "options": TWO}
@@ -90,15 +92,15 @@ def test_fewer_deals_keep_those_of_a_game_that_is_further_on(tmp_path):
     assert ([game.deals for game in stored.games], stored.complete, stored.settings["deals"]) == ([24, 5], False, 24)
 
 
-def test_resuming_takes_the_settings_from_the_folder_but_never_its_code(tmp_path, folder, unbroken):
+def test_resuming_takes_the_settings_from_the_folder_but_never_its_code(cardzoo, tmp_path, folder, unbroken):
     with pytest.raises(ValueError, match=r"never started unless named.* cardzoo tournament crazy_eights-v0 -a a="):
         benchmarks.tournament(out=folder, resume=True)
     assert benchmarks.tournament(agents=RUN["agents"], out=folder, resume=True) == unbroken[1]
 
     run = {"game": "dominoes", "agents": ["random", "heuristic"], "options": {"table": (12, 8)}}
     seed = benchmarks.tournament(**run, deals=3, out=tmp_path / "ours").seed
-    resumed = run_cardzoo("tournament", "--out", tmp_path / "ours", "--resume", "--deals", 9, "--json")
-    assert figures(json.loads(resumed.stdout)) == figures(benchmarks.tournament(**run, deals=9, seed=seed))
+    _, resumed, _ = cardzoo("tournament", "--out", tmp_path / "ours", "--resume", "--deals", 9, "--json")
+    assert figures(json.loads(resumed)) == figures(benchmarks.tournament(**run, deals=9, seed=seed))
 
 
 @pytest.mark.parametrize(
@@ -246,3 +248,68 @@ def test_the_stored_sample_opens_in_any_release(release, pretend_release):
         winners = envs.replay(record).view("player_0")["winners"]
         scores.append([record["notes"]["seats"][seat] for seat in winners] == ["heuristic"])
     assert scores == [True] * 6 and game.pairs[0].score == 1
+
+
+@pytest.mark.parametrize("field", ["id", "source"])
+@pytest.mark.parametrize("named", ["theirs/game.py", "theirs.game"])
+@pytest.mark.parametrize("command", [["--resume"], ["--resume", "-a", "random", "-a", "heuristic"], []])
+def test_a_game_that_a_folder_names_is_never_loaded(cardzoo, field, named, command):
+    benchmarks.tournament(GAME, ["random", "heuristic"], deals=1, out="theirs")
+    Path("theirs/game.py").write_text("open('ran', 'w')")
+    header = json.loads(Path("theirs/tournament.json").read_text())
+    header["settings"]["games"][0][field] = named
+    Path("theirs/tournament.json").write_text(json.dumps(header))
+    Path("theirs/outcomes.jsonl").write_text("")
+    status, _, error = cardzoo("tournament", "--out", "theirs", *command)
+    assert not Path("ran").exists()
+    if command and field == "id":
+        assert status == 2 and "never loaded unless you name it" in error
+
+
+def test_a_bare_name_resumes_the_version_that_the_folder_has(cardzoo):
+    command = "-a", "random", "-a", "heuristic", "--players", 2, "--out", "old"
+    cardzoo("tournament", "three_up_three_down-v0", *command, "--deals", 1)
+    header = Path("old/tournament.json")
+    header.write_text(
+        header.read_text().replace('"source": "three_up_three_down-v0"', '"source": "three_up_three_down"')
+    )
+    assert "tournament three_up_three_down-v0 -a" in benchmarks.load_results("old").command
+    for verb, deals in (("tournament", 2), ("compare", 3)):
+        _, out, _ = cardzoo(verb, "three_up_three_down", *command, "--resume", "--deals", deals)
+        assert f"three_up_three_down-v0, 2 players, {deals} deals" in out
+
+
+@pytest.mark.parametrize("ending", [b"\r", b"\r\n"])
+def test_any_line_ends_read_alike_and_another_encoding_is_refused(folder, unbroken, ending):
+    for name in FILES[1:]:
+        (folder / name).write_bytes((folder / name).read_bytes().replace(b"\n", ending))
+    assert benchmarks.load_results(folder) == unbroken[1] and len(list(benchmarks.load_records(folder))) == 48
+    (folder / "outcomes.jsonl").write_text((folder / "outcomes.jsonl").read_text(), encoding="utf-16")
+    with pytest.raises(ValueError, match="Save the file as UTF-8"):
+        benchmarks.load_results(folder)
+
+
+@pytest.mark.skipif(bool(sandbox.obstacle()), reason=str(sandbox.obstacle()))
+def test_in_a_sandbox_a_bot_cannot_read_the_folder_and_a_resume_keeps_it_there(cardzoo):
+    Path("spy").mkdir()
+    header = Path("spy/run/tournament.json").absolute()
+    spy = f"#!/bin/sh\ncat {header} >&2\nexec '{sys.executable}' -S spy/program.py none"
+    Path("spy/start").write_text(spy)
+    Path("spy/start").chmod(0o755)
+    shutil.copy(HERE / "program.py", "spy")
+    command = (
+        "tournament",
+        GAME,
+        "-a",
+        "exec:spy/start spy/program.py",
+        "-a",
+        "random",
+        "--players",
+        2,
+        "--out",
+        "spy/run",
+    )
+    status, out, error = cardzoo(*command, "--sandbox", "--deals", 1)
+    assert status == 0 and out.endswith("--sandbox\n") and "No such file" in error and '"seed"' not in error
+    status, _, error = cardzoo(*command, "--resume", "--deals", 2)
+    assert status == 0 and "No such file" in error and '"seed"' not in error

@@ -120,7 +120,8 @@ def test_workers_and_resuming_change_nothing(tmp_path, lineup):
     assert benchmarks.load_results(tmp_path) == resumed
 
 
-@pytest.mark.parametrize("count", [9, pytest.param(50, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [9, 50])
+@pytest.mark.slow
 def test_a_drawn_design_is_announced_killed_and_resumed(tmp_path, count):
     entrants = {f"e{number}": ("random", "heuristic")[number % 2] for number in range(count)}
     flags = [word for name, spec in entrants.items() for word in ("-a", f"{name}={spec}")]

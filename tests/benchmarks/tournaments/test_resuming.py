@@ -186,3 +186,13 @@ def test_a_bot_with_chance_of_its_own_resumes_with_a_warning(tmp_path, caplog, s
         benchmarks.tournament(**run, progress=stop_after(1))
     assert benchmarks.tournament(**run, resume=True).complete
     assert "'Gambler' does not play a game the same way twice" in caplog.text
+
+
+def test_the_sample_of_format_3_has_its_counts_and_notes():
+    results = benchmarks.load_results(SAMPLES / "tournament-3")
+    (then,), (now,) = (
+        json.loads((SAMPLES / "tournament-3/results.json").read_text())["games"],
+        results.to_json()["games"],
+    )
+    assert now["counts"] == then["counts"] != [] and now["pairs"] == [pytest.approx(pair) for pair in then["pairs"]]
+    assert all(record["notes"]["moves"] for record in benchmarks.load_records(SAMPLES / "tournament-3"))

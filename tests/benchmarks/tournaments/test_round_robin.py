@@ -188,6 +188,7 @@ def test_a_name_stays_text_in_csv(tmp_path):
     assert float(row["elo_b"]) == results.games[0].standings[0].elo
 
 
+@pytest.mark.slow
 def test_the_command_prints_a_table_and_the_command_that_reproduces_it():
     table = run_cardzoo(
         *["tournament", GAME, "dominoes", "-a", f"[red]\x1b[2J={bot('Raises')}", "-a", "random", "-a", "é=random"],

@@ -43,6 +43,7 @@ def test_processes(tmp_path, in_one_process):
     assert (figures(results), (tmp_path / "records.jsonl").read_bytes()) == in_one_process
 
 
+@pytest.mark.slow
 def test_killed_and_resumed(tmp_path, in_one_process):
     entrants = [word for name, spec in ENTRANTS.items() for word in ("-a", f"{name}={spec}")]
     command = ["tournament", GAME, *entrants, "--players", 2, "--seed", 11, "--out", tmp_path]
@@ -56,6 +57,7 @@ def test_killed_and_resumed(tmp_path, in_one_process):
     assert (figures(results), (tmp_path / "records.jsonl").read_bytes()) == in_one_process
 
 
+@pytest.mark.slow
 def test_a_scripts_own_game_and_bot_reach_the_workers(tmp_path):
     """The script has no `__main__` guard, and its bot's class cannot be imported."""
     (tmp_path / "script.py").write_text(f"""
@@ -83,6 +85,7 @@ def test_a_scheduler_that_is_not_there_gets_a_clear_message(monkeypatch):
         benchmarks.tournament(GAME, ["random", "random"], scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
 
 
+@pytest.mark.slow
 def test_dask_with_a_worker_killed_midway(tmp_path, cluster, in_one_process):
     pids = [nanny.pid for nanny in cluster.workers.values()]
 
@@ -115,6 +118,7 @@ def check_without_shared_disk(tmp_path, monkeypatch, cluster):
     return check
 
 
+@pytest.mark.slow
 def test_bots_and_policies_reach_dask_workers(check_without_shared_disk):
     shutil.copy(HERE / "bots.py", "sent_neighbour.py")
     shutil.copy(HERE / "program.py", "program.py")
@@ -132,6 +136,7 @@ def test_bots_and_policies_reach_dask_workers(check_without_shared_disk):
     check_without_shared_disk(GAME, entrants)
 
 
+@pytest.mark.slow
 def test_on_dask_a_bot_gets_its_own_helpers_however_it_loads_them(tmp_path, cluster, monkeypatch):
     run = {"game": GAME, "deals": 4, "seed": 1, "options": TWO}
     for name, index in (("earlier", 0), ("later", -1)):
@@ -145,6 +150,7 @@ def test_on_dask_a_bot_gets_its_own_helpers_however_it_loads_them(tmp_path, clus
         benchmarks.tournament(**run, agents=[spec, "random"], scheduler=cluster.scheduler_address)
 
 
+@pytest.mark.slow
 def test_dask_sends_a_bots_files_once_and_not_with_each_chunk(tmp_path, cluster, monkeypatch):
     from distributed.comm.tcp import TCP
 
@@ -166,6 +172,7 @@ def test_dask_sends_a_bots_files_once_and_not_with_each_chunk(tmp_path, cluster,
     assert sum(sent) // 2**20 == 1 + len(cluster.workers)  # To the scheduler, and on to each worker.
 
 
+@pytest.mark.slow
 def test_a_users_game_reaches_dask_workers(check_without_shared_disk):
     rules = (ROOT / "examples/kuhn_poker.py").read_text()
     Path("sent_game.py").write_text(rules.replace('name="kuhn_poker"', 'name="sent_kuhn"'))
@@ -173,3 +180,20 @@ def test_a_users_game_reaches_dask_workers(check_without_shared_disk):
         check_without_shared_disk("sent_game.py", ["random", "random"])
     finally:
         envs.GAMES.modules.pop("sent_kuhn", None)  # Other tests expect the usual games.
+
+
+@pytest.mark.slow
+def test_the_files_of_a_run_that_is_killed_leave_the_cluster(tmp_path, cluster):
+    def copies():
+        return [path for nanny in cluster.workers.values() for path in Path(nanny.worker_dir).rglob("killed_bot.py")]
+
+    shutil.copy(HERE / "bots.py", tmp_path / "killed_bot.py")
+    entrants = "-a", "killed_bot.py:Steady", "-a", "random", "--deals", 10**6
+    with start_cardzoo("tournament", GAME, *entrants, "--scheduler", cluster.scheduler_address, cwd=tmp_path) as run:
+        try:
+            wait_until(copies)
+            assert any(name.startswith("cardzoo") for name in cluster.scheduler.worker_plugins)
+        finally:
+            run.terminate()
+    plugins = cluster.scheduler.worker_plugins, cluster.scheduler.plugins
+    wait_until(lambda: not any(name.startswith("cardzoo") for each in plugins for name in each) and not copies(), 60)
