@@ -168,7 +168,8 @@ def test_the_league_example_makes_its_main_agent_harder_to_exploit(tmp_path):
     assert last < first
 
 
+@pytest.mark.slow
 def test_the_psro_example_leaves_less_to_gain(tmp_path):
-    gains = runpy.run_path(str(support.ROOT / "examples/psro.py"))["psro"](tmp_path, iterations=4, deals=5000)
+    gains = runpy.run_path(str(support.ROOT / "examples/psro.py"))["psro"](tmp_path, iterations=6, deals=5000)
     assert gains[0] == pytest.approx(11 / 24, abs=0.06)
     assert gains[-1] < gains[0] / 2

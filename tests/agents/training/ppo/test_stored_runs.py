@@ -68,10 +68,7 @@ def test_the_command_that_began_a_run_on_the_old_3up_3down_resumes_it(cardzoo, t
 
 
 def test_random_play_gets_its_own_name_in_a_run_where_it_stood_in_for_a_heuristic(stored_run, tmp_path):
-    (tmp_path / "plain.py").write_text(
-        KUHN.read_text().replace('"kuhn_poker"', '"plain_poker"').replace("def heuristic", "def unused")
-    )
-    game = envs.register(tmp_path / "plain.py").id
+    game = envs.register(KUHN).id
     edit_checkpoint(stored_run, lambda header, arrays: header["plan"].update(game=game, opponents=["heuristic"]))
     assert read_run(stored_run)[0].opponents == ["random"]
     trained = agents.train(game, tmp_path / "new", recipe="past-selves", steps=ROUND, hyperparameters=TINY)

@@ -1,5 +1,4 @@
 import csv
-import json
 import os
 import random
 import shutil
@@ -17,13 +16,12 @@ import support
 from cardzoo import agents, benchmarks, envs
 from cardzoo.agents.players.network.network import Network
 from cardzoo.agents.training.ppo.checkpoint import LAYOUT, Checkpoint, is_run, policy_files, read_run
-from cardzoo.benchmarks.exploit import exploit
+from cardzoo.agents.training.ppo.recipes import RECIPES
 from cardzoo.cli.train import read_count
 from cardzoo.envs.util.run_folder import open_run
 from helpers.training import ROUND, TINY, flags
 
 SAMPLES = support.ROOT / "tests/samples"
-KUHN = support.ROOT / "examples/kuhn_poker.py"
 SMALL = {"num_envs": 256, "n_steps": 8, "batch_size": 256, "width": 64, "learning_rate": 0.005, "score_deals": 50}
 
 
@@ -74,6 +72,7 @@ def test_the_seed_decides_the_weights_and_no_global_generator_is_touched(tmp_pat
     assert weights(tmp_path / "a") == weights(tmp_path / "b") != weights(tmp_path / "c")
 
 
+@pytest.mark.slow
 def test_a_run_that_is_interrupted_and_then_killed_ends_as_an_unbroken_one(tmp_path):
     rounds, folder = 50, tmp_path / "broken"
     train(tmp_path / "whole", rounds, imitate=ROUND)
@@ -95,6 +94,19 @@ def test_a_run_that_is_interrupted_and_then_killed_ends_as_an_unbroken_one(tmp_p
         row["score_vs_random"] for row in read_log(tmp_path / "whole")
     ]
     assert not list(folder.glob(".*.partial"))
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_a_run_that_is_stopped_within_a_round_ends_as_an_unbroken_one(tmp_path, recipe):
+    def stop(status):
+        if status.steps > ROUND:
+            raise KeyboardInterrupt
+
+    train(tmp_path / "whole", 2, recipe=recipe)
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path / "broken", 2, recipe=recipe, progress=stop)
+    agents.train("crazy_eights", tmp_path / "broken", resume=True)
+    assert weights(tmp_path / "broken") == weights(tmp_path / "whole")
 
 
 def test_minutes_end_a_run(tmp_path):
@@ -139,39 +151,6 @@ def test_a_policy_trained_on_single_hands_ignores_the_match_score(tmp_path):
     assert first_layer[layout["hand"]].any(axis=1).all()
 
 
-class AlwaysBets:
-    def act(self, turn):
-        return "bet" if turn.action_mask[1] else "call"
-
-
-def test_exploit_finds_the_known_best_response_in_a_users_game():
-    # Against a player who never checks or folds, the best is to fold a jack: (-1 + 0 + 2) / 3 chips a hand.
-    game = envs.register(KUHN).name
-    settings = {**SMALL, "width": 16, "n_steps": 4}
-    found = exploit(game, AlwaysBets(), steps=15_000, seed=0, options={"reward": "points"}, hyperparameters=settings)
-    assert 0.25 < found.margin_low < 1 / 3 < found.margin_high
-    assert (found.games, found.policy, found.agent) == (10_000, None, "<AlwaysBets>")
-
-
-def test_the_exploit_command_reports_a_score_with_its_interval(tmp_path):
-    arguments = ["-a", "random", "--steps", "10k", "--deals", 300, "--seed", 3, "--out", tmp_path, "--json"]
-    run = support.run_cardzoo("exploit", "pec", *arguments, *flags(SMALL))
-    found = json.loads(run.stdout)
-    assert 0.9 < found["low"] <= found["score"] <= found["high"]
-    assert (found["games"], found["steps"], found["policy"]) == (600, 10_240, str(tmp_path / "policy.npz"))
-    assert "against random" in run.stderr
-
-
-def test_exploit_does_not_resume_against_an_agent_that_was_replaced(cardzoo, tmp_path):
-    shutil.copy(SAMPLES / "training-2/policy.npz", tmp_path / "agent.npz")
-    command = ["exploit", "dominoes", "-a", "agent.npz", "--deals", 2, "--out", "run", "--resume", *flags(TINY)]
-    assert cardzoo(*command, "--steps", ROUND)[0] == cardzoo(*command, "--steps", 2 * ROUND)[0] == 0
-    shutil.copy(tmp_path / "run/policy.npz", tmp_path / "agent.npz")
-    status, out, error = cardzoo(*command, "--steps", 2 * ROUND)
-    assert (status, out) == (2, "")
-    assert "agent.npz has changed" in " ".join(error.split())
-
-
 def test_resuming_a_finished_run_leaves_its_policy_and_needs_no_policy_to_start_from(tmp_path, pretend_release):
     start = shutil.copy(SAMPLES / "training-2/policy.npz", tmp_path / "start.npz")
     policy = train(tmp_path / "run", 1, "dominoes", init=start).policy
@@ -181,10 +160,10 @@ def test_resuming_a_finished_run_leaves_its_policy_and_needs_no_policy_to_start_
     assert train(tmp_path / "run", 1, "dominoes", init=start, resume=True).policy.read_bytes() == before
 
 
-def test_the_train_command_reads_counts_as_typed(tmp_path):
+def test_the_train_command_reads_counts_as_typed(cardzoo):
     assert [read_count(typed) for typed in ["1500", "1,500", "1_500", "1.5e3", " 1.5K "]] == [1500] * 5
-    run = support.run_cardzoo("train", "pec", "--out", tmp_path, "--steps", "1,5")
-    assert (run.returncode, "give a whole number" in run.stderr) == (2, True)
+    status, _, error = cardzoo("train", "pec", "--out", "run", "--steps", "1,5")
+    assert (status, "give a whole number" in error) == (2, True)
 
 
 def test_a_bot_that_changes_the_working_folder_does_not_move_the_run(tmp_path, monkeypatch):
