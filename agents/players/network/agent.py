@@ -10,7 +10,7 @@ from typing import Any, TypeGuard
 import numpy as np
 from numpy.typing import NDArray
 
-from cardzoo.agents.players.base import BuiltInAgent
+from cardzoo.agents.arena.bots import BuiltInAgent
 from cardzoo.agents.players.network.forward import moves_from, temperatures
 from cardzoo.agents.players.network.network import Network
 from cardzoo.envs import Turns

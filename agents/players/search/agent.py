@@ -7,18 +7,18 @@ from typing import Literal, overload
 
 import numpy as np
 
-from cardzoo.agents.arena.guarded import is_trusted
-from cardzoo.agents.players.base import Bot, BuiltInAgent, fixed_keys
+from cardzoo.agents.arena.bots import Bot, BuiltInAgent, reads_history
+from cardzoo.agents.arena.loop import ask_turns
+from cardzoo.agents.players.base import fixed_keys
 from cardzoo.agents.players.network.agent import NetworkAgent
 from cardzoo.agents.players.search import monte_carlo
-from cardzoo.agents.players.search.evaluators.custom import EvaluateBatch
-from cardzoo.agents.players.search.evaluators.playouts import Playouts
+from cardzoo.agents.players.search.evaluators import EvaluateBatch
 from cardzoo.agents.players.search.parameters import DEFAULT, PARAMETERS
 from cardzoo.agents.players.search.parts import Choices, Parts
-from cardzoo.agents.players.search.presets import Preset, preset_for
-from cardzoo.agents.players.search.samplers.custom import SampleWorlds
+from cardzoo.agents.players.search.playouts import Playouts
+from cardzoo.agents.players.search.presets import preset_for
+from cardzoo.agents.players.search.worlds import SampleWorlds
 from cardzoo.envs import Turn, Turns
-from cardzoo.envs.core.actions import action_numbers, refusal
 from cardzoo.envs.core.drivers import Doubles
 from cardzoo.envs.core.seeds import split_all
 from cardzoo.envs.core.turns import decisions_of
@@ -53,7 +53,7 @@ class SearchAgent(BuiltInAgent):
         self.rollouts: int | None = given["rollouts"]
         self.seeds: int = given["seeds"]
         has_beliefs = given["beliefs"] not in ("uniform", "bidding", DEFAULT) or sampler is not None
-        self.reads_history = self.VERSION > 0 or has_beliefs or not (policy is None or _is_blind_to_history(policy))
+        self.reads_history = self.VERSION > 0 or has_beliefs or (policy is not None and reads_history(policy))
 
     def check_game(self, game: Game) -> None:
         self._choices.check_game(game)
@@ -92,23 +92,20 @@ class SearchAgent(BuiltInAgent):
         masks, search = turns.action_mask, self._search(turns)
         means, standard_errors = np.full(masks.shape, -np.inf), np.zeros(masks.shape)
         for row in np.flatnonzero(masks.any(axis=1)).tolist():
-            samples, is_legal = search.sample_values(row), masks[row] == 1
+            (samples, worlds), is_legal = search.sample_values(row), masks[row] == 1
             means[row, is_legal] = samples.mean(axis=0)
-            standard_errors[row, is_legal] = samples.std(axis=0, ddof=1) / np.sqrt(len(samples))
+            standard_errors[row, is_legal] = monte_carlo.standard_errors(samples, worlds)
         return (means, standard_errors) if errors else means
 
     def sample_values(self, turn: Turn) -> Doubles:
         """What `values` averages: worlds by legal moves. Differences within a row are free of the luck of the deal."""
         if not turn.legal_actions:
             raise ValueError("The game is over, so there is no move to evaluate.")
-        return self._search(turn.as_batch()).sample_values(0)
-
-    def _preset(self, game: Game) -> Preset:
-        return preset_for(game, self.VERSION)
+        return self._search(turn.as_batch()).sample_values(0)[0]
 
     def _search(self, turns: Turns) -> "_Search":
         variant = decisions_of(turns).variant
-        return _Search(turns, self._choices.parts(variant, self._preset(variant.game)))
+        return _Search(turns, self._choices.parts(variant, preset_for(variant.game, self.VERSION)))
 
 
 class SearchAgentV1(SearchAgent):
@@ -120,10 +117,6 @@ def believed_worlds(agent: SearchAgent, turn: Turn, count: int) -> Words:
     return agent._search(turn.as_batch()).sample_worlds(0, count)  # noqa: SLF001
 
 
-def _is_blind_to_history(policy: Bot) -> bool:
-    return isinstance(policy, BuiltInAgent) and is_trusted(policy) and not policy.reads_history
-
-
 class _Search:
     """The searches for a batch of turns, in one thread. No decision depends on another."""
 
@@ -132,47 +125,43 @@ class _Search:
         self._seeds = split_all(self._due.keys, self._due.variant.field(self._due.worlds, "steps"))
         self._sampler, self._solver = parts.make_sampler(turns), None
         if parts.solver:
-            from cardzoo.agents.players.search.evaluators.belote import DoubleDummy  # Other games need not load Belote.
+            from cardzoo.agents.players.search.belote import DoubleDummy  # Other games need not load Belote.
 
             self._solver = DoubleDummy()
 
     def best_moves(self) -> list[int]:
         parts, best = self._parts, []
         logits = parts.policy.logits(self._turns) if parts.trust and isinstance(parts.policy, NetworkAgent) else None
-        for row, favourite in enumerate(self._favourites().tolist()):
+        for row, favourite in enumerate(ask_turns(parts.policy, self._turns, "search's policy").tolist()):
             moves = np.flatnonzero(self._turns.action_mask[row])
-            if favourite not in (listed := moves.tolist()):
-                raise refusal(
-                    self._due.variant.game, f"{type(parts.policy).__name__}, search's policy,", favourite, moves
-                )
-            moves[listed.index(favourite)], moves[0] = listed[0], favourite
+            moves[moves == favourite], moves[0] = moves[0], favourite
             priors = None if logits is None else parts.trust * (logits[row, moves] - logits[row, favourite])
-            try_moves, trials = self._plan(row, len(moves))
+            playouts, trials = self._plan(row, len(moves))
+            try_moves = partial(self._try_moves, playouts, row)
             best.append(monte_carlo.best_move(try_moves, self._seeds[row, None], moves, trials, parts.margin, priors))
         return best
 
-    def sample_values(self, row: int) -> Doubles:
-        moves = np.flatnonzero(self._turns.action_mask[row])
-        try_moves, trials = self._plan(row, len(moves))
-        return monte_carlo.sample_values(try_moves, self._seeds[row, None], moves, trials)
+    def sample_values(self, row: int) -> tuple[Doubles, Words]:
+        """Worlds by legal moves, and a key for each world, which differs unless a sampler has picked one twice."""
+        moves, keys = np.flatnonzero(self._turns.action_mask[row]), list[int]()
+        playouts, trials = self._plan(row, len(moves))
+
+        def try_moves(seeds: Words, moves: Words) -> Doubles:
+            worlds = self._sampler.sample(row, seeds)
+            keys.extend(self._due.variant.field(worlds, "seed").tolist())
+            return playouts.try_moves(worlds, seeds, moves)
+
+        return monte_carlo.sample_values(try_moves, self._seeds[row, None], moves, trials), np.array(keys)
 
     def sample_worlds(self, row: int, count: int) -> Words:
         return self._sampler.sample(row, split_all(self._seeds[row, None], np.arange(count)))
 
-    def _favourites(self) -> Words:
-        policy, turns = self._parts.policy, self._turns
-        if isinstance(policy, BuiltInAgent) and is_trusted(policy):
-            return policy.act_batch(turns)
-        own = turns[:]  # The bot may write to its masks.
-        answers = policy.act_batch(own) if hasattr(policy, "act_batch") else [policy.act(turn) for turn in own]
-        return action_numbers(self._due.variant.game, answers, len(turns))
-
-    def _plan(self, row: int, moves: int) -> tuple[monte_carlo.TryMoves, int]:
+    def _plan(self, row: int, moves: int) -> tuple[Playouts, int]:
         """How a decision's moves are tried, and how many trials its budget buys."""
         playouts, trials = self._parts.playouts, self._parts.rollouts
         if self._solver and (solves := self._solver.affordable(self._due.worlds[row], trials, moves)):
             playouts, trials = replace(playouts, depth=0, evaluator=self._solver), solves
-        return partial(self._try_moves, playouts, row), trials
+        return playouts, trials
 
     def _try_moves(self, playouts: Playouts, row: int, seeds: Words, moves: Words) -> Doubles:
         return playouts.try_moves(self._sampler.sample(row, seeds), seeds, moves)

@@ -56,6 +56,16 @@ def sample_values(try_moves: TryMoves, seed: Words, moves: Words, trials: int) -
     return np.concatenate(list(_in_pieces(try_moves, seeds, moves)))
 
 
+def standard_errors(values: Doubles, worlds: Words) -> Doubles:
+    """Of each move's mean. Rows with the same key in `worlds` are one world picked again, and count as one cluster."""
+    distinct, clusters = np.unique(worlds, return_inverse=True)
+    if len(distinct) == 1:  # Only the luck of the playouts can be seen.
+        distinct, clusters = worlds, np.arange(len(worlds))
+    totals = np.zeros((len(distinct), values.shape[1]))
+    np.add.at(totals, clusters, values - values.mean(axis=0))
+    return np.sqrt((totals**2).sum(axis=0) * len(distinct) / (len(distinct) - 1)) / len(values)
+
+
 def _in_pieces(try_moves: TryMoves, seeds: Words, moves: Words) -> Iterator[Doubles]:
     """A playout that never ends is worth no more than any that does in its world, so stalling is no way out."""
     size = _TRIALS_AT_ONCE // len(moves)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cardzoo.agents.players.search.evaluators.playouts import HORIZON
+from cardzoo.agents.players.search.playouts import HORIZON
 from cardzoo.envs.kit import Choice, Flag, Integer, Option
 
 DEFAULT = "default"  # Not None, which is how a spec reads `values=none`.

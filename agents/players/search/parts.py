@@ -6,29 +6,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cardzoo.agents.arena.bots import Bot, BuiltInAgent
 from cardzoo.agents.arena.compiled_play import heuristic_of
-from cardzoo.agents.players.base import Bot, BuiltInAgent, HeuristicAgent
+from cardzoo.agents.players.base import HeuristicAgent, RandomAgent
 from cardzoo.agents.players.network.agent import PolicyAgentV1, plays_true_states
 from cardzoo.agents.players.network.network import Network
-from cardzoo.agents.players.search.evaluators import Evaluator
-from cardzoo.agents.players.search.evaluators.custom import CustomEvaluator
-from cardzoo.agents.players.search.evaluators.learnt import LearntValues
-from cardzoo.agents.players.search.evaluators.network import NetworkPlayouts
-from cardzoo.agents.players.search.evaluators.playouts import HORIZON, Playouts
-from cardzoo.agents.players.search.evaluators.policy import PolicyPlayouts
-from cardzoo.agents.players.search.networks import KINDS, LearntPart, shipped
+from cardzoo.agents.players.search.evaluators import CustomEvaluator, Evaluator, LearntValues
+from cardzoo.agents.players.search.learnt import KINDS, LearntPart, shipped
 from cardzoo.agents.players.search.parameters import DEFAULT, PARAMETERS
+from cardzoo.agents.players.search.playouts import HORIZON, NetworkPlayouts, Playouts, PolicyPlayouts
 from cardzoo.agents.players.search.presets import Preset
-from cardzoo.agents.players.search.samplers import Sampler
-from cardzoo.agents.players.search.samplers.custom import CustomSampler
-from cardzoo.agents.players.search.samplers.learnt import LearntSampler
-from cardzoo.agents.players.search.samplers.uniform import UniformSampler
+from cardzoo.agents.players.search.worlds import CustomSampler, LearntSampler, Sampler, UniformSampler
 from cardzoo.envs import Turns
 from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Game
 
 POLICY_ROLLOUTS = 200  # The default where a bot plays out in place of a heuristic, which is many times as fast.
-_HEURISTIC, _PPO = HeuristicAgent(), PolicyAgentV1()
+_PPO = PolicyAgentV1()
+_POLICIES = {"random": RandomAgent(), "heuristic": HeuristicAgent(), "ppo": _PPO}
 
 
 @dataclass(frozen=True)
@@ -72,9 +67,8 @@ class Choices:
         self.check_game(variant.game)
         given, playouts = self.given, self._playouts(variant, preset)
         is_slow = isinstance(playouts.evaluator, PolicyPlayouts | NetworkPlayouts) and preset.playouts == "heuristic"
-        usual_policy = _PPO if preset.policy == "ppo" else _HEURISTIC
         return Parts(
-            policy=usual_policy if given["policy"] is None else given["policy"],
+            policy=_POLICIES[preset.policy] if given["policy"] is None else given["policy"],
             make_sampler=self._sampler(variant, preset),
             playouts=playouts,
             solver=preset.solver and given["evaluator"] is None if given["solver"] == DEFAULT else given["solver"],
@@ -89,9 +83,7 @@ class Choices:
         if network := self._network("beliefs", variant, preset.beliefs):
             return partial(LearntSampler, network, preset.pool)
         if (preset.beliefs if self.given["beliefs"] == DEFAULT else self.given["beliefs"]) == "bidding":
-            from cardzoo.agents.players.search.samplers.belote import (
-                BiddingSampler,  # Other games need not load Belote.
-            )
+            from cardzoo.agents.players.search.belote import BiddingSampler  # Other games need not load Belote.
 
             return BiddingSampler
         return UniformSampler

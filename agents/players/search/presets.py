@@ -1,8 +1,11 @@
 """The parts that each version of `search` has in each game, unless a user picks others."""
 
+from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from cardzoo.agents.arena.compiled_play import heuristic_of
+from cardzoo.agents.players.network.agent import PolicyAgentV1
 from cardzoo.envs.kit import Game
 from cardzoo.envs.kit.family import lineage, shipped_names
 
@@ -37,9 +40,15 @@ _CAUTIOUS = _ON_PPO._replace(rollouts=200, margin=3.0, trust=0.05)
 _V1 |= dict.fromkeys(("tiny_dominoes", "small_dominoes", "tiny_eights"), _CAUTIOUS)
 
 
+@cache
 def preset_for(game: Game, version: int) -> Preset:
-    usual = Preset() if heuristic_of(game) else Preset(margin=0.0)  # A random move deserves no benefit of the doubt.
+    # A random move deserves no benefit of the doubt.
+    usual = Preset() if heuristic_of(game) else Preset(margin=0.0, policy="random")
     first = next((_V0[each.name] for each in lineage(game) if each.built_in and each.name in _V0), usual)
     if game.parent:  # Belote's solver and its model of the bidding have Belote's own rules built in.
         first = first._replace(beliefs="uniform", solver=False)
-    return next((_V1[name] for name in shipped_names(game) if name in _V1), first) if version else first
+    if version and (names := [name for name in shipped_names(game) if name in _V1]):
+        with suppress(ValueError):  # A variant may have replaced the features that the policy reads.
+            PolicyAgentV1().check_game(game)
+            return _V1[names[0]]
+    return first

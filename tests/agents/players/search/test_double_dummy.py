@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from cardzoo import agents
-from cardzoo.agents.players.search.evaluators import belote as evaluator
-from cardzoo.agents.players.search.evaluators import double_dummy
+from cardzoo.agents.players.search import belote as evaluator
+from cardzoo.agents.players.search import double_dummy
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.games import belote
 from cardzoo.envs.games.belote.tricks import TEAM_0

@@ -5,7 +5,7 @@ import pytest
 
 from cardzoo import agents, envs
 from cardzoo.agents.players.search.agent import believed_worlds
-from cardzoo.agents.players.search.samplers.uniform import redrawn
+from cardzoo.agents.players.search.worlds import redrawn
 from cardzoo.envs.core.turns import decisions_of
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cardzoo import agents, envs
-from cardzoo.agents.players.search.samplers import belote as sampler
+from cardzoo.agents.players.search import belote as sampler
 from cardzoo.agents.players.search.value import chance_to_win
 from cardzoo.envs.core.transitions import redraw
 from cardzoo.envs.games import belote
