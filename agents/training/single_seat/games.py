@@ -7,7 +7,9 @@ import numpy as np
 from gymnasium import spaces
 
 from cardzoo.agents.arena.loop import OUTSIDE, Arena
+from cardzoo.agents.loading import default_opponent
 from cardzoo.agents.loading.pool import BotPool
+from cardzoo.envs import Turns
 from cardzoo.envs.aec import ON_ILLEGAL
 from cardzoo.envs.batch import NUM_ENVS
 from cardzoo.envs.core.actions import action_numbers
@@ -34,7 +36,7 @@ class LearnerGames:
         game: str | Game,
         size: int,
         *,
-        opponent: Any = "heuristic",
+        opponent: Any = None,
         partner: Any = None,
         skip_forced: bool = False,
         on_illegal: str = "forfeit",
@@ -43,6 +45,7 @@ class LearnerGames:
         self.variant = make_variant(game, options)
         self.size: int = NUM_ENVS.clean(size) or 1
         self.observation_space = spaces.Box(0, 1, (self.variant.game.observation.size,), np.float32)
+        self.state_space = spaces.Box(0, 1, (self.variant.game.observation.size + self.variant.game.hidden.size,))
         self.action_space: spaces.Discrete[np.int64] = spaces.Discrete(len(self.variant.game.actions))
         self.seats = np.zeros(self.size, np.int64)  # The learner's: of two, the one that was last on turn.
         self.steps = np.zeros(self.size, np.int64)  # The learner's, in each row's game.
@@ -56,7 +59,7 @@ class LearnerGames:
         self._partners = [] if partner is None or is_self else [self._pool.add(partner)]
         self._partner = OUTSIDE if is_self else 0 if self._partners else None
         self._arena: Arena | None = None
-        self.choose_opponents(opponent)
+        self.choose_opponents(default_opponent(self.variant.game) if opponent is None else opponent)
 
     def choose_opponents(self, opponent: Any) -> None:
         """Set one agent, a list, or `{agent: weight}`, from the next `open` on."""
@@ -163,6 +166,9 @@ class LearnerGames:
     def observation(self, rows: Words | None = None) -> Floats:
         rows = self.engine.rows if rows is None else rows
         return self.engine.observation(rows, self.seats[rows])
+
+    def turns(self) -> Turns:
+        return self.engine.turns(self.engine.rows, seats=self.seats)
 
     def mask(self) -> Mask:
         return self.engine.mask(self.engine.rows, self.seats)

@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from cardzoo.agents.training.single_seat.games import LearnerGames
-from cardzoo.envs import replay
+from cardzoo.envs import Turn, Turns, replay
 from cardzoo.envs.aec import RENDER_MODES, CardEnv, attach
 from cardzoo.envs.core.deals import clean_deal
 from cardzoo.envs.core.drivers import Flags
@@ -31,7 +31,7 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         self._games = LearnerGames(game, 1, **keywords)
         self._display = CardEnv(self._games.variant, render_mode=render_mode)
         self.observation_space, self.action_space = self._games.observation_space, self._games.action_space
-        self.action_names = self._games.variant.game.actions
+        self.state_space, self.action_names = self._games.state_space, self._games.variant.game.actions
         self.render_mode = render_mode
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
@@ -67,7 +67,16 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         return self._games.observation()[0], {"action_mask": self._games.mask()[0], "seat": seat, "score": score}
 
     def action_masks(self) -> Flags:
+        """Whether each action is legal."""
         return self._games.mask()[0].view(np.bool_)
+
+    def turn(self) -> Turn:
+        """The learner's decision as a bot would get it, with its history, tokens and features."""
+        return self._games.turns()[0]
+
+    def state(self) -> Floats:
+        """The whole position, hidden cards included, for a centralised critic."""
+        return self._games.engine.whole_positions()[0]
 
     def record(self) -> dict[str, Any]:
         """The game so far, every seat's moves included, for `envs.replay`."""
@@ -98,8 +107,9 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
             raise unknown("render_mode for many games", render_mode, _VECTOR_RENDER_MODES)
         self.render_mode, self._most_steps = render_mode, _MAX_EPISODE_STEPS.clean(max_episode_steps)
         games = self._games = LearnerGames(game, num_envs, **keywords)
+        self.autoreset_mode = AutoresetMode(autoreset_mode)  # TorchRL reads it here, and Gymnasium in the metadata.
         self.metadata = {
-            "autoreset_mode": AutoresetMode(autoreset_mode),
+            "autoreset_mode": self.autoreset_mode,
             "render_modes": list(_VECTOR_RENDER_MODES),
             "render_fps": 2,
         }
@@ -107,6 +117,7 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         self.single_observation_space, self.single_action_space = games.observation_space, games.action_space
         self.observation_space = batch_space(games.observation_space, games.size)
         self.action_space = batch_space(games.action_space, games.size)
+        self.single_state_space = games.state_space
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         """All rows share one seed, and play different deals of it. `reset_mask` in `options` picks rows."""
@@ -126,7 +137,7 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         return games.observation(), self._info(np.ones(self.num_envs, np.bool_))
 
     def step(self, actions: Any) -> tuple[Floats, Floats, Flags, Flags, dict[str, Any]]:
-        games, mode = self._games, self.metadata["autoreset_mode"]
+        games, mode = self._games, self.autoreset_mode
         were_over = np.flatnonzero(np.logical_or(*games.endings()))
         rewards, ending = games.step(actions), {}
         if self._most_steps is not None:
@@ -148,7 +159,16 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         return info | {f"_{key}": valid.copy() for key in info}
 
     def action_masks(self) -> Flags:
+        """Whether each action is legal, as games by actions."""
         return self._games.mask().view(np.bool_)
+
+    def turns(self) -> Turns:
+        """The learner's decisions as a bot would get them, with their histories, tokens and features."""
+        return self._games.turns()
+
+    def state(self) -> Floats:
+        """Each game's whole position, hidden cards included, for a centralised critic."""
+        return self._games.engine.whole_positions()
 
     def render(self) -> Any:
         """A frame for each row, through the learner's eyes."""

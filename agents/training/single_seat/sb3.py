@@ -8,6 +8,7 @@ import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from cardzoo.agents.training.single_seat.games import LearnerGames
+from cardzoo.envs import Turns
 from cardzoo.envs.core.drivers import Flags
 from cardzoo.envs.core.seeds import resolve_seed
 from cardzoo.envs.kit import Floats
@@ -20,7 +21,7 @@ class SeatVecEnv(VecEnv):
 
     def __init__(self, games: LearnerGames, seed: int | None = None) -> None:
         self._games = games
-        self.action_names = games.variant.game.actions
+        self.state_space, self.action_names = games.state_space, games.variant.game.actions
         self._returns, self._lengths = np.zeros(games.size), np.zeros(games.size, np.int64)
         self._actions: Any = None
         super().__init__(games.size, games.observation_space, games.action_space)
@@ -65,7 +66,16 @@ class SeatVecEnv(VecEnv):
         return games.observation(), rewards, terminated | truncated, infos
 
     def action_masks(self) -> Flags:
+        """Whether each action is legal, as games by actions."""
         return self._games.mask().view(np.bool_)
+
+    def turns(self) -> Turns:
+        """The learner's decisions as a bot would get them, with their histories, tokens and features."""
+        return self._games.turns()
+
+    def state(self) -> Floats:
+        """Each game's whole position, hidden cards included, for a centralised critic."""
+        return self._games.engine.whole_positions()
 
     def env_method(self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any) -> Any:
         if method_name != "action_masks":

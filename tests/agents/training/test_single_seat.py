@@ -5,6 +5,7 @@ import warnings
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 from sb3_contrib import MaskablePPO
@@ -82,6 +83,52 @@ def test_the_learner_sees_and_earns_what_its_seat_does_in_a_replay(game, reward,
         assert rewards == pytest.approx(expected_rewards)
         assert (terminated, info["score"]) == (table.terminations[player], table.infos[player]["score"])
         assert np.array_equal(observation, table.observe(player)["observation"])
+
+
+@pytest.mark.parametrize("options", [{}, {"max_steps": 9}], ids=str)
+def test_the_turn_and_the_state_are_those_of_the_learners_seat_in_a_replay_to_the_very_end(options):
+    env, ended_elsewhere = make("crazy_eights", opponent=Watcher(), **options), 0
+    for seed in range(4):
+        (observation, info), over = env.reset(seed=seed), False
+        while not over:
+            observation, _, terminated, truncated, info = env.step(env.action_masks().argmax())
+            turn, table, over = env.turn(), envs.replay(env.record()), terminated or truncated
+            assert (turn.seat, turn.view, turn.memory) == (info["seat"], table.view(info["seat"]), {})
+            assert turn.information_state == table.information_state(info["seat"])
+            assert np.array_equal(turn.observation, observation)
+            assert np.array_equal(env.state(), table.state()) and env.state() in env.state_space
+            assert over or np.array_equal(turn.features().moves, table.turn().features().moves)
+        if env._games.engine.field("player")[0] != turn.seat:
+            ended_elsewhere += 1
+            assert not turn.legal_actions and not turn.features().position.any()
+    assert ended_elsewhere
+
+
+@pytest.mark.parametrize("make_games", [make_vec, agents.make_vec_env])
+def test_a_bot_can_play_the_learners_turns_in_many_games(make_games):
+    games = make_games("crazy_eights", 5, on_illegal="raise")
+    games.reset()
+    for _ in range(30):
+        observation, *_ = games.step(agents.make("heuristic").act_batch(games.turns()))
+        turns = games.turns()
+        assert np.array_equal(turns.observation, observation)
+        assert np.array_equal(turns.features().action, games.action_masks().nonzero()[1])
+        assert turns.tokens(4).all() and games.state().shape == (5, *games._games.state_space.shape)
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.DISABLED, AutoresetMode.SAME_STEP])
+def test_torchrl_collects_from_many_games(mode):
+    games = make_vec("crazy_eights", 4, autoreset_mode=mode)
+    assert games.autoreset_mode == games.metadata["autoreset_mode"] == mode
+    wrapped = pytest.importorskip("torchrl.envs").GymWrapper(games, categorical_action_encoding=True)
+    wrapped.set_seed(0)
+
+    def lowest_move(*_):
+        return torch.tensor(games.action_masks().argmax(axis=1))
+
+    rollout = wrapped.rollout(60, lowest_move, break_when_any_done=False)
+    assert rollout["observation"].shape == (4, 60, games.single_observation_space.shape[0])
+    assert 4 < rollout["next", "done"].sum() == rollout["next", "reward"].count_nonzero() < 60
 
 
 def test_the_table_is_rendered_as_in_the_pettingzoo_environment():
@@ -238,7 +285,7 @@ def test_a_users_own_maskable_ppo_learns_with_no_wrapper(vectorised):
     assert {abs(game["r"]) for game in model.ep_info_buffer} == {1}
 
 
-def test_a_users_game_gets_an_id_and_random_play_stands_in_for_its_heuristic():
+def test_a_users_game_gets_an_id_and_without_a_heuristic_its_opponent_plays_at_random():
     env = make(envs.register(support.ROOT / "examples/kuhn_poker.py").name)
     check_env(env, skip_render_check=True)
     assert {play_out(env, seed=seed)[1][-1] for seed in range(20)} == {-1, 1}
