@@ -80,6 +80,9 @@ class PolicyAgent(NetworkAgent):
     def check_game(self, game: Game) -> None:
         self.network_for(game)
 
+    def made_for(self, game: Game) -> str:
+        return self.network_for(game).game
+
     def network_for(self, game: Game) -> Network:
         if game not in self._checked:
             network = self._network or _shipped(game, self.VERSION)

@@ -131,6 +131,9 @@ class OnnxAgent(NetworkAgent):
         self.reads_history = TOKENS in self.graph.widths
         self._widths: dict[Game, dict[str, int]] = {}
 
+    def made_for(self, game: Game) -> str:
+        return self.header.game
+
     def check_game(self, game: Game) -> None:
         if game not in self._widths:
             header, widths = self.header, self.graph.widths
