@@ -60,3 +60,15 @@ def test_the_last_card_of_a_belote_hand_is_worth_what_it_pays():
             assert bot.sample_values(turn).mean() == env.rewards[player]
             checked += 1
     assert checked > 2
+
+
+def test_a_world_that_is_picked_again_does_not_make_the_errors_smaller():
+    def four_times_each(turn, count, seed):
+        return 4 * [turn.sample_world(seed + index) for index in range(count // 4)]
+
+    turns = next(along_a_game("dominoes", 1, target=0))[np.zeros(150, int)]
+    decisions_of(turns).keys[:] = np.random.default_rng(0).integers(2**62, size=150)
+    moves = turns[0].legal_actions
+    bot = agents.make("search-v0", rollouts=48 * len(moves), sampler=four_times_each)
+    values, errors = (table[:, moves] for table in bot.values(turns, errors=True))
+    assert values.std(axis=0) == pytest.approx(errors.mean(axis=0), rel=0.25)  # Counting each pick gives half.
