@@ -2,25 +2,56 @@
 
 from cardzoo.benchmarks.best_response import exploitability
 from cardzoo.benchmarks.comparison import Comparison, compare
-from cardzoo.benchmarks.leaderboards.results import Leaderboard
+from cardzoo.benchmarks.leaderboards.results import Broken, Leaderboard, Rank, Trouble
 from cardzoo.benchmarks.leaderboards.update import leaderboard
-from cardzoo.benchmarks.suite import Benchmark, benchmark
+from cardzoo.benchmarks.suite import Benchmark, Exploitability, GameScore, Task, benchmark
 from cardzoo.benchmarks.sweeps.curves import Point
 from cardzoo.benchmarks.sweeps.sweep import Sweep, sweep
 from cardzoo.benchmarks.tournaments.folder import load_records, load_results
+from cardzoo.benchmarks.tournaments.game_results import (
+    Counts,
+    Error,
+    Forfeits,
+    GameResults,
+    Group,
+    GroupPair,
+    Misfit,
+    NashAverage,
+    Pair,
+    Partnership,
+    PartnerValue,
+    Standing,
+    TableScore,
+)
 from cardzoo.benchmarks.tournaments.results import Results
 from cardzoo.benchmarks.tournaments.run import tournament
 
 __all__ = [
     "Benchmark",
+    "Broken",
     "Comparison",
-<<<<<<< Updated upstream
-    "Point",
-=======
+    "Counts",
+    "Error",
+    "Exploitability",
+    "Forfeits",
+    "GameResults",
+    "GameScore",
+    "Group",
+    "GroupPair",
     "Leaderboard",
->>>>>>> Stashed changes
+    "Misfit",
+    "NashAverage",
+    "Pair",
+    "PartnerValue",
+    "Partnership",
+    "Point",
+    "Rank",
     "Results",
+    "Standing",
     "Sweep",
+    "TableScore",
+    "Task",
+    "Trouble",
     "benchmark",
     "compare",
     "exploitability",

@@ -14,11 +14,7 @@ import typer
 
 # Each is a function in the module of its name. Only the one that is asked for is imported.
 COMMANDS: tuple[str, ...] = ("games", "tournament", "compare", "benchmark", "train", "sweep", "learn", "exploit")
-<<<<<<< Updated upstream
-COMMANDS += ("play", "replay", "dataset", "serve", "check", "speed")
-=======
-COMMANDS += ("leaderboard", "play", "replay", "serve", "check", "speed")
->>>>>>> Stashed changes
+COMMANDS += ("leaderboard", "play", "replay", "dataset", "serve", "check", "speed")
 BAD_INPUT, INTERRUPTED, READER_LEFT = 2, 130, 141
 
 

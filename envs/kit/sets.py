@@ -8,6 +8,7 @@ from cardzoo.envs.kit.jit import inline_kernel
 
 @inline_kernel
 def has(word: int, member: int) -> bool:
+    """Whether the set has the member."""
     return word & bit(member) != 0
 
 

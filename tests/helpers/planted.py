@@ -50,7 +50,9 @@ FAULTS = {
         "    if not s.showdown:", "    if False:", "twin deals", "`resample` leaves something hidden in place"
     ),
     "resample_ignores_seed": Fault("roll(seed, 0, 2)", "0", "worlds", "Draw from its `seed`"),
-    "resample_infers_too_much": Fault("roll(seed, 0, 2)", "roll(seed, 0, 2 - s.bet)", "true deal", "rules out the true"),
+    "resample_infers_too_much": Fault(
+        "roll(seed, 0, 2)", "roll(seed, 0, 2 - s.bet)", "true deal", "rules out the true"
+    ),
     "resample_doubles_a_card": Fault("1 + roll(seed, 0, 2)", "roll(seed, 0, 3)", "play", "each unseen card once"),
     "observation_too_large": Fault(
         "out[CHECKED] = s.checked", "out[CHECKED] = 7 * s.checked", "play", "'checked' is 7"

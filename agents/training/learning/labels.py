@@ -9,10 +9,9 @@ from cardzoo.agents.arena.bots import Bot
 from cardzoo.agents.arena.loop import Arena
 from cardzoo.agents.players.base import RandomAgent
 from cardzoo.agents.players.network.network import Network
-from cardzoo.agents.players.search.features import belief_inputs, other_hands, value_inputs
-from cardzoo.agents.players.search.samplers.learnt import weights_of
-from cardzoo.agents.players.search.samplers.uniform import redrawn
+from cardzoo.agents.players.search.learnt import belief_inputs, other_hands, value_inputs
 from cardzoo.agents.players.search.value import UNFINISHED, hand_values
+from cardzoo.agents.players.search.worlds import redrawn, weights_of
 from cardzoo.envs.core.drivers import DEAL, Doubles, Flags
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.turns import decisions_of

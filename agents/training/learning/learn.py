@@ -16,7 +16,7 @@ from cardzoo.agents.loading import parse
 from cardzoo.agents.loading.pool import BotPool
 from cardzoo.agents.players.network.dense import Layer
 from cardzoo.agents.players.network.network import Network, encoding_of
-from cardzoo.agents.players.search.networks import KINDS, sizes_of
+from cardzoo.agents.players.search.learnt import KINDS, sizes_of
 from cardzoo.agents.training.learning import labels
 from cardzoo.agents.training.learning.labels import MixedGames
 from cardzoo.envs.core.seeds import derive_seed, resolve_seed

@@ -8,7 +8,7 @@ import pytest
 
 import support
 from cardzoo import agents, envs
-from cardzoo.agents.players.search.features import belief_inputs
+from cardzoo.agents.players.search.learnt import belief_inputs
 from cardzoo.cli.learn import learn as command
 
 KUHN = support.ROOT / "examples/kuhn_poker.py"

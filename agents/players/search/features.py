@@ -1,3 +1,0 @@
-from cardzoo.agents.players.search.learnt import belief_inputs, other_hands, value_inputs
-
-__all__ = ["belief_inputs", "other_hands", "value_inputs"]

@@ -1,3 +1,0 @@
-from cardzoo.agents.players.search.worlds import redrawn
-
-__all__ = ["redrawn"]

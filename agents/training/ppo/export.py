@@ -1,3 +1,0 @@
-from cardzoo.agents.training.export import export_policy
-
-__all__ = ["export_policy"]

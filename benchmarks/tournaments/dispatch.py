@@ -1,5 +1,0 @@
-"""Moved."""
-
-from cardzoo.benchmarks.tournaments.workers import Compute
-
-__all__ = ["Compute"]

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from cardzoo.benchmarks.tournaments.run import tournament
-
-__all__ = ["tournament"]
