@@ -132,7 +132,7 @@ class Network:
         if not self.features:
             return game.observation.size, len(game.actions)
         features = features_read(game, self.features)
-        return features and (features.position.size, features.move.size)
+        return None if features is None else (features.position.size, features.move.size)
 
     def check_game(self, game: Game, name: str) -> None:
         fits = (self.encoding, self.sizes) == (encoding_of(game), self.sizes_for(game))

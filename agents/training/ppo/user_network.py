@@ -59,7 +59,7 @@ class UserActor(Actor):
         return self
 
     def read(self, positions: Positions) -> Arrays:
-        inputs = positions.features() if self.reads_features else {MASKS: positions.masks()}
+        inputs: Arrays = positions.features() if self.reads_features else {MASKS: positions.masks()}
         if OBSERVATION in self.arguments or not self.reads_features:
             inputs[OBSERVATION] = positions.observation()
         if self.length:
