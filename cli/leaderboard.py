@@ -54,8 +54,8 @@ def leaderboard(
     source, out, report, csv = resolve(submissions), resolve(out), resolve(report), resolve(csv)
     _check_files({"--report": report, "--csv": csv}, source, out)
     if try_one:
-        unused = {"--out": out, "--report": report, "--final": final or None, "--deals": deals, "--seed": seed}
-        unused |= {"--replay": replay or None, "--scheduler": scheduler}
+        unused: dict[str, object] = {"--out": out, "--report": report, "--final": final or None, "--deals": deals}
+        unused |= {"--seed": seed, "--replay": replay or None, "--scheduler": scheduler}
         if flags := [flag for flag, value in unused.items() if value is not None]:
             raise ValueError(f"--try plays one short trial here and stores nothing, so leave out {flags[0]}.")
     elif out is None:

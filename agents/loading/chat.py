@@ -17,14 +17,14 @@ from cardzoo.agents.loading.spec import AgentSpec
 from cardzoo.agents.players.chat.agent import ChatAgent
 from cardzoo.agents.players.chat.conversation import RECENT, RETRIES, clean_recent
 from cardzoo.agents.players.chat.server import Server
-from cardzoo.envs.kit import Flag, Integer
+from cardzoo.envs.kit import Flag, Integer, Option
 from cardzoo.envs.util.key_value import read_settings
 
 _RECONNECTS = Integer("reconnects", 5, "How often a request that failed is sent again.", 0, 1000)
 _PATIENCE = Integer("patience", 3600, "The most seconds that one request may wait in pauses.", 0, 10**6)
 _AT_ONCE = Integer("at_once", 32, "Requests in flight, each for another game.", 1, 1024)
 _SCHEMA = Flag("schema", False, "Whether the server holds the answer to the legal moves.")
-_NUMBERS = (RETRIES, _RECONNECTS, _PATIENCE, _AT_ONCE, _SCHEMA)
+_NUMBERS: tuple[Option, ...] = (RETRIES, _RECONNECTS, _PATIENCE, _AT_ONCE, _SCHEMA)
 _OURS = ("recent", *(option.name for option in _NUMBERS))
 _TEXTS = ("model", "url", "key_variable")
 _LIMITS = ("max_tokens", "max_completion_tokens")

@@ -93,7 +93,7 @@ class Leaderboard:
         """Write a row for each entrant and anchor, best first, and then one for each entrant that is broken."""
         ranks = {each.agent: {"rank": each.rank, "best": each.best, "worst": each.worst} for each in self.ranks}
         columns = ["agent", "rank", "best", "worst", *(each.name for each in fields(Standing)), "reason"]
-        rows = [asdict(each) | ranks.get(each.agent, {}) for each in [*self.standings, *self.broken]]
+        rows = [asdict(each) | ranks.get(each.agent, {}) for each in self.standings] + list(map(asdict, self.broken))
         tables.write_csv(path, [dict.fromkeys(columns) | row for row in rows])
 
 

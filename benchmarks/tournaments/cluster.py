@@ -103,7 +103,7 @@ class _Delivery(distributed.WorkerPlugin):
             name: spec.relocated(_write(files, self._folder / str(number)), list(files)) if files else spec
             for number, (name, (spec, files)) in enumerate(bots.items())
         }
-        return Setup({key: _unpack_game(*game, self._folder.parent) for key, game in games.items()}, specs, limits)
+        return Setup({key: _unpack_game(self._folder.parent, *game) for key, game in games.items()}, specs, limits)
 
 
 class _Cleanup(distributed.SchedulerPlugin):
@@ -123,7 +123,7 @@ class _Cleanup(distributed.SchedulerPlugin):
 
 
 def _work(run: str, *task: Any) -> Any:
-    if (delivery := distributed.get_worker().plugins.get(run)) is None:
+    if not isinstance(delivery := distributed.get_worker().plugins.get(run), _Delivery):
         raise CancelledError  # The run has ended.
     return delivery.host.work(*task)
 
@@ -142,7 +142,7 @@ def _pack_game(variant: Variant) -> tuple[str, dict[str, Any], Contents]:
     return source, variant.options, contents_of(files | around)
 
 
-def _unpack_game(source: str, options: dict[str, Any], contents: Contents, home: Path) -> Variant:
+def _unpack_game(home: Path, source: str, options: dict[str, Any], contents: Contents) -> Variant:
     folder = home / f"cardzoo-game-{hashlib.sha256(pickle.dumps(contents)).hexdigest()[:16]}"
     with _loading_games:
         if not folder.exists():

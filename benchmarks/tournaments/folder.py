@@ -285,7 +285,9 @@ def _counted(folder: Path, after: Bookmark | None) -> Iterator[tuple[Bookmark, b
     """The line of each game that counts, with its chunk and its row and seating there."""
     settings = read_header(folder).settings
     chunks = _read_outcomes(folder, settings)[0]
-    games = ((matchup, outcomes, *at) for matchup, outcomes in chunks for at in np.ndindex(outcomes.truncated.shape))
+    games = (
+        (matchup, each, row, seating) for matchup, each in chunks for row, seating in np.ndindex(each.truncated.shape)
+    )
     lines, skipped = _record_lines(folder, _count_games(chunks), after), after.number if after else 0
     return (
         (at, line, matchup, outcomes, row, seating)

@@ -105,8 +105,8 @@ def start_workers(plan: Plan, compute: Compute, loaded: Checksums | None, **limi
                 pool = ThreadPoolExecutor(count)
                 stack.callback(pool.shutdown, cancel_futures=True)
                 host = stack.enter_context(closing(Host(lambda: setup)))
-                submit = partial(pool.submit if count > 1 else _at_once, host.work)
-                yield Workers(submit, lambda: count if count > 1 else 0, loaded)
+                start: Callable[..., Future[Any]] = pool.submit if count > 1 else _at_once
+                yield Workers(partial(start, host.work), lambda: count if count > 1 else 0, loaded)
     except ProcessError as error:
         raise ChildProcessError(_DIED) from error
 

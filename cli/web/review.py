@@ -63,9 +63,9 @@ class Review:
         self._analyse = functools.lru_cache(maxsize=512)(self._analyse_anew)
 
     def routes(self) -> list[Route]:
-        parts = {"": self._about, "/record": self._record, "/scenes": self._scenes, "/python": self._python}
-        parts |= {"/notes": self._notes, "/losses": self._losses, "/decision": self._decision}
-        parts |= {"/opinion": self._opinion}
+        parts: dict[str, Callable[[Call], Any]] = {"": self._about, "/record": self._record, "/scenes": self._scenes}
+        parts |= {"/python": self._python, "/notes": self._notes, "/losses": self._losses}
+        parts |= {"/decision": self._decision, "/opinion": self._opinion}
         return [route("GET", f"/review/{{source}}/{{key}}{path}", function) for path, function in parts.items()]
 
     def close(self) -> None:
