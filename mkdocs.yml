@@ -11,6 +11,27 @@ theme:
     - {media: "(prefers-color-scheme: light)", scheme: default, primary: teal}
     - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: teal}
 
+nav:
+  - Start: [index.md, environments.md, study.md, migrating.md]
+  - Train: [training.md, recipes.md, leagues.md, own-network.md, sweeps.md, own-learner.md, one-seat.md, jax.md, datasets.md, policies.md]
+  - Evaluate: [bots.md, tournaments.md, benchmark.md, leaderboard.md, statistics.md, exact.md, exploit.md]
+  - Other agents: [search.md, sampled-worlds.md, language-models.md, open-spiel.md]
+  - Play and watch: [app.md, watching.md]
+  - Games:
+      - games/belote.md
+      - games/crazy_eights.md
+      - games/dominoes.md
+      - games/pec.md
+      - games/three_up_three_down.md
+      - games/belote_melds.md
+      - games/action_eights.md
+      - games/partnership_dominoes.md
+      - games/tiny_dominoes.md
+      - games/small_dominoes.md
+      - games/tiny_eights.md
+      - adding-a-game.md
+  - Look up: [results.md, reference.md, commands.md, records.md, guarantees.md, architecture.md]
+
 validation: {omitted_files: warn, absolute_links: warn, unrecognized_links: warn, anchors: warn}
 
 markdown_extensions:

@@ -20,7 +20,18 @@ CORE = [
 ]
 # Together these use every extra.
 EXTRAS = [
-    "tests/test_samples.py",
+    "tests/test_samples.py",  # train and onnx
+    "tests/agents/export/test_sb3_models.py",
+    "tests/agents/players/test_chat.py",
+    "tests/benchmarks/report/test_report.py",
+    "tests/benchmarks/test_colver_match.py",  # peers
+    "tests/benchmarks/tournaments/test_results.py",  # pandas
+    "tests/benchmarks/tournaments/test_workers.py",  # dask
+    "tests/cli/web/test_guard.py",
+    "tests/envs/open_spiel",
+    "tests/envs/rendering/test_modes.py",
+    "tests/envs/test_datasets.py",
+    "tests/envs/test_jax.py",
 ]
 TEST_TOOLS = ["pytest-xdist", "hypothesis", "httpx2"]
 # What else is asked for, and on which platform. These are resolved only: nothing of theirs is installed or started.

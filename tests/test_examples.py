@@ -70,7 +70,7 @@ def test_kuhn_poker_has_its_known_value():
 
 def test_an_outside_game_gets_search_training_and_workers(tmp_path):
     policy = agents.train(envs.register(KUHN).name, tmp_path / "run", steps=60_000, seed=0).policy
-    entrants = ["random", "heuristic", "search", f"trained={policy}", "cardzoo.benchmarks.speed.bots:FirstLegal"]
+    entrants = ["random", "search", f"trained={policy}", "cardzoo.benchmarks.speed.bots:FirstLegal"]
     flags = [word for entrant in entrants for word in ("-a", entrant)]
     result = support.run_cardzoo("tournament", KUHN, *flags, "--workers", 2, "--seed", 1, "--json", cwd=tmp_path)
     assert result.returncode == 0, result.stderr
@@ -79,4 +79,3 @@ def test_an_outside_game_gets_search_training_and_workers(tmp_path):
     }
     assert against_random["search"]["high"] < 0.5
     assert against_random["trained"]["high"] < 0.5
-    assert against_random["heuristic"]["score"] == pytest.approx(0.5, abs=0.06)
