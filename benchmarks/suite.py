@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 from typing import Any
@@ -29,6 +28,7 @@ from cardzoo.envs.registry import find_game
 from cardzoo.envs.util.files import AnyPath
 from cardzoo.envs.util.names import unknown
 from cardzoo.envs.util.schema import checked
+from cardzoo.envs.util.text import command_line
 
 BENCHMARK_FORMAT = 2
 
@@ -333,4 +333,4 @@ def _checksum(by_deal: dict[str, Doubles]) -> str | None:
 def _command(spec: AgentSpec, games: Sequence[str], suite: Suite, seed: int) -> str | None:
     if (text := pinned(spec.text, spec.version)) is None:
         return None
-    return shlex.join(["cardzoo", "benchmark", *games, "-a", text, "--suite", suite.name, "--seed", str(seed)])
+    return command_line(["cardzoo", "benchmark", *games, "-a", text, "--suite", suite.name, "--seed", str(seed)])

@@ -98,7 +98,3 @@ def _fail(message: str) -> NoReturn:
 
     print(f"Error: {printable(message)}", file=sys.stderr)
     sys.exit(BAD_INPUT)
-
-
-if __name__ == "__main__":
-    main()

@@ -2,7 +2,6 @@
 
 import atexit
 import os
-import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,7 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from cardzoo.agents.arena.prints import prints_to_stderr
 from cardzoo.cli.shared import progress
-from cardzoo.envs.util.text import printable
+from cardzoo.envs.util.text import command_line, printable
 
 _SECONDS_BETWEEN_LINES = 30
 
@@ -71,7 +70,7 @@ def running(out: Path | None, how: str = "add --resume") -> Iterator[Callable[[i
                 yield _progress_for_a_log()
     except KeyboardInterrupt:
         if out is not None:
-            where = printable(shlex.quote(str(out)))
+            where = printable(command_line([str(out)]))
             print(f"Stopped. The games so far are in {where}: {how} to go on.", file=sys.stderr)
         raise
     finally:

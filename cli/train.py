@@ -1,5 +1,4 @@
 import re
-import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
@@ -13,7 +12,7 @@ from cardzoo import agents
 from cardzoo.agents.training.ppo.recipes import Hyperparameters as Settings
 from cardzoo.cli import shared
 from cardzoo.envs.util.key_value import read_settings
-from cardzoo.envs.util.text import printable
+from cardzoo.envs.util.text import command_line, printable
 
 
 def read_count(typed: str) -> int:
@@ -134,7 +133,7 @@ def weighed(opponents: list[str] | None, weights: list[float] | None) -> list[st
 def _tournament(game: str, options: dict[str, Any], trained: agents.Training) -> str:
     flags = [part for name, value in options.items() for part in ("-o", f"{name}={value}")]
     rival = "heuristic" if "heuristic" in trained.scores else "random"
-    return shlex.join(["cardzoo", "tournament", game, *flags, "-a", str(trained.policy), "-a", rival])
+    return command_line(["cardzoo", "tournament", game, *flags, "-a", str(trained.policy), "-a", rival])
 
 
 def _summary(status: agents.Training) -> str:

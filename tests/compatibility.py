@@ -62,7 +62,9 @@ def run_tests(python, resolution, tests, torch=None):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pythons", nargs="*", default=[], help="Versions or paths. uv finds or fetches them.")
+    parser.add_argument(
+        "--pythons", nargs="*", default=["3.12", "3.13"], help="Versions or paths, for uv."
+    )
     parser.add_argument("--quick", nargs="*", default=CORE, help="The tests to run on those.")
     parser.add_argument("--torch", default="torch", help="The build of torch for the extras.")
     given = parser.parse_args()

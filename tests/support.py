@@ -72,5 +72,5 @@ def dealt(env, k):
 
 def run_cardzoo(*arguments, timeout=600, **keywords):
     """Run the command as a user would."""
-    command = [sys.executable, "-P", "-m", "cardzoo.cli.main", *map(str, arguments)]
+    command = [sys.executable, "-P", "-m", "cardzoo.cli", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=timeout, check=False, **keywords)

@@ -1,6 +1,5 @@
 """A leaderboard as one page that loads nothing. All that entrants wrote, their names too, passes through `escape`."""
 
-import shlex
 from collections.abc import Iterable
 from importlib import resources
 
@@ -15,6 +14,7 @@ from cardzoo.envs.rendering.pages import Replays, escape, link_to, page
 from cardzoo.envs.rendering.wording import options_in_words
 from cardzoo.envs.replays import Replay
 from cardzoo.envs.util.files import AnyPath, replacing
+from cardzoo.envs.util.text import command_line
 
 # Drawing a move for all eyes takes milliseconds and some hundred bytes. So a large class gets the games' last moves.
 _MOVES_OF_TOP_GAME, _MOVES_OF_TRIALS, _FEWEST_MOVES = 400, 1500, 10
@@ -111,7 +111,7 @@ def _taking_part(board: Leaderboard) -> str:
     usual = make_variant(game, {}).options
     flags = option_flags({name: value for name, value in board.options.items() if value != usual.get(name)})
     words = ["cardzoo", "leaderboard", game.id if game.built_in else "GAME.py", "my_folder", "--try", *flags]
-    command = shlex.join([*words, "--move-timeout", f"{board.move_timeout:g}"])
+    command = command_line([*words, "--move-timeout", f"{board.move_timeout:g}"])
     text = (
         f"The game is {game.id}, with {options_in_words(board.options)}. A move may take {board.move_timeout:g} s. "
         "Hand in a folder or a zip file with policy.npz, policy.onnx, a bot.py with a class Bot, or a program called "

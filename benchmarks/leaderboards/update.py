@@ -25,7 +25,7 @@ from cardzoo.benchmarks.tournaments.run import Progress
 from cardzoo.benchmarks.tournaments.workers import Compute
 from cardzoo.envs.core.seeds import derive_seed
 from cardzoo.envs.kit import Game
-from cardzoo.envs.util.files import AnyPath, check_outputs, resolve
+from cardzoo.envs.util.files import AnyPath, check_outputs, resolve, unless_in_use
 from cardzoo.envs.util.names import unknown
 
 DEFAULT_DEALS, DEFAULT_TIMEOUT = 200, 2.0
@@ -86,7 +86,8 @@ def leaderboard(
         board.write_header(replace(kept, history=header.history | found.history))
         name = "final" if final else "standings"
         board.run.write_json(f"{name}.json", found.to_json())
-        found.write_csv(out / f"{name}.csv")
+        with unless_in_use():
+            found.write_csv(out / f"{name}.csv")
         if report is not None:
             write_page(found, report)
     return found

@@ -12,7 +12,7 @@ import numpy as np
 from cardzoo.agents.training.ppo.checkpoint import EXPLOITABILITY, SCORE, Row, is_run, read_log
 from cardzoo.benchmarks.statistics.pairs import student_half_width
 from cardzoo.benchmarks.sweeps.plan import read_plan
-from cardzoo.envs.util.files import replacing
+from cardzoo.envs.util.files import replacing, unless_in_use
 from cardzoo.envs.util.text import printable
 
 
@@ -58,7 +58,7 @@ def points_of(setting: str, logs: Sequence[list[Row]]) -> Iterator[Point]:
 def write_table(path: Path, points: Sequence[Point]) -> None:
     text = io.StringIO()
     csv.writer(text).writerows([[field.name for field in fields(Point)], *map(astuple, points)])
-    with replacing(path) as file:
+    with unless_in_use(), replacing(path) as file:
         file.write(text.getvalue().encode())
 
 
@@ -80,6 +80,6 @@ def draw_chart(path: Path, title: str, points: Sequence[Point]) -> Path | None:
     panels[0].set_title(title, parse_math=False)
     panels[0].legend()
     panels[-1].set_xlabel("million learner steps")
-    with replacing(path) as file:
+    with unless_in_use(), replacing(path) as file:
         figure.savefig(file, format="png")
     return path

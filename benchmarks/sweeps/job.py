@@ -3,7 +3,6 @@
 import os
 import tempfile
 from collections.abc import Generator, Iterator
-from concurrent.futures import as_completed
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +15,7 @@ from cardzoo.agents.training.ppo.config import Config
 from cardzoo.agents.training.ppo.training import run
 from cardzoo.envs.util.extras import import_extra
 from cardzoo.envs.util.files import replacing
-from cardzoo.envs.util.processes import Pool, ProcessError, Worker
+from cardzoo.envs.util.processes import Pool, ProcessError, Worker, first_done
 from cardzoo.envs.util.run_folder import open_run
 
 
@@ -56,11 +55,12 @@ def run_on_dask(jobs: dict[Path, Job], scheduler: str) -> Generator[Path, None, 
 
 
 def _finished(futures: dict[Any, Path]) -> Iterator[tuple[Path, Any]]:
-    for future in as_completed(futures):
+    while futures:
+        folder = futures.pop(future := first_done(futures))
         try:
-            yield futures[future], future.result()
+            yield folder, future.result()
         except (ValueError, ProcessError) as error:
-            raise ValueError(f"The run in {futures[future]} failed. {error}") from None
+            raise ValueError(f"The run in {folder} failed. {error}") from None
 
 
 def _train_elsewhere(job: Job, checkpoint: bytes | None) -> dict[str, bytes]:

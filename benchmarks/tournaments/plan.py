@@ -7,7 +7,6 @@ import itertools
 import json
 import logging
 import os
-import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Annotated, Any, NamedTuple
@@ -31,6 +30,7 @@ from cardzoo.envs.registry import find_game, make_variant, source_of
 from cardzoo.envs.util.files import AnyPath, resolve
 from cardzoo.envs.util.names import unknown
 from cardzoo.envs.util.schema import checked
+from cardzoo.envs.util.text import command_line
 
 DEFAULT_DEALS, MAX_DEALS, MAX_STACKED_DEALS, MAX_ENTRANTS = 500, 100_000_000, 100_000, 200
 _LONGEST_TIMEOUT = 86_400
@@ -144,7 +144,7 @@ class Settings(msgspec.Struct, frozen=True):
                 words += [f"--{name.replace('_', '-')}", str(value)]
         if self.sandbox or (self.isolate and self.move_timeout is None):
             words.append("--sandbox" if self.sandbox else "--isolate")
-        return shlex.join([*words, *more])
+        return command_line([*words, *more])
 
 
 def option_flags(options: Mapping[str, Any]) -> list[str]:

@@ -17,7 +17,7 @@ from cardzoo.benchmarks.tournaments.play import Host, Outcomes, Roster, Setup
 from cardzoo.benchmarks.tournaments.schedule import Chunk
 from cardzoo.envs.kit import Integer
 from cardzoo.envs.util.extras import import_extra
-from cardzoo.envs.util.processes import Pool, ProcessError
+from cardzoo.envs.util.processes import Pool, ProcessError, first_done
 
 MAX_WORKERS = 1024
 # Results are taken in order, so each worker needs chunks in hand for when an earlier one is slow.
@@ -75,7 +75,7 @@ class Workers:
             yield chunk, partial(self._result, future)
 
     def _result(self, future: Future[Any]) -> Any:
-        result, loaded = future.result()
+        result, loaded = first_done([future]).result()
         for name, files in loaded.items() if self._may_change else ():
             pin(self.loaded.setdefault(name, {}), files, name)
         return result

@@ -1,16 +1,24 @@
-"""The paths that users give: resolving them, checking outputs, writing a file whole, and locking a folder."""
+"""The paths that users give: resolving them, checking outputs, and writing a file whole."""
 
+import logging
 import os
 import secrets
 import shutil
-import tempfile
+import sys
+import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, overload
 
+from cardzoo.envs.util.text import printable
+
 AnyPath = str | os.PathLike[str]
-_LOCK_SECONDS = 0.5  # Not zero: clearing the lock of a run that died takes one try, and locking another.
+_TRIES_TO_REPLACE, _SECONDS_BETWEEN_TRIES = 20, 0.05
+
+
+class InUseError(PermissionError):
+    """A file is written, and cannot take the place of the old one."""
 
 
 @overload
@@ -50,10 +58,25 @@ def check_outputs(files: Mapping[str, Path | None], folder: Path | None = None, 
             if _holds(path, taken) or _holds(taken, path):
                 raise ValueError(f"{other} and {flag} would both write to {taken}. Give each a name of its own.")
         try:
-            tempfile.TemporaryFile(dir=next(parent for parent in path.resolve().parents if parent.exists())).close()
+            _try_writing(path.resolve())
         except OSError as error:
-            raise OSError(f"Cannot write {path}: {error.strerror}. Give {flag} another place.") from None
+            fix = f"{'Close it in other programs, or give' if path.exists() else 'Give'} {flag} another place."
+            raise OSError(f"Cannot write {path}: {error.strerror}. {fix}") from None
         earlier[flag] = path
+
+
+def _try_writing(path: Path) -> None:
+    """Not by `tempfile`, which on Windows tries new names for ever in a folder that it may not write to."""
+    folder = next((parent for parent in path.parents if parent.exists()), path.parent)  # A drive may be missing.
+    trial = _partial_for(folder / path.name)
+    trial.touch(exist_ok=False)
+    trial.unlink()
+    if sys.platform == "win32" and path.exists():
+        path.open("r+b").close()  # This fails while a spreadsheet has the file open.
+
+
+def _partial_for(target: Path) -> Path:
+    return target.with_name(f".{target.name:.50}.{secrets.token_hex(4)}.partial")
 
 
 def _identity(path: Path) -> str:
@@ -81,7 +104,7 @@ def replacing(path: AnyPath) -> Iterator[IO[bytes]]:
         return
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{target.name:.50}.{secrets.token_hex(4)}.partial")
+    partial = _partial_for(target)
     try:
         with partial.open("xb") as file:
             if target.exists():
@@ -89,25 +112,25 @@ def replacing(path: AnyPath) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(target)
+        _replace(partial, target)
     finally:
         partial.unlink(missing_ok=True)
 
 
-@contextmanager
-def locked(folder: Path, name: str) -> Iterator[None]:
-    """Make the folder, and keep other runs out of it through the lock file `name`, with or without `flock`."""
-    import filelock  # Slow to import.
+def _replace(partial: Path, target: Path) -> None:
+    """Windows cannot replace a file that is open. A virus scanner soon lets go, but a spreadsheet does not."""
+    for _ in range(_TRIES_TO_REPLACE):
+        with suppress(PermissionError):
+            partial.replace(target)
+            return
+        time.sleep(_SECONDS_BETWEEN_TRIES)
+    raise InUseError(f"Cannot replace {target}: it is open in another program, or read-only. Close it, and try again.")
 
-    if folder.exists() and not folder.is_dir():
-        raise ValueError(f"{folder} is a file. A run is saved in a folder.")
-    folder.mkdir(parents=True, exist_ok=True)
+
+@contextmanager
+def unless_in_use() -> Iterator[None]:
+    """Around the writing of a table or a chart that the next save or run writes again. The run need not stop for it."""
     try:
-        held = filelock.FileLock(folder / name, thread_local=False).acquire(timeout=_LOCK_SECONDS)
-    except filelock.Timeout:
-        raise ValueError(
-            f"Another run is writing to {folder}. Wait for it, or choose another folder. "
-            f"If none is, on any machine, delete {folder / name}."
-        ) from None
-    with held:
         yield
+    except InUseError as error:
+        logging.getLogger("cardzoo.files").warning(printable(f"{error} Until then that file is out of date."))

@@ -29,7 +29,11 @@ if sys.platform == "win32":
         def start(self, command: Sequence[str], **keywords: Any) -> subprocess.Popen[bytes]:
             # It is suspended until it is in the job, or it could start a child outside.
             flags = subprocess.CREATE_NEW_PROCESS_GROUP | _CREATE_SUSPENDED
-            process = subprocess.Popen(command, creationflags=flags, **keywords)
+            # Windows would else look for the program in the working directory first.
+            os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
+            given = keywords.pop("env", None) or os.environ
+            environment = {**given, "PYTHONIOENCODING": "utf-8"}  # A pipe would else get a legacy code page.
+            process = subprocess.Popen(command, creationflags=flags, env=environment, **keywords)
             handle = wintypes.HANDLE(int(process._handle))  # noqa: SLF001
             if not self._kernel.AssignProcessToJobObject(self._job, handle):
                 process.kill()

@@ -18,8 +18,8 @@ import sys
 import threading
 import traceback
 import weakref
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder
@@ -344,3 +344,10 @@ class Pool(ThreadPoolExecutor):
         super().shutdown(cancel_futures=True)
         with ThreadPoolExecutor(len(self._workers)) as closers:
             list(closers.map(Worker.close, self._workers))
+
+
+def first_done(futures: Collection[Future[T]]) -> Future[T]:
+    """It waits in short steps, since on Windows Ctrl-C does not end a wait."""
+    while not (done := [future for future in futures if future.done()]):
+        wait(futures, _SECONDS_BETWEEN_CHECKS, FIRST_COMPLETED)
+    return done[0]

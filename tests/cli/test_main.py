@@ -8,7 +8,7 @@ import pytest
 
 from cardzoo.cli import games
 
-COMMAND = [sys.executable, "-P", "-m", "cardzoo.cli.main", "games"]
+COMMAND = [sys.executable, "-P", "-m", "cardzoo.cli", "games"]
 
 
 def test_a_closed_standard_output_is_refused_in_a_line():

@@ -114,7 +114,7 @@ def test_bad_flags_are_refused_before_the_game(cardzoo, flags, message):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="It has no SIGINT to send.")
 def test_ctrl_c_saves_and_leaves(tmp_path):
-    command = [sys.executable, "-P", "-m", "cardzoo.cli.main", *map(str, CRAZY_EIGHTS)]
+    command = [sys.executable, "-P", "-m", "cardzoo.cli", *map(str, CRAZY_EIGHTS)]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as process:
         process.stdin.write("draw\n")

@@ -32,7 +32,7 @@ def test_a_pipe_gets_every_position(cardzoo, record):
 @pytest.mark.skipif(sys.platform == "win32", reason="It has no pseudo-terminals.")
 def test_stepping_in_a_terminal(record, tmp_path):
     ours, theirs = os.openpty()
-    command = [sys.executable, "-P", "-m", "cardzoo.cli.main", "replay", tmp_path / "game.jsonl"]
+    command = [sys.executable, "-P", "-m", "cardzoo.cli", "replay", tmp_path / "game.jsonl"]
     with (
         subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs) as process,
         os.fdopen(ours, "r+b", 0) as tty,

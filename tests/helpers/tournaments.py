@@ -56,7 +56,7 @@ def stop_after(chunks):
 
 
 def start_cardzoo(*arguments, **keywords):
-    command = [sys.executable, "-P", "-m", "cardzoo.cli.main", *map(str, arguments)]
+    command = [sys.executable, "-P", "-m", "cardzoo.cli", *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **keywords)
 
 

@@ -19,7 +19,7 @@ GAME_ID = "0123456789ab"
 @contextmanager
 def served(keep, *flags, port=0):
     """The address of a `cardzoo serve`, which must end cleanly at Ctrl-C."""
-    command = [sys.executable, "-P", "-m", "cardzoo.cli.main", "serve", "--no-open", "--port", port, "--keep", keep]
+    command = [sys.executable, "-P", "-m", "cardzoo.cli", "serve", "--no-open", "--port", port, "--keep", keep]
     server = subprocess.Popen([*map(str, [*command, *flags])], stdout=subprocess.PIPE, text=True)
     try:
         address = server.stdout.readline().strip()

@@ -14,7 +14,7 @@ from cardzoo.agents.players.network.archive import Arrays, read_archive, reading
 from cardzoo.agents.training.ppo.config import Config
 from cardzoo.agents.training.ppo.older_formats import upgraded
 from cardzoo.envs.util.extras import import_extra
-from cardzoo.envs.util.files import replacing
+from cardzoo.envs.util.files import replacing, unless_in_use
 from cardzoo.envs.util.run_folder import Layout
 from cardzoo.envs.util.schema import checked
 from cardzoo.envs.util.text import printable
@@ -102,7 +102,7 @@ def write_log(folder: Path, log: list[Row]) -> None:
     writer = csv.DictWriter(text, list(dict.fromkeys([*(name for row in log for name in row), *_FIGURES])))
     writer.writeheader()
     writer.writerows(log)
-    with replacing(folder / LOG) as file:
+    with unless_in_use(), replacing(folder / LOG) as file:
         file.write(text.getvalue().encode())
 
 
@@ -127,7 +127,7 @@ def draw_curve(folder: Path, title: str, log: list[Row]) -> None:
         values = [row.get(EXPLOITABILITY, math.nan) for row in log]
         panel.plot(steps, values, marker=".")
         panel.set(ylabel="exact exploitability", yscale="log" if any(value > 0 for value in values) else "linear")
-    with replacing(folder / CURVE) as file:
+    with unless_in_use(), replacing(folder / CURVE) as file:
         figure.savefig(file, format="png")
 
 

@@ -77,7 +77,7 @@ def test_a_run_that_is_interrupted_and_then_killed_ends_as_an_unbroken_one(tmp_p
     rounds, folder = 50, tmp_path / "broken"
     train(tmp_path / "whole", rounds, imitate=ROUND)
     command = ["train", "crazy_eights", "--out", folder, "--steps", rounds * ROUND, "--seed", 1, "--imitate", ROUND]
-    command = [sys.executable, "-P", "-m", "cardzoo.cli.main", *map(str, command), *flags(TINY), "--resume"]
+    command = [sys.executable, "-P", "-m", "cardzoo.cli", *map(str, command), *flags(TINY), "--resume"]
     for stop, rows in [(signal.SIGINT, 2), (signal.SIGKILL, 10)]:
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
             while process.poll() is None and not ((folder / "log.csv").exists() and len(read_log(folder)) >= rows):
