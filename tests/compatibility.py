@@ -33,7 +33,7 @@ EXTRAS = [
     "tests/envs/test_datasets.py",
     "tests/envs/test_jax.py",
 ]
-TEST_TOOLS = ["pytest-xdist", "hypothesis", "httpx2"]
+TEST_TOOLS = ["pytest-xdist", "hypothesis", "httpx2", "psutil"]
 # What else is asked for, and on which platform. These are resolved only: nothing of theirs is installed or started.
 NEIGHBOURS = {
     "RLlib": ("ray[rllib]>=2.61", []),
@@ -62,9 +62,7 @@ def run_tests(python, resolution, tests, torch=None):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--pythons", nargs="*", default=["3.12", "3.13"], help="Versions or paths, for uv."
-    )
+    parser.add_argument("--pythons", nargs="*", default=["3.12", "3.13"], help="Versions or paths, for uv.")
     parser.add_argument("--quick", nargs="*", default=CORE, help="The tests to run on those.")
     parser.add_argument("--torch", default="torch", help="The build of torch for the extras.")
     given = parser.parse_args()

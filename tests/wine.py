@@ -11,13 +11,14 @@ HOME = ROOT / "build/windows"
 PYTHON = HOME / "python"
 # Python 3.12 needs a function that Wine 8 lacks. Nor does it have all that torch or a browser needs.
 VERSION = "3.11"
-PACKAGES = [".[onnx,render,report,web,pandas,chat,data]", "pytest", "pytest-xdist", "hypothesis", "httpx2"]
+PACKAGES = [".[onnx,render,report,web,pandas,chat,data]", "pytest", "pytest-xdist", "hypothesis", "httpx2", "psutil"]
 WINE = {
     "WINEPREFIX": str(HOME / "wine"),
     "WINEDEBUG": "-all",
     # Ask for no downloads and open no debugger, and use Microsoft's C library, which comes with Python.
     "WINEDLLOVERRIDES": "mscoree=;mshtml=;winedbg.exe=d;ucrtbase=n,b",
     "WINEPATH": f"Z:{PYTHON};Z:{PYTHON}/Library/bin",
+    "CI": "",  # So that a test which needs a program, such as Node.js, is skipped.
     "LC_ALL": "C.UTF-8",  # For the names of files. Windows' code page is still a legacy one.
 }
 

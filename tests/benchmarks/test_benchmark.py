@@ -3,13 +3,13 @@
 import dataclasses
 import functools
 import json
-import shlex
 
 import numpy as np
 import pytest
 
 import support
 from cardzoo import benchmarks
+from cardzoo.agents.loading.programs import split_command
 from cardzoo.benchmarks import suite
 from helpers.tournaments import stop_after
 
@@ -172,7 +172,7 @@ def test_a_bot_without_an_exploitability_keeps_its_score(bots, bot, reason):
 
 def test_the_json_names_the_command_that_gives_it_again(command):
     first = json.loads(command("pec", "-a", "search:rollouts=5", "--quick", "--json")[1])
-    words = shlex.split(first["command"])
+    words = split_command(first["command"])
     assert f"{first['version']}:rollouts=5" in words
     again = json.loads(command(*words[2:], "--json")[1])
     assert again | {"agent": first["agent"], "repeat": False} == first

@@ -7,10 +7,12 @@ import sys
 import pytest
 
 from cardzoo.cli import games
+from helpers.systems import posix_only
 
 COMMAND = [sys.executable, "-P", "-m", "cardzoo.cli", "games"]
 
 
+@posix_only
 def test_a_closed_standard_output_is_refused_in_a_line():
     done = subprocess.run(COMMAND, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: os.close(1), check=False)
     assert done.returncode == 2

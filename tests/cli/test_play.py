@@ -7,6 +7,7 @@ import pytest
 
 import support
 from cardzoo import envs
+from helpers.systems import posix_only
 
 # With this seed the first move is yours.
 CRAZY_EIGHTS = ("play", "crazy_eights", "--players", 2, "--seed", 1, "--out", "game.jsonl")
@@ -112,7 +113,7 @@ def test_bad_flags_are_refused_before_the_game(cardzoo, flags, message):
     assert (status, out) == (2, "") and message in err
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="It has no SIGINT to send.")
+@posix_only  # On Windows, Ctrl-C does not end a read from a pipe.
 def test_ctrl_c_saves_and_leaves(tmp_path):
     command = [sys.executable, "-P", "-m", "cardzoo.cli", *map(str, CRAZY_EIGHTS)]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

@@ -1,13 +1,13 @@
 """The commands `tournament` and `compare`: what they print, and where their files go."""
 
 import json
-import shlex
-import signal
 from pathlib import Path
 
 import pytest
 
 from cardzoo import benchmarks
+from cardzoo.agents.loading.programs import split_command
+from helpers.systems import posix_only, press_ctrl_c
 from helpers.tournaments import GAME, LINEUP_RUNS, bot, figures, start_cardzoo, wait_until
 
 PAIR = (GAME, "-a", "random", "-a", "heuristic", "--seed", 1)
@@ -16,7 +16,7 @@ PAIR = (GAME, "-a", "random", "-a", "heuristic", "--seed", 1)
 @pytest.mark.parametrize("lineup", LINEUP_RUNS)
 def test_the_printed_command_plays_a_line_up_again(cardzoo, lineup):
     results = benchmarks.tournament(**LINEUP_RUNS[lineup], groups={"ours": "heuristic*"})
-    command = shlex.split(results.command)[1:]
+    command = split_command(results.command)[1:]
     assert figures(json.loads(cardzoo(*command, "--json")[1])) == figures(results)
     status, out, _ = cardzoo(*command, "--markdown", "t.md", "--latex", "t.tex")
     (game,) = results.games
@@ -59,6 +59,7 @@ def test_a_bot_that_changes_directory_moves_no_output(cardzoo, tmp_path):
         ("--out loop/run", "symbolic links"),
     ],
 )
+@posix_only
 def test_outputs_are_checked_before_any_game(cardzoo, tmp_path, flags, message):
     Path("loop").symlink_to("loop")
     Path("link.md").symlink_to("z.md")
@@ -93,7 +94,7 @@ def test_ctrl_c_gives_the_standing_so_far(tmp_path, command, last_word):
     outcomes = tmp_path / "outcomes.jsonl"
     with start_cardzoo(*command, *flags) as run:
         wait_until(lambda: run.poll() is not None or (outcomes.exists() and outcomes.read_text().count("\n") > 1))
-        run.send_signal(signal.SIGINT)
+        press_ctrl_c(run)
         out, err = run.communicate()
     assert run.returncode == 130 and "--resume" in err
     assert "deals for each pair" in out and "anchor" in out and last_word in out

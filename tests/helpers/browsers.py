@@ -1,10 +1,10 @@
 """Real browsers, kept off the network, and what tests ask of the pages in them."""
 
-import os
-import shutil
 from contextlib import contextmanager
 
 import pytest
+
+from helpers.systems import needed_program
 
 LAPTOP = {"viewport": {"width": 1280, "height": 800}}
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True}
@@ -32,10 +32,7 @@ def launched(name="chromium"):
     """The system's own browser, since Playwright's downloads are not to be had everywhere."""
     from playwright.sync_api import sync_playwright
 
-    path = shutil.which(name) or shutil.which(f"{name}-esr")
-    if not path:
-        assert name != "chromium" or not os.environ.get("CI"), "CI must install chromium."
-        pytest.skip(f"There is no {name} on the path.")
+    path = needed_program(name, f"{name}-esr")
     with sync_playwright() as playwright:
         if name == "chromium":
             browser = playwright.chromium.launch(executable_path=path, args=_CHROMIUM_FLAGS)

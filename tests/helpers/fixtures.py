@@ -6,8 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 from cardzoo import benchmarks
+from cardzoo.agents.loading import sandbox
 from cardzoo.cli import main
 from cardzoo.envs.kit.jit import compile_log
+from helpers.systems import lacking
 
 
 @pytest.fixture
@@ -40,6 +42,12 @@ def pretend_release(monkeypatch):
         assert importlib.metadata.version("cardzoo") == release
 
     return pretend
+
+
+@pytest.fixture(scope="session")
+def needs_sandbox():
+    if obstacle := sandbox.obstacle():
+        (lacking if sys.platform == "linux" else pytest.skip)(obstacle)
 
 
 class Crasher:

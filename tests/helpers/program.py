@@ -12,7 +12,7 @@ games = {}
 
 def note(name, text):
     if folder:
-        with open(f"{folder}/{name}", "a") as file:  # noqa: PTH123 (pathlib is slow to import)
+        with open(f"{folder}/{name}", "a", encoding="utf-8") as file:  # noqa: PTH123 (pathlib is slow to import)
             file.write(text)
 
 
@@ -42,7 +42,8 @@ def misbehave(answer):
 
 
 if folder:
-    note("pids", f"{os.getpid()}\n{subprocess.Popen(['sleep', '600']).pid}\n")
+    sleeper = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(600)"])
+    note("pids", f"{os.getpid()}\n{sleeper.pid}\n")
     note("surroundings", repr([sys.argv, dict(os.environ)]))
 for line in sys.stdin:
     note("input", line)

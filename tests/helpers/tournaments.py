@@ -8,6 +8,8 @@ import sys
 import time
 from pathlib import Path
 
+from helpers.systems import OWN_CONSOLE, is_running
+
 HERE = Path(__file__).parent
 GAME = "crazy_eights"
 TWO = {"players": 2}
@@ -57,7 +59,9 @@ def stop_after(chunks):
 
 def start_cardzoo(*arguments, **keywords):
     command = [sys.executable, "-P", "-m", "cardzoo.cli", *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **keywords)
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **OWN_CONSOLE, **keywords
+    )
 
 
 def wait_until(condition, seconds=300):
@@ -65,11 +69,6 @@ def wait_until(condition, seconds=300):
     while not condition():
         assert time.monotonic() < deadline, "It never happened."
         time.sleep(0.02)
-
-
-def is_running(pid):
-    status = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True, check=False)
-    return status.stdout.strip()[:1] not in ("", "Z")
 
 
 def wait_for_end(folder):

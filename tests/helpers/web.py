@@ -1,6 +1,5 @@
 """The browser app for tests: as the command that users run, or in this process."""
 
-import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ import support
 from cardzoo import envs
 from cardzoo.cli.web.app import make_app
 from cardzoo.cli.web.guard import Access
+from helpers.systems import OWN_CONSOLE, press_ctrl_c
 
 KUHN = str(support.ROOT / "examples/kuhn_poker.py")
 GAME_ID = "0123456789ab"
@@ -20,13 +20,13 @@ GAME_ID = "0123456789ab"
 def served(keep, *flags, port=0):
     """The address of a `cardzoo serve`, which must end cleanly at Ctrl-C."""
     command = [sys.executable, "-P", "-m", "cardzoo.cli", "serve", "--no-open", "--port", port, "--keep", keep]
-    server = subprocess.Popen([*map(str, [*command, *flags])], stdout=subprocess.PIPE, text=True)
+    server = subprocess.Popen([*map(str, [*command, *flags])], stdout=subprocess.PIPE, text=True, **OWN_CONSOLE)
     try:
         address = server.stdout.readline().strip()
         assert address.startswith("http://127.0.0.1:")
         yield address
     finally:
-        server.send_signal(signal.SIGINT)
+        press_ctrl_c(server)
         try:
             server.communicate(timeout=60)
         finally:

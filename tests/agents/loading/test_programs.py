@@ -1,8 +1,7 @@
 """Bots behind `exec:`."""
 
 import json
-import shutil
-import signal
+import sys
 from collections import defaultdict
 
 import pytest
@@ -10,6 +9,7 @@ import pytest
 from cardzoo import agents, benchmarks, envs
 from cardzoo.agents.loading import programs
 from cardzoo.agents.loading.remote import MOST_RELAYED
+from helpers.systems import needed_program, press_ctrl_c
 from helpers.tournaments import GAME, check_forfeits, program, records, start_cardzoo, wait_for_end, wait_until
 from support import ROOT, is_over
 
@@ -100,10 +100,10 @@ def test_a_program_is_told_its_seats_knowledge_and_no_more(tmp_path):
     [
         ("exec:", "Give a command"),
         ("exec:prog 'open", "Cannot split"),
-        ("exec:./no-such-program; true", "No such file"),
-        ("exec:sh -c 'echo no licence >&2; exit 3'", "exited with status 3. no licence"),
+        ("exec:./no-such-program; true", "No such file|WinError 2"),
+        (f"""exec:'{sys.executable}' -c 'raise SystemExit("no licence")'""", "exited with status 1. no licence"),
         (program("newer"), "must answer hello"),
-        ("exec:sleep 600", "flush after each line"),
+        (f"exec:'{sys.executable}' -c 'import time; time.sleep(600)'", "flush after each line"),
     ],
 )
 def test_a_program_that_cannot_start_stops_the_run(monkeypatch, spec, message):
@@ -116,9 +116,9 @@ def test_a_program_that_cannot_start_stops_the_run(monkeypatch, spec, message):
 @pytest.mark.parametrize(
     ("ending", "workers"),
     [
-        (signal.SIGKILL, 1),
-        pytest.param(signal.SIGKILL, 2, marks=pytest.mark.slow),
-        pytest.param(signal.SIGINT, 2, marks=pytest.mark.slow),
+        ("kill", 1),
+        pytest.param("kill", 2, marks=pytest.mark.slow),
+        pytest.param("Ctrl-C", 2, marks=pytest.mark.slow),
     ],
 )
 def test_ending_the_run_ends_a_hung_program(tmp_path, ending, workers):
@@ -126,12 +126,12 @@ def test_ending_the_run_ends_a_hung_program(tmp_path, ending, workers):
     with start_cardzoo("tournament", GAME, "-a", program("hang", tmp_path), "-a", "random", *flags) as run:
         try:
             wait_until((tmp_path / "hanging").exists)
-            run.send_signal(ending)
+            run.kill() if ending == "kill" else press_ctrl_c(run)
             _, errors = run.communicate(timeout=60)  # The workers hold these pipes too, so they have ended.
         finally:
             run.kill()
     wait_for_end(tmp_path)
-    if ending == signal.SIGINT:
+    if ending == "Ctrl-C":
         assert run.returncode == 130 and "--resume" in errors and "Traceback" not in errors
 
 
@@ -149,9 +149,9 @@ def test_a_program_plays_outside_a_tournament(tmp_path):
     wait_for_end(tmp_path)
 
 
-@pytest.mark.skipif(shutil.which("node") is None, reason="needs Node.js")
 @pytest.mark.slow
 def test_the_example_in_javascript():
+    needed_program("node")
     entrants = {"js": f"exec:node '{ROOT / 'examples/bot.js'}'", "random": "random"}
     (game,) = benchmarks.tournament(GAME, entrants, deals=30, seed=1).games
     assert not game.forfeits and game.pairs[0].low > 0.5

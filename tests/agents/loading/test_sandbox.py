@@ -1,7 +1,6 @@
 """Bots that try the sandbox's guards. Without the sandbox the same attempts work, so each check can fail."""
 
 import json
-import os
 import re
 import secrets
 import shutil
@@ -19,10 +18,11 @@ from cardzoo.agents.loading import parse, sandbox
 from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.registry import make_variant
 from helpers import intruder
+from helpers.systems import needed_program
 from helpers.tournaments import GAME, TWO, bot, program, wait_until
 from support import ROOT
 
-pytestmark = pytest.mark.skipif(bool(sandbox.obstacle()) and "CI" not in os.environ, reason=str(sandbox.obstacle()))
+pytestmark = pytest.mark.usefixtures("needs_sandbox")
 
 ALLOWED = {"own file", "temporary file", "start a process"}
 PYTHON = f"exec:'{sys.executable}' -S"
@@ -160,8 +160,8 @@ def test_where_there_is_no_sandbox_code_is_refused_and_our_agents_play(monkeypat
         parse(intruder.Bot.__new__(intruder.Bot)).contestant("bot", sandbox=True)
 
 
-@pytest.mark.skipif(shutil.which("node") is None, reason="needs Node.js")
 def test_node_runs_inside():
+    needed_program("node")
     assert not play(parse(f"exec:node '{ROOT}/examples/bot.js'").contestant("bot", sandbox=True), 3)[1]
 
 

@@ -3,7 +3,6 @@
 import json
 import re
 import runpy
-import shutil
 import socket
 import subprocess
 import sys
@@ -13,6 +12,7 @@ import pytest
 
 import support
 from cardzoo import envs
+from helpers.systems import needed_program
 
 pytestmark = pytest.mark.slow
 
@@ -31,8 +31,7 @@ def small_model():
 
 @pytest.fixture
 def url(small_model, tmp_path, monkeypatch):
-    if not (program := shutil.which("llama-server")):
-        pytest.skip("llama.cpp's llama-server is not on the path.")
+    program = needed_program("llama-server")
     tool, folder = small_model
     tool["write_gguf"](folder, tmp_path / "smol.gguf")
     with socket.create_server(("127.0.0.1", 0)) as free:

@@ -15,7 +15,7 @@ from helpers.submissions import RUN, figures, hand_in, hand_in_policy, picks, zi
 from helpers.tournaments import GAME, HERE, start_cardzoo, stop_after, wait_until
 from support import ROOT
 
-needs_sandbox = pytest.mark.skipif(bool(sandbox.obstacle()), reason=str(sandbox.obstacle()))
+needs_sandbox = pytest.mark.usefixtures("needs_sandbox")
 FLAGS = "--players", 2, "--deals", 4, "--trusted"
 
 

@@ -1,7 +1,6 @@
 import errno
 import json
 import os
-import resource
 import shutil
 import signal
 import sys
@@ -11,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from cardzoo import benchmarks, envs
-from cardzoo.agents.loading import sandbox
+from helpers.systems import posix_only
 from helpers.tournaments import GAME, HERE, TWO, bot, figures, records, stop_after
 from support import ROOT
 
@@ -57,7 +56,10 @@ def test_a_run_cut_short_at_any_byte_resumes(folder, unbroken, whole_lines, more
     check_resumes(folder, unbroken)
 
 
+@posix_only
 def test_a_full_disk_loses_nothing(tmp_path, unbroken):
+    import resource
+
     def fill_disk(done, total):
         if done:
             resource.setrlimit(resource.RLIMIT_FSIZE, ((tmp_path / "records.jsonl").stat().st_size + 100, limits[1]))
@@ -138,7 +140,7 @@ def test_a_changed_bot_is_refused(tmp_path):
         benchmarks.tournament(**run, deals=2, resume=True)
 
 
-@pytest.mark.parametrize("has_flock", [True, False])
+@pytest.mark.parametrize("has_flock", [True, pytest.param(False, marks=posix_only)])
 def test_a_second_run_is_refused(tmp_path, monkeypatch, has_flock):
     def unsupported(*_):
         raise OSError(errno.ENOSYS, "Function not implemented")
@@ -289,7 +291,7 @@ def test_any_line_ends_read_alike_and_another_encoding_is_refused(folder, unbrok
         benchmarks.load_results(folder)
 
 
-@pytest.mark.skipif(bool(sandbox.obstacle()), reason=str(sandbox.obstacle()))
+@pytest.mark.usefixtures("needs_sandbox")
 def test_in_a_sandbox_a_bot_cannot_read_the_folder_and_a_resume_keeps_it_there(cardzoo):
     Path("spy").mkdir()
     header = Path("spy/run/tournament.json").absolute()

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import shlex
 import shutil
 import sys
 
@@ -11,6 +10,7 @@ import pytest
 
 import support
 from cardzoo import agents, benchmarks
+from cardzoo.agents.loading.programs import split_command
 from cardzoo.benchmarks.tournaments import tables
 from cardzoo.benchmarks.tournaments.plan import make_plan
 from cardzoo.benchmarks.tournaments.play import Outcomes
@@ -66,7 +66,7 @@ def test_groups_are_rated_as_methods(tmp_path, lineup):
         assert group.elo_low < group.elo < group.elo_high
     (pair,) = game.group_pairs
     assert (pair.a, pair.b, pair.improvement) == ("good", "weak", 1) and pair.elo_low > 0
-    assert {"good=good-*", "weak=weak-[01]"} < set(shlex.split(results.command))
+    assert {"good=good-*", "weak=weak-[01]"} < set(split_command(results.command))
 
     regrouped = benchmarks.load_results(tmp_path, groups={"first": "*-0"}).games[0]
     assert [group.agents for group in regrouped.groups] == [["weak-0", "good-0"]]

@@ -10,6 +10,7 @@ import pytest
 from cardzoo import agents, benchmarks
 from cardzoo.agents.loading.built_in import BUILT_IN
 from helpers.bots import Lowest
+from helpers.systems import posix_only
 from helpers.tournaments import GAME, LINEUP_RUNS, TWO, bot, figures, stop_after
 from support import ROOT
 
@@ -129,6 +130,7 @@ def test_a_changed_object_is_refused_in_any_line_up(tmp_path, lineup):
         benchmarks.tournament(**run | {"deals": 4}, resume=True)
 
 
+@posix_only
 def test_a_changed_program_is_refused(tmp_path):
     program = tmp_path / "prog"
     program.write_text(PROGRAM.format(python=sys.executable, index=0))

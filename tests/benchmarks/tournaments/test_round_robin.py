@@ -1,7 +1,6 @@
 import csv
 import json
 import os
-import shlex
 import sys
 
 import numpy as np
@@ -9,6 +8,7 @@ import pytest
 
 from cardzoo import agents, benchmarks, envs
 from cardzoo.agents.loading import argument_for, name_agents
+from cardzoo.agents.loading.programs import split_command
 from cardzoo.benchmarks.tournaments import schedule
 from cardzoo.benchmarks.tournaments.plan import make_variants
 from helpers.tournaments import GAME, TWO, bot, figures, records
@@ -198,7 +198,7 @@ def test_the_command_prints_a_table_and_the_command_that_reproduces_it():
     assert table.returncode == 0, table.stderr
     assert "\x1b" not in table.stdout and "[red]\\x1b[2J forfeited" in table.stdout
     assert "RuntimeError: out of ideas \\x1b[31m" in table.stdout
-    command = shlex.split(table.stdout.splitlines()[-1].encode().decode("unicode_escape"))
+    command = split_command(table.stdout.splitlines()[-1].encode().decode("unicode_escape"))
     again = json.loads(run_cardzoo(*command[1:], "--json").stdout)
     assert again["games"][1]["options"]["table"] == [12, 8]
     for game in again["games"]:

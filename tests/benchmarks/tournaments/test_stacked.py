@@ -1,9 +1,9 @@
 import json
-import shlex
 
 import pytest
 
 from cardzoo import benchmarks, envs
+from cardzoo.agents.loading.programs import split_command
 from helpers.tournaments import GAME, TWO, figures
 
 DEALS = [{"hands": [["8S", "8H"], ["2C"]], "dealer": 1}, {"hands": [[], ["KD"]]}, {}]
@@ -20,7 +20,7 @@ def file(tmp_path):
 def test_each_is_played_in_every_seating_and_in_turn(file, tmp_path):
     assert benchmarks.tournament(**RUN, stacked=file).games[0].deals == 3
     results = benchmarks.tournament(**RUN, stacked=file, deals=6, out=tmp_path / "out")
-    assert str(file) in shlex.split(results.command)
+    assert str(file) in split_command(results.command)
     played = list(benchmarks.load_records(tmp_path / "out"))
     assert [record["deal"] or {} for record in played] == [deal for deal in DEALS * 2 for _ in range(2)]
     first, again = (envs.replay(played[at], 0).view("player_0")["hand"] for at in (0, 6))

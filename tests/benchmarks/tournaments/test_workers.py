@@ -1,15 +1,14 @@
 """One seed gives the same games and standings wherever they are played."""
 
 import json
-import os
 import shutil
-import signal
 import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from cardzoo import agents, benchmarks, envs
@@ -91,7 +90,7 @@ def test_dask_with_a_worker_killed_midway(tmp_path, cluster, in_one_process):
 
     def kill_one(done, total):
         if done and len(pids) == 2:
-            os.kill(pids.pop(), signal.SIGKILL)
+            psutil.Process(pids.pop()).kill()
 
     results = benchmarks.tournament(**RUN, scheduler=cluster.scheduler_address, out=tmp_path, progress=kill_one)
     assert len(pids) == 1

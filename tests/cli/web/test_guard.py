@@ -15,6 +15,7 @@ from cardzoo.cli import serve
 from cardzoo.cli.web import kept_games
 from cardzoo.cli.web.guard import LONGEST_REQUEST, Access
 from cardzoo.envs.kit.cache import cache_folder
+from helpers.systems import posix_only
 from helpers.web import GAME_ID, Client, keep_game
 
 NEW_GAME = {"game": "crazy_eights", "options": {"players": "2"}, "agents": [None, "random"]}
@@ -79,6 +80,7 @@ def test_the_browser_cannot_name_code(client, tmp_path):
     assert not mark.exists()
 
 
+@posix_only
 def test_nothing_outside_the_folder_is_read(tmp_path, folder):
     root = tmp_path / "served"
     shutil.copytree(folder, root / "linked", ignore=shutil.ignore_patterns("records.jsonl"))

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -12,15 +11,11 @@ from http.client import HTTPConnection
 import pytest
 
 from cardzoo.benchmarks.report import write_report
+from helpers.systems import needed_program
 from helpers.tournaments import wait_until
 from helpers.web import served
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(
-        not (shutil.which("WebKitWebDriver") and shutil.which("xvfb-run")), reason="Install webkit2gtk-driver, xvfb."
-    ),
-]
+pytestmark = pytest.mark.slow
 
 
 class WebKit:
@@ -63,6 +58,7 @@ class WebKit:
 
 @pytest.fixture(scope="module")
 def webkit():
+    needed_program("WebKitWebDriver"), needed_program("xvfb-run")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = ["xvfb-run", "-a", "-s", "-screen 0 1280x900x24", "WebKitWebDriver", "--host=127.0.0.1", f"--port={port}"]

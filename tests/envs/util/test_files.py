@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from cardzoo.envs.util.files import check_outputs, replacing, resolve
+from helpers.systems import posix_only
 
 
 @pytest.fixture(autouse=True)
@@ -11,6 +12,7 @@ def _in_a_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@posix_only
 def test_a_resolved_path_is_not_moved_by_chdir_or_by_a_link_to_its_folder(tmp_path):
     Path("first").mkdir()
     Path("latest").symlink_to("first")
@@ -24,6 +26,7 @@ def test_a_resolved_path_is_not_moved_by_chdir_or_by_a_link_to_its_folder(tmp_pa
     ("path", "reason"),
     [("~nosuchuser/x.csv", "no home folder"), ("loop", "links"), ("loop/x.csv", "links"), ("x" * 300, "too long")],
 )
+@posix_only
 def test_a_path_that_leads_nowhere_is_refused_by_name(path, reason):
     Path("loop").symlink_to("loop")
     with pytest.raises((ValueError, OSError), match=f"Cannot use {path}: .*{reason}"):
@@ -46,6 +49,7 @@ def test_a_path_that_leads_nowhere_is_refused_by_name(path, reason):
         (f"{__file__}/a.csv", None, "Give --csv another place"),
     ],
 )
+@posix_only
 def test_outputs_that_clash_are_refused_before_anything_is_written(csv, report, reason):
     Path("link.html").symlink_to("z.html")
     with pytest.raises((ValueError, OSError), match=reason):

@@ -1,5 +1,4 @@
 import errno
-import fcntl
 import subprocess
 import sys
 from pathlib import Path
@@ -8,15 +7,16 @@ import msgspec
 import pytest
 
 from cardzoo.envs.util.run_folder import Layout, RunFolder, is_running, open_run, read_header
+from helpers.systems import posix_only
 
 pytestmark = pytest.mark.filterwarnings("ignore:flock not supported")
 
 LAYOUT, RUN = Layout("a run", "run.json", ("*.csv",)), Path("runs/a")
 DIES_WITH_THE_LOCK = """
-import errno, fcntl, os, pathlib, sys
+import errno, os, pathlib, sys
 from cardzoo.envs.util.run_folder import Layout, open_run
 def no_flock(*_): raise OSError(errno.ENOSYS, "Function not implemented")
-if sys.argv[1] == "False": fcntl.flock = no_flock
+if sys.argv[1] == "False": import fcntl; fcntl.flock = no_flock
 with open_run(pathlib.Path("runs/a"), Layout("a run", "run.json"), False): os._exit(7)
 """
 
@@ -31,13 +31,13 @@ def _in_a_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture(params=[True, False], ids=["flock", "ENOSYS"])
+@pytest.fixture(params=[True, pytest.param(False, marks=posix_only)], ids=["flock", "ENOSYS"])
 def has_flock(request, monkeypatch):
     def no_flock(*_):
         raise OSError(errno.ENOSYS, "Function not implemented")
 
     if not request.param:
-        monkeypatch.setattr(fcntl, "flock", no_flock)
+        monkeypatch.setattr("fcntl.flock", no_flock)
     return request.param
 
 
@@ -58,6 +58,7 @@ def test_the_lock_of_a_run_that_died_keeps_nobody_out(has_flock):
 
 
 @pytest.mark.parametrize("has_flock", [False], indirect=True)
+@posix_only
 def test_a_lock_whose_holder_cannot_be_known_is_named_for_deleting(has_flock):
     Path(".lock").touch()
     with pytest.raises(ValueError, match=r"delete \.lock"), open_run(Path(), LAYOUT, False):
