@@ -119,10 +119,9 @@ def test_a_file_that_is_open_is_named_and_stays_whole(tmp_path, in_a_spreadsheet
 
 
 def test_training_goes_on_while_its_log_is_open(tmp_path, in_a_spreadsheet):
-    from helpers.training import train
+    from helpers.training import TINY
 
-    log = train(tmp_path, 1).policy.with_name("log.csv")
-    steps = agents.train(GAME, tmp_path, resume=True).steps
+    steps, log = agents.train(GAME, tmp_path, steps=256, hyperparameters=TINY).steps, tmp_path.resolve() / "log.csv"
     with in_a_spreadsheet(log):
         assert agents.train(GAME, tmp_path, resume=True, steps=2 * steps).steps == 2 * steps
     assert log.read_text().splitlines()[-1].startswith(f"{steps},")
