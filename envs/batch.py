@@ -54,7 +54,11 @@ class BatchStep:
 
 
 class Batch:
-    """Made by `envs.make_batch`. Row i plays the seed's deals i, i + num_envs, i + 2 * num_envs and so on."""
+    """Many games that step together. `envs.make_batch` makes it.
+
+    Row i of its `num_envs` plays the deals i, i + num_envs, i + 2 * num_envs and so on of its `seed`. `action_names`
+    has the name of every move, and `sides` has the side of each seat.
+    """
 
     def __init__(
         self,

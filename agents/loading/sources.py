@@ -23,7 +23,7 @@ Files = dict[str, Path]
 _MOST_AROUND = 1000
 
 
-def check_unchanged(name: str, before: str | None, now: str | None, what: str = "a file of it") -> None:
+def check_unchanged(name: str, before: str | None, now: str | None, what: str = "its content") -> None:
     """One name never stands for two versions of a bot, game or network. What had no checksum cannot be checked."""
     if before is not None and before != now:
         advice = "Put the old one back, or start anew in another folder."

@@ -122,7 +122,10 @@ class TextEnv(gymnasium.Env[Messages, str | None]):
 
 
 class TextVectorEnv(VectorEnv[Any, Any, Any]):
-    """Many games as chats. `make_text_env` makes it. A game that is over waits for `reset`, and ignores its reply."""
+    """Many games as chats. `make_text_env` makes it. A game that is over waits for `reset`, and ignores its reply.
+
+    `observation_space` and `action_space` hold a chat and a reply for each game.
+    """
 
     def __init__(self, envs: Sequence[TextEnv]) -> None:
         self._envs, self.num_envs, self.metadata = envs, len(envs), {"autoreset_mode": AutoresetMode.DISABLED}

@@ -159,9 +159,10 @@ def _take_copies(
         raise ValueError(f"A leaderboard takes up to {most} entrants, not {len(handed_in):,}.")
     entrants, history = Entrants({anchor: parse(anchor) for anchor in header.anchors}), dict(header.history)
     for number, (name, paths) in enumerate(handed_in.items()):
+        if name in header.anchors:  # Under the same name, the anchor itself would count as broken.
+            entrants.broken[f"{name} (a submission)"] = "A built-in agent plays under this name. Choose another."
+            continue
         try:
-            if name in header.anchors:
-                raise ValueError("A built-in agent plays under this name. Choose another.")
             submission = read_submission(paths)
         except ValueError as error:
             entrants.broken[name] = str(error)

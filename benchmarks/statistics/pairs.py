@@ -12,7 +12,7 @@ from cardzoo.envs.core.drivers import Doubles
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value with its 95% interval."""
+    """A `value`, with its 95% interval from `low` to `high`."""
 
     value: float
     low: float
@@ -21,7 +21,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Margin:
-    """A mean margin with its 95% interval. Points have no known bounds, so the limits are None until deals differ."""
+    """A mean margin as `value`, with its 95% interval from `low` to `high`. They are None until some deals differ."""
 
     value: float
     low: float | None

@@ -236,7 +236,8 @@ def _check_same(folder: Folder, earlier: Header, now: Header) -> None:
     try:
         for kind, sums in earlier.checksums.items():
             for name, checksum in sums.items():
-                check_unchanged(name, checksum, now.checksums.get(kind, {}).get(name))
+                told = "the file of stacked deals" if kind == "deals" else name
+                check_unchanged(told, checksum, now.checksums.get(kind, {}).get(name))
     except ValueError as error:
         raise folder.run.refusal(error, "") from None
 

@@ -60,7 +60,12 @@ def _known(logs: Logs) -> Logs:
 
 @dataclass(eq=False, repr=False)
 class Turn:
-    """One decision, with all that its seat knows."""
+    """One decision, with all that its `seat` knows in the game whose name is `game`.
+
+    `legal_actions` has the numbers of the legal moves, and `action_names` has the name of every move. `view` is the
+    position as plain data, and `observation` and `action_mask` are the same as arrays. `history` has the moves so far,
+    each with the cards that it showed to this seat. `memory` is a dict for the bot's own notes on this game.
+    """
 
     _variant: Variant
     _world: Words  # One row.
@@ -165,7 +170,10 @@ class Turn:
 
 @dataclass(eq=False, repr=False)
 class Turns(Sequence[Turn]):
-    """One decision in each of many games. A game that is over has an all-zero mask, and its action is ignored."""
+    """One decision in each of many games. A game that is over has an all-zero mask, and its action is ignored.
+
+    `game` and `action_names` are those of a `Turn`. `seat`, `observation` and `action_mask` have a row for each game.
+    """
 
     _decisions: Decisions
     _samples_drawn: int = field(default=0, init=False)

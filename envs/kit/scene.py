@@ -21,18 +21,22 @@ class Group(NamedTuple):
 
 
 class Seat(NamedTuple):
+    """The `groups` of cards in front of a player, and a few words as `notes`, such as "dealer"."""
+
     groups: Sequence[Group] = ()
     notes: Sequence[str] = ()
 
 
 class Tile(NamedTuple):
-    """A domino. Each half is its number and the place of its middle."""
+    """A domino, which stands out if it is `marked`. Each of its `halves` is a number and the place of its middle."""
 
     halves: Sequence[tuple[int, float, float]]
     marked: bool = False
 
 
 class Marker(NamedTuple):
+    """A `letter` at the place `x`, `y` of a board. It is red if that place is `blocked`."""
+
     letter: str
     x: float
     y: float
@@ -40,7 +44,7 @@ class Marker(NamedTuple):
 
 
 class Board(NamedTuple):
-    """Tiles on a grid. Places are in squares from its centre, x to the right and y upwards."""
+    """`tiles` and `markers` on a grid of this `size`. Places are in squares from its centre, with y upwards."""
 
     size: tuple[int, int] | None  # None for a grid without edges.
     tiles: Sequence[Tile]
@@ -48,6 +52,8 @@ class Board(NamedTuple):
 
 
 class Table(NamedTuple):
+    """A whole scene: the `seats`, the groups in the `centre`, sentences as `notes`, and perhaps a `board`."""
+
     seats: Sequence[Seat]
     centre: Sequence[Group] = ()
     notes: Sequence[str] = ()
@@ -55,7 +61,7 @@ class Table(NamedTuple):
 
 
 class Award(NamedTuple):
-    """Points that a rule gave to a seat's side, or took from it."""
+    """The `points` that a `rule` gave to the side of a `seat`, or took from it."""
 
     seat: int
     points: int

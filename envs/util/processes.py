@@ -79,7 +79,7 @@ class Child:
         self.pid: int = self._process.pid
         self._changed, self._closing = threading.Condition(), threading.Lock()
         self._received, self._last_words, self._wanted = bytearray(), b"", 0
-        self._is_cut_off, self._reason = False, ""
+        self._is_cut_off, self._has_answered, self._reason = False, False, ""
         self.closed = threading.Event()
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._serve(self._write, self._process.stdin)
@@ -93,7 +93,8 @@ class Child:
 
     def send(self, message: bytes) -> None:
         """It does not wait. If the process cannot take the message, the next read says so."""
-        self._last_words = b""
+        if self._has_answered:  # Until then, what it has said may be why it does not start.
+            self._last_words = b""
         self._outbox.put(message)
 
     def read(self, size: int) -> bytes:
@@ -144,6 +145,7 @@ class Child:
             del self._received[:size]
         if not size:
             raise CancelledError if self._stop.is_set() else self._ending()
+        self._has_answered = True
         return taken
 
     def _status(self, seconds: float) -> int | None:

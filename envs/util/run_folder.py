@@ -50,12 +50,6 @@ class RunFolder:
                 raise self.refusal(f"it was begun with {name}={old!r:.200}, not {new!r:.200}")
             self.check_same(old, new, may_change)
 
-    def check_unchanged(self, stored: Mapping[str, str | None], now: Mapping[str, str | None]) -> None:
-        """Refuse an agent or a game whose files have changed. Both mappings give checksums by name."""
-        for name, checksum in stored.items():
-            if now.get(name) != checksum:
-                raise self.refusal(f"the files of {name} have changed since the run began")
-
     def write_json(self, name: str, data: Any) -> None:
         """Replace a file of the folder, whole or not at all."""
         with self.writing(), replacing(self.path / name) as file:

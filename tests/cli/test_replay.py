@@ -89,7 +89,7 @@ def test_seats_that_would_look_alike_are_numbered():
     ("arguments", "message"),
     [
         (["nothing.jsonl"], "There is no file or folder nothing.jsonl"),
-        (["."], "not a tournament's folder"),
+        (["."], "not the folder of a tournament"),
         (["game.jsonl", "--out", "game.mp4"], "End the name in .gif or .html"),
         (["game.jsonl", "--out", "game.jsonl"], "is the record itself"),
         (["game.jsonl", "-n", 2], "--number must be from 1 to 1"),

@@ -39,10 +39,10 @@ _TEST_HANDS = 1024
 
 @dataclass(frozen=True)
 class Learnt:
-    """`loss` and `baseline` are from fresh games.
+    """A network for one `part` of search in a `game`, saved at `path`. It took `steps` and `seconds` with this `seed`.
 
-    For beliefs they are the log losses of the learnt and the uniform sampler. For values they are the mean squared
-    errors of the network and of the best constant.
+    `loss` and `baseline` are from fresh games. For beliefs they are the log losses of the learnt and the uniform
+    sampler. For values they are the mean squared errors of the network and of the best constant.
     """
 
     part: str
@@ -55,6 +55,7 @@ class Learnt:
     baseline: float
 
     def to_json(self) -> dict[str, Any]:
+        """The fields as plain data."""
         return {**asdict(self), "path": str(self.path)}
 
 

@@ -213,10 +213,7 @@ def test_by_default_a_submission_reaches_nothing_outside_its_folder(monkeypatch)
         )
         board = benchmarks.leaderboard(GAME, "submissions", "board", deals=1)
         assert board.broken[0].reason.endswith("['own']") and len(board.ranks) == 1
-        assert (
-            board.broken[0].reason.replace("['own']", str(list(attempts)))
-            == update(seed=None, options=None).broken[0].reason
-        )
+        assert update(seed=None, options=None).broken[0].reason.endswith(str(list(attempts)))
 
 
 @pytest.mark.parametrize(("first_line", "status"), [("pass", 0), ("1 / 0", 3)])

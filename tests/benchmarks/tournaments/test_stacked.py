@@ -37,7 +37,7 @@ def test_a_list_and_any_way_of_saving_it_give_the_same_games(file):
 
 def test_a_folder_keeps_its_deals_and_refuses_others(file, tmp_path):
     benchmarks.tournament(**RUN, stacked=file, deals=2, out=tmp_path / "out")
-    with pytest.raises(ValueError, match="stacked deals have changed"):
+    with pytest.raises(ValueError, match="stacked deals has changed"):
         benchmarks.tournament(**RUN, stacked=DEALS[::-1], out=tmp_path / "out", resume=True)
     file.unlink()
     resumed = benchmarks.tournament(out=tmp_path / "out", resume=True, deals=6, workers=2)

@@ -118,7 +118,7 @@ def test_endings_are_told():
     env = envs.make("belote", on_illegal="forfeit", render_mode="ansi")
     env.reset(seed=0, options={"deal": {"dealer": 0}})
     env.step("7C")
-    assert env.render().endswith("player_1 forfeited. player_0 and player_2 won.")
+    assert env.render().endswith("player_1 forfeited. player_0 and player_2 won.\nNo legal move was made.")
     env = envs.make("belote", max_steps=1, render_mode="ansi")
     env.reset(seed=0)
     env.step("pass")

@@ -104,6 +104,3 @@ def test_the_comparison_names_the_first_difference():
     folder.check_same(stored, {"steps": 9, "options": {"players": 2, "later": 0}}, may_change=["steps"])
     with pytest.raises(ValueError, match=r"Cannot resume .*players=2, not 3"):
         folder.check_same(stored, {"steps": 1, "options": {"players": 3}})
-    folder.check_unchanged({"a": "1"}, {"a": "1", "b": "2"})
-    with pytest.raises(ValueError, match="the files of a have changed"):
-        folder.check_unchanged({"a": "1"}, {})
