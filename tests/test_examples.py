@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 
 import support
-from cardzoo import agents, envs
+from cardzoo import agents, benchmarks, envs
 
 KUHN = support.ROOT / "examples/kuhn_poker.py"
 
 
 @pytest.fixture
 def run_example(tmp_path, monkeypatch, capsys):
-    def run(name):
+    def run(name, *arguments):
         monkeypatch.chdir(tmp_path)
-        monkeypatch.setattr(sys, "argv", [name])
+        monkeypatch.setattr(sys, "argv", [name, *arguments])
         runpy.run_path(str(support.ROOT / "examples" / name), run_name="__main__")
         return capsys.readouterr().out
 
@@ -41,6 +41,15 @@ def test_cfr_nears_an_equilibrium(run_example):
 
 def test_guided_search_beats_its_own_network(run_example):
     assert float(re.search(r"interval (\S+) to", run_example("guided_search.py"))[1]) > 0.5
+
+
+@pytest.mark.slow
+def test_deep_monte_carlo_soon_beats_random(run_example):
+    assert "heuristic" in run_example("deep_monte_carlo.py", "10", "2")
+    assert (
+        benchmarks.tournament("belote", ["deep_monte_carlo.onnx", "random"], deals=40, seed=3).games[0].pairs[0].low
+        > 0.5
+    )
 
 
 class Equilibrium:

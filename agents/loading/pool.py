@@ -6,7 +6,6 @@ from typing import Any
 from cardzoo.agents.arena.bots import Bot, BuiltInAgent
 from cardzoo.agents.arena.guarded import create_bot
 from cardzoo.agents.loading import AgentSpec, parse
-from cardzoo.agents.loading.built_in import BUILT_IN
 from cardzoo.agents.loading.programs import ExternalBot
 from cardzoo.envs.kit import Game
 
@@ -43,8 +42,3 @@ def made_for(spec: AgentSpec, game: Game) -> str | None:
     """The id of the other game or version that a built-in agent or a policy file was made for, if it is another."""
     bot = None if spec.runs_code else BotPool(game).add(spec)
     return origin if isinstance(bot, BuiltInAgent) and (origin := bot.made_for(game)) != game.id else None
-
-
-def built_in_for(game: Game) -> list[AgentSpec]:
-    """The newest version of each built-in agent that can play the game. Its `text` is the bare name."""
-    return [spec for spec in map(parse, BUILT_IN) if can_play(spec, game)]

@@ -8,28 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-import msgspec
-
 from cardzoo.agents.arena.answers import Contestant
 from cardzoo.agents.arena.bots import Bot
 from cardzoo.agents.arena.guarded import GuardedBot
 from cardzoo.agents.loading.isolated import IsolatedBot
 from cardzoo.agents.loading.remote import Supervision
 from cardzoo.agents.loading.sandbox import readable_files
-from cardzoo.agents.loading.sources import Files, check_unchanged, digest
+from cardzoo.agents.loading.sources import Files, digest
 from cardzoo.envs.util.key_value import read_settings
-
-
-class Identity(msgspec.Struct, frozen=True):
-    """What a run stores beside an agent's text, to meet the same agent when it is resumed."""
-
-    version: str | None = None  # Give it to `parse`, so that a bare name keeps its meaning.
-    checksum: str | None = None
-
-    def check(self, spec: "AgentSpec") -> None:
-        """Raise a ValueError if the spec is no longer that agent."""
-        check_unchanged(spec.label, self.version, spec.version, "its version")
-        check_unchanged(spec.label, self.checksum, spec.checksum())
 
 
 @dataclass(frozen=True)
@@ -100,9 +86,6 @@ class AgentSpec(ABC):
 
     def checksum(self) -> str | None:
         return digest(self.files().values())
-
-    def identity(self) -> Identity:
-        return Identity(self.version, self.checksum())
 
     def loaded(self) -> Mapping[str, str]:
         """A checksum for each file that the bot just made has been made from."""

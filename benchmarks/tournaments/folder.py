@@ -271,16 +271,6 @@ def record_at(folder: Path, bookmark: Bookmark) -> Record:
     return _record(folder, *next(_record_lines(folder, bookmark.number + 1, bookmark)))
 
 
-def seat_shares(record: Record) -> list[float]:
-    """For each seat, the share of the win that the results give to its entrant. Empty without a tournament's notes."""
-    match record.get("notes"):
-        case {"shares": [*shares]} if all(isinstance(share, int | float) for share in shares):
-            return shares
-        case {"seats": [*seats], "a": a, "score": int() | float() as score}:
-            return [score if name == a else 1 - score for name in seats]
-    return []
-
-
 def _counted(folder: Path, after: Bookmark | None) -> Iterator[tuple[Bookmark, bytes, Matchup, Outcomes, int, int]]:
     """The line of each game that counts, with its chunk and its row and seating there."""
     settings = read_header(folder).settings

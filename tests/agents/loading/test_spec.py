@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cardzoo import agents, benchmarks
-from cardzoo.agents.loading import argument_for, name_agents, parse
+from cardzoo.agents.loading import argument_for, check_unchanged, name_agents, parse
 from cardzoo.agents.loading.built_in import BUILT_IN
 from helpers.tournaments import GAME, TWO, figures
 from support import run_cardzoo
@@ -97,12 +97,12 @@ def test_each_agent_gets_a_name_of_its_own_and_its_stored_version():
 @pytest.mark.parametrize("text", ["picks.py:Picks", "exec:python picks.py", "weights.npz", "search:policy=weights.npz"])
 def test_an_agent_whose_file_was_replaced_is_another_agent(tmp_path, text):
     (tmp_path / "weights.npz").write_text("old")
-    stored = parse(text).identity()
-    stored.check(parse(text, stored.version))
+    stored = parse(text).checksum()
+    check_unchanged(text, stored, parse(text).checksum())
     for name in ("picks.py", "weights.npz"):
         (tmp_path / name).write_text("new")
     with pytest.raises(ValueError, match="has changed since the run began"):
-        stored.check(parse(text, stored.version))
+        check_unchanged(text, stored, parse(text).checksum())
 
 
 def test_the_path_of_a_policy_is_never_read_as_code():

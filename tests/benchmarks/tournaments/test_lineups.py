@@ -9,12 +9,18 @@ import numpy as np
 import pytest
 
 from cardzoo import benchmarks, envs
-from cardzoo.benchmarks.tournaments.folder import seat_shares
 from cardzoo.benchmarks.tournaments.schedule import balanced_orders, balanced_tables
 from helpers.bots import Fails, Lowest
 from helpers.tournaments import GAME, LINEUP_RUNS, TWO, bot, figures, start_cardzoo, stop_after, wait_until
 
 THREE = {"players": 3}
+
+
+def seat_shares(record):
+    notes = record["notes"]
+    if "shares" in notes:
+        return notes["shares"]
+    return [notes["score"] if name == notes["a"] else 1 - notes["score"] for name in notes["seats"]]
 
 
 def by_name(game):
