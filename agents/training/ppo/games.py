@@ -19,7 +19,8 @@ from cardzoo.envs.core.variant import Variant
 from cardzoo.envs.kit import Floats, Game, Words
 from cardzoo.envs.kit.state import PLAYING
 
-MASKS = "masks"  # Among a network's inputs. MOVES has a row for each legal move, and the others one for each decision.
+# Among the networks' inputs. MOVES has a row for each legal move, and the others one for each decision.
+MASKS, COUNTS, HIDDEN, MAGNET = "masks", "counts", "hidden", "magnet"
 _LEAST_STAKE = 0.15
 
 
@@ -44,11 +45,12 @@ class Positions:
         return masks.view(np.bool_)
 
     def features(self) -> dict[str, NDArray[Any]]:
-        """Those of the seat to move, with its legal moves as masks."""
+        """Those of the seat to move, with its legal moves as masks, and how many they are."""
         found = features_at(self.game, self.states, self.rows)
         masks = np.zeros((len(self.rows), len(self.game.actions)), np.bool_)
         masks[found.row, found.action] = True
-        return {POSITION: found.position, MOVES: found.moves, MASKS: masks}
+        counts = np.bincount(found.row, minlength=len(self.rows))
+        return {POSITION: found.position, MOVES: found.moves, MASKS: masks, COUNTS: counts}
 
 
 class TrainingGames(LearnerGames):
@@ -105,7 +107,7 @@ class TrainingGames(LearnerGames):
         gains[rows, movers] -= self._settings.step_cost
         self._totals += gains
         if self._settings.hand_points:
-            terminated |= (after != before).any(axis=1)
+            terminated |= (after[:, 0] != before[:, 0]) | (after[:, 1] != before[:, 1])
         return gains if self.sides > 1 else gains[rows, movers, None], terminated | truncated, truncated & ~terminated
 
     def restart(self) -> None:
@@ -127,11 +129,14 @@ class TrainingGames(LearnerGames):
     def _rewards(self, before: Words, after: Words, won: Floats) -> Floats:
         """Rows by sides, from the scores before and after a step, and the game's own reward for a win."""
         settings, gains, sides = self._settings, after - before, self._all_sides
-        lead = (sides * gains - gains @ np.ones((sides, 1))) / (sides - 1)
+        rewards = settings.win_weight * won
         if settings.hand_points and (target := self.variant.options.get("target")):
-            rows, won = np.flatnonzero(gains[:, 0] | gains[:, 1]), won.copy()
-            won[rows] = _hand_values(before[rows], after[rows], target, settings.hand_points)[:, None] * [1, -1]
-        return (settings.win_weight * won + settings.points_weight * lead).astype(np.float32)
+            rows = np.flatnonzero(gains[:, 0] | gains[:, 1])
+            values = _hand_values(before[rows], after[rows], target, settings.hand_points)
+            rewards[rows] = values[:, None] * [settings.win_weight, -settings.win_weight]
+        if settings.points_weight:
+            rewards += settings.points_weight * (sides * gains - gains @ np.ones((sides, 1))) / (sides - 1)
+        return rewards
 
 
 def _hand_values(before: Words, after: Words, target: int, usual_hand: float) -> Doubles:
@@ -139,12 +144,10 @@ def _hand_values(before: Words, after: Words, target: int, usual_hand: float) ->
 
     That scale leaves the best play of each hand as it is, and lets a match that is nearly decided teach too.
     """
-
-    def standing(scores: NDArray[Any]) -> Doubles:
-        """An estimate of the first side's reward for the match. Its final lead is about normal, as a sum over hands."""
-        lead, to_go = scores[:, 0] - scores[:, 1], np.maximum(target - scores, 0)
-        spread = np.sqrt(usual_hand * (to_go.sum(axis=1) + usual_hand))
-        return np.where(to_go.all(axis=1), np.tanh(0.85 * lead / spread), np.sign(lead))
-
-    if_won, if_lost = (standing(before + gain) for gain in usual_hand * np.eye(2))
-    return (standing(after) - standing(before)) / np.maximum((if_won - if_lost) / 2, _LEAST_STAKE)
+    usual = usual_hand * np.eye(2)
+    scores = np.stack([before, after, before + usual[0], before + usual[1]])
+    # An estimate of the first side's reward for the match. Its final lead is about normal, as a sum over hands.
+    lead, to_go = scores[..., 0] - scores[..., 1], np.maximum(target - scores, 0)
+    spread = np.sqrt(usual_hand * (to_go[..., 0] + to_go[..., 1] + usual_hand))
+    was, now, if_won, if_lost = np.where(to_go[..., 0] * to_go[..., 1], np.tanh(0.85 * lead / spread), np.sign(lead))
+    return (now - was) / np.maximum((if_won - if_lost) / 2, _LEAST_STAKE)

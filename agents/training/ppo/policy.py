@@ -1,8 +1,9 @@
 """An actor and a critic as a policy that MaskablePPO can update, and their optimiser. Importing this imports torch."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
+import numba
 import numpy as np
 import torch
 from gymnasium import spaces
@@ -11,13 +12,14 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
 from cardzoo.agents.players.network.archive import Arrays
-from cardzoo.agents.training.ppo.games import Positions, TrainingGames
-from cardzoo.agents.training.ppo.networks import Actor, Inputs, OwnActor, Stack, as_tensors
+from cardzoo.agents.training.ppo.compiled import CompiledNetworks
+from cardzoo.agents.training.ppo.games import HIDDEN, MAGNET, Positions, TrainingGames
+from cardzoo.agents.training.ppo.muon import Muon
+from cardzoo.agents.training.ppo.networks import Actor, FeatureActor, Inputs, OwnActor, Stack, as_tensors
 from cardzoo.agents.training.ppo.recipes import Hyperparameters
+from cardzoo.envs.kit import Floats, Words
 
-HIDDEN, MAGNET = "hidden", "magnet"
 _OPTIMISER_STATE = ("step", "exp_avg", "exp_avg_sq")
-_MUON_MOMENTUM, _NEWTON_SCHULZ, _NEWTON_SCHULZ_STEPS = 0.9, (3.4445, -4.7750, 2.0315), 5
 
 
 @cache
@@ -38,10 +40,16 @@ class ActorCritic(MaskableActorCriticPolicy):
         super().__init__(spaces.Box(0, 1, (1,)), games.action_space, lambda _: settings.learning_rate)
         self.actor, self.critic, self.games = actor.to(device), critic.to(device), games
         self.entropy_weight, self.magnet_weight = settings.ent_coef, settings.magnet_coef
-        self.generator = torch.Generator()
-        is_quick = isinstance(actor, OwnActor) and device.type == "cpu" and has_fast_bfloat16()
-        self.precision = torch.bfloat16 if settings.bfloat16 and is_quick else torch.float32
-        kind: Any = Muon if settings.muon else torch.optim.Adam
+        self.entropy = 0.0  # The mean in the latest minibatch.
+        self.generator, self._device = torch.Generator(), device
+        in_bfloat16 = settings.bfloat16 and isinstance(actor, OwnActor) and device.type == "cpu" and has_fast_bfloat16()
+        can_compile = device.type == "cpu" and not settings.magnet_coef and not numba.config.DISABLE_JIT
+        self.compiled: CompiledNetworks | None = None
+        if isinstance(actor, FeatureActor) and can_compile:
+            # Acting has a copy of its own, so that one thread can collect while another updates.
+            self.compiled, self._acting = (CompiledNetworks(actor, critic, in_bfloat16) for _ in range(2))
+        self.precision = torch.bfloat16 if in_bfloat16 and not self.compiled else torch.float32  # Of the inputs.
+        kind: Any = partial(Muon, bfloat16=in_bfloat16 and can_compile) if settings.muon else torch.optim.Adam
         self.optimizer = kind(list(self.parameters()), settings.learning_rate, eps=1e-6, fused=True)
 
     def _build(self, lr_schedule: Schedule) -> None:
@@ -49,18 +57,28 @@ class ActorCritic(MaskableActorCriticPolicy):
 
     def read(self, positions: Positions) -> Inputs:
         arrays = self.actor.read(positions) | {HIDDEN: self.games.hidden(positions)}
-        return as_tensors(arrays, self.device, self.precision)
+        return as_tensors(arrays, self._device, self.precision)
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:  # type: ignore[override]
         """The log-probability of each action, and the values: the mover's side's first, and then round the table."""
         logits, shared = self.actor(inputs)
         return logits.log_softmax(dim=1), self.critic(torch.cat([shared, inputs[HIDDEN]], dim=1)).float()
 
-    def sample(self, log_probs: Tensor) -> Tensor:
+    def prepare_to_act(self) -> None:
+        self.set_training_mode(False)
+        if self.compiled:
+            self._acting.refresh()
+
+    def act(self, inputs: Inputs, chance: Tensor) -> tuple[Words, Floats, Floats]:
+        """The moves that numbers from 0 to 1 draw, their log-probabilities, and the values."""
+        if self.compiled:
+            return self._acting.act(inputs, chance.numpy())
+        log_probs, values = self(inputs)
         totals = log_probs.softmax(dim=1).cumsum(dim=1)
         # Above zero and at most the total, so that rounding never lands on an action that cannot be drawn.
-        drawn = (1 - torch.rand(len(totals), 1, generator=self.generator).to(self.device)) * totals[:, -1:]
-        return torch.searchsorted(totals, drawn)[:, 0]
+        drawn = torch.searchsorted(totals, (1 - chance[:, None].to(self._device)) * totals[:, -1:])
+        found = drawn[:, 0], log_probs.gather(1, drawn)[:, 0], values
+        return tuple(each.numpy(force=True) for each in found)  # type: ignore[return-value]
 
     def evaluate_actions(self, obs: Any, actions: Tensor, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
         """In the place of the entropy it gives the whole regulariser, which PPO adds with a weight of 1."""
@@ -68,8 +86,9 @@ class ActorCritic(MaskableActorCriticPolicy):
         penalty = self.entropy_weight * log_probs
         if MAGNET in obs:
             penalty = penalty + self.magnet_weight * (log_probs - obs[MAGNET])
-        regulariser = -(log_probs.softmax(dim=1) * penalty).sum(dim=1)
-        return values, log_probs.gather(1, actions[:, None])[:, 0], regulariser
+        probabilities = log_probs.softmax(dim=1)
+        self.entropy = -float((probabilities.detach() * log_probs.detach()).sum(dim=1).mean())
+        return values, log_probs.gather(1, actions[:, None])[:, 0], -(probabilities * penalty).sum(dim=1)
 
     def state(self) -> Arrays:
         """All that a checkpoint keeps of the networks and the optimiser. It is the same on any device."""
@@ -95,31 +114,3 @@ class ActorCritic(MaskableActorCriticPolicy):
             self.optimizer.state[parameter] = {
                 part: torch.tensor(arrays[f"optimiser.{name}.{part}"], device=self.device) for part in _OPTIMISER_STATE
             }
-
-
-class Muon(torch.optim.Adam):
-    """Muon for the weight matrices, and Adam for the rest. Torch's own Muon takes matrices alone.
-
-    A matrix's step is its momentum with all singular values made alike, at about the size of Adam's step.
-    """
-
-    def step(self, closure: Any = None) -> None:  # type: ignore[override]
-        (group,) = self.param_groups
-        for weights in group["params"]:
-            if weights.grad is not None and weights.ndim == 2 and min(weights.shape) > 8:
-                blank = {"step": torch.zeros(()), "exp_avg": torch.zeros_like(weights)}
-                momentum = self.state.setdefault(weights, blank)["exp_avg"].lerp_(weights.grad, 1 - _MUON_MOMENTUM)
-                direction = _orthogonalised(weights.grad.lerp(momentum, _MUON_MOMENTUM))
-                weights.detach().add_(direction, alpha=-0.2 * group["lr"] * max(weights.shape) ** 0.5)
-                weights.grad = None  # So Adam passes it over.
-        super().step()
-
-
-def _orthogonalised(matrix: Tensor) -> Tensor:
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T
-    (a, b, c), matrix = _NEWTON_SCHULZ, matrix / (matrix.norm() + 1e-12)
-    for _ in range(_NEWTON_SCHULZ_STEPS):
-        gram = matrix @ matrix.T
-        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=b, alpha=c), matrix, beta=a)
-    return matrix

@@ -36,7 +36,7 @@ class Hyperparameters(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_
     single_hands: bool = False
     step_cost: Annotated[float, within(0, 1)] = 0.0
     # How it learns.
-    num_envs: Annotated[int, within(2, 65536)] = 1024
+    num_envs: Annotated[int, within(2, 65536)]
     n_steps: Annotated[int, within(1, 4096)]
     batch_size: Annotated[int, within(2, _MOST_ROLLOUT_STEPS)]
     n_epochs: Annotated[int, within(1, 100)] = 1
@@ -75,7 +75,8 @@ RECIPES = {
     "self-play": Hyperparameters(
         all_seats=1.0,
         pool_size=1,
-        n_steps=32,
+        num_envs=2048,
+        n_steps=16,
         batch_size=4096,
         learning_rate=2e-3,
         muon=True,
@@ -95,6 +96,7 @@ RECIPES = {
     "equilibrium": Hyperparameters(
         all_seats=1.0,
         pool_size=1,
+        num_envs=1024,
         n_steps=8,
         batch_size=2048,
         learning_rate=1e-3,
@@ -115,6 +117,7 @@ RECIPES = {
     "past-selves": Hyperparameters(
         all_seats=0.0,
         pool_size=8,
+        num_envs=1024,
         n_steps=32,
         batch_size=2048,
         learning_rate=1e-3,
@@ -152,7 +155,7 @@ IN_GAMES: dict[str, dict[str, dict[str, Any]]] = {
     },
 }
 # Search and users' bots are far slower than the learner, so each of their moves is made to count for more.
-AGAINST_SLOW_OPPONENTS = {"num_envs": 128, "batch_size": 512, "n_epochs": 3, "score_deals": 25}
+AGAINST_SLOW_OPPONENTS = {"num_envs": 128, "n_steps": 32, "batch_size": 512, "n_epochs": 3, "score_deals": 25}
 # A user's network is far slower than ours, so the same holds for its own moves.
 FOR_A_USERS_NETWORK = {"num_envs": 256, "n_steps": 16, "batch_size": 256, "round_rollouts": 16, "learning_rate": 1e-3}
 FOR_A_USERS_NETWORK |= {"score_deals": 50}

@@ -8,7 +8,7 @@ import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 
 from cardzoo.agents.players.network.onnx_policy import MOVES
-from cardzoo.agents.training.ppo.games import MASKS
+from cardzoo.agents.training.ppo.games import COUNTS, MASKS
 from cardzoo.agents.training.ppo.networks import Inputs
 from cardzoo.agents.training.ppo.recipes import Hyperparameters
 from cardzoo.envs.kit import Floats, Words
@@ -20,7 +20,7 @@ class RolloutBuffer:
     def __init__(self, settings: Hyperparameters, sides: int) -> None:
         shape = (settings.n_steps, settings.num_envs)
         self.settings, self.size, self.generator = settings, shape[0] * shape[1], torch.Generator()
-        self.actions, self.movers, self._move_counts = np.empty((3, *shape), np.int64)
+        self.actions, self.movers = np.empty((2, *shape), np.int64)
         self.ended = np.empty(shape, bool)
         self.log_probs, self.advantages = np.empty((2, *shape), np.float32)
         self.rewards, self.values, self.returns = np.empty((3, *shape, sides), np.float32)
@@ -37,7 +37,11 @@ class RolloutBuffer:
                 larger[:start] = self._inputs.get(name, larger)[:start]
                 self._inputs[name] = larger
             self._inputs[name][start:end] = rows
-        self._move_counts[step] = np.count_nonzero(inputs[MASKS].numpy(force=True), axis=1)
+
+    @property
+    def inputs(self) -> Inputs:
+        """The networks' inputs at all the decisions."""
+        return {name: stored[: self._filled[name]] for name, stored in self._inputs.items()}
 
     def estimate_advantages(self, last_values: Floats) -> None:
         """Generalised advantage estimation, for each side. A decision's advantage is that of the side that made it."""
@@ -49,23 +53,28 @@ class RolloutBuffer:
             value, self.returns[step] = self.values[step], self.values[step] + advantage
             self.advantages[step] = advantage[np.arange(len(advantage)), self.movers[step]]
 
-    def get(self, batch_size: int) -> Iterator[MaskableRolloutBufferSamples]:
-        """Minibatches, shuffled by the buffer's own generator."""
-        device, movers = self._inputs[MASKS].device, self.movers.ravel()
+    def minibatches(self, batch_size: int) -> Iterator[tuple[Words, list[Any]]]:
+        """Rows, shuffled by the buffer's own generator, with their actions, values, log_probs, advantages, returns."""
+        movers = self.movers.ravel()
         values, returns = (rotated(each.reshape(self.size, -1), movers) for each in (self.values, self.returns))
         columns = (self.actions.ravel(), values, self.log_probs.ravel(), self.advantages.ravel(), returns)
         # Even parts: a last minibatch of one would have no spread to scale its advantages by.
         order = torch.randperm(self.size, generator=self.generator).numpy()
-        for rows in np.array_split(order, max(self.size // batch_size, 1)):
+        for rows in map(np.sort, np.array_split(order, max(self.size // batch_size, 1))):
+            yield rows, [column.take(rows, axis=0) for column in columns]
+
+    def get(self, batch_size: int) -> Iterator[MaskableRolloutBufferSamples]:
+        """Minibatches as MaskablePPO takes them."""
+        for rows, columns in self.minibatches(batch_size):
             inputs: Any = self.inputs_at(rows)
-            numbers = (torch.from_numpy(column[rows].ravel()).to(device) for column in columns)
+            numbers = (torch.from_numpy(column.ravel()).to(inputs[MASKS].device) for column in columns)
             yield MaskableRolloutBufferSamples(inputs, *numbers, inputs[MASKS])  # type: ignore[call-arg]
 
     def inputs_at(self, rows: Words) -> Inputs:
         """The networks' inputs at some of the decisions."""
         places = dict.fromkeys(self._inputs, rows)
         if MOVES in places:
-            counts = self._move_counts.ravel()
+            counts = self.inputs[COUNTS].numpy(force=True)
             ends = np.cumsum(counts[rows])
             places[MOVES] = np.repeat(np.cumsum(counts)[rows] - ends, counts[rows]) + np.arange(ends[-1])
         return {
@@ -76,5 +85,6 @@ class RolloutBuffer:
 
 def rotated(by_side: Floats, steps: Words) -> Floats:
     """Each row's columns, starting that many steps on."""
-    sides = by_side.shape[1]
-    return np.take_along_axis(by_side, (np.arange(sides) + steps[:, None]) % sides, axis=1) if sides > 1 else by_side
+    rows, sides = by_side.shape
+    columns = (np.arange(sides)[:, None] + np.arange(sides)) % sides
+    return by_side.take(columns.take(steps, axis=0, mode="wrap") + sides * np.arange(rows)[:, None])

@@ -1,7 +1,8 @@
 """PPO from top to bottom: collect, update, evaluate, save. Importing this imports torch."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,9 @@ import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.utils import FloatSchedule
+from stable_baselines3.common.utils import FloatSchedule, explained_variance
 
-from cardzoo.agents.arena.bots import Bot
+from cardzoo.agents.arena.bots import Bot, is_trusted
 from cardzoo.agents.arena.loop import Arena, ask
 from cardzoo.agents.loading import default_opponent
 from cardzoo.agents.players.network.agent import NetworkAgent
@@ -21,12 +22,14 @@ from cardzoo.agents.players.network.archive import Arrays
 from cardzoo.agents.solver import build_tree, exploitability_of, is_solvable
 from cardzoo.agents.training.ppo import checkpoint as files
 from cardzoo.agents.training.ppo.checkpoint import Checkpoint, Row
+from cardzoo.agents.training.ppo.compiled import CompiledNetworks, batch_of
 from cardzoo.agents.training.ppo.config import Config
 from cardzoo.agents.training.ppo.devices import seeded
-from cardzoo.agents.training.ppo.games import TrainingGames
+from cardzoo.agents.training.ppo.games import MAGNET, TrainingGames
 from cardzoo.agents.training.ppo.networks import Actor, FeatureActor, ObservationActor, Stack
 from cardzoo.agents.training.ppo.older_weight_sharing import share_weights
-from cardzoo.agents.training.ppo.policy import MAGNET, ActorCritic
+from cardzoo.agents.training.ppo.passes import Targets
+from cardzoo.agents.training.ppo.policy import ActorCritic
 from cardzoo.agents.training.ppo.rollouts import RolloutBuffer, rotated
 from cardzoo.agents.training.ppo.user_network import UserActor
 from cardzoo.envs.core.engine import Engine
@@ -57,6 +60,7 @@ class Trainer(MaskablePPO):
         init: NetworkAgent | None,
         network: Any,
         device: torch.device,
+        workers: int = 1,
     ) -> None:
         self.config, self.settings, self.init, self._network = config, config.hyperparameters, init, network
         self.variant, self.opponents = make_variant(config.game, config.options), opponents
@@ -66,6 +70,8 @@ class Trainer(MaskablePPO):
         same = ("n_steps", "batch_size", "n_epochs", "gamma", "vf_coef")
         keywords: dict[str, Any] = {name: getattr(self.settings, name) for name in same}
         super().__init__(ActorCritic, env=None, ent_coef=1, device=device, **keywords)  # type: ignore[arg-type]
+        self._overlaps = workers > 1 and bool(self.policy.compiled) and all(map(is_trusted, opponents.values()))
+        self.torch_threads = 1 if self.policy.compiled else workers
 
     def _setup_model(self) -> None:
         settings, width = self.settings, self.settings.critic_width
@@ -79,6 +85,8 @@ class Trainer(MaskablePPO):
                 actor.start_from(self.init, str(self.config.init))
             self.policy = ActorCritic(actor, critic, games, settings, self.device)
         self.rollout_buffer, self.action_space = RolloutBuffer(settings, games.sides), games.action_space
+        self._spare_buffer = RolloutBuffer(settings, games.sides)
+        self._spare_buffer.generator = self.rollout_buffer.generator
         self.clip_range = FloatSchedule(settings.clip_range)
         self.set_logger(Logger(None, []))
 
@@ -112,25 +120,25 @@ class Trainer(MaskablePPO):
                 files.draw_curve(folder, self.variant.game.title, self.log)
 
     def run_round(self, folder: Path, report: Callable[[Row], object]) -> None:
-        now, actor, buffer, keep_every = self.log[-1], self.policy.actor, self.rollout_buffer, self.config.keep_every
+        now, actor, keep_every = self.log[-1], self.policy.actor, self.config.keep_every
         self.begin_round(derive_seed("round", self.config.seed, self.num_timesteps))
-        for _ in range(self.settings.round_rollouts):
-            report(now)
-            imitating = self.num_timesteps < self.config.imitate
-            self.collect_rollouts(imitating)
-            if imitating:
-                self.imitate()
-            else:
-                self._current_progress_remaining = 1 - self.config.done(now)
-                self.train()
-            actor.watch(buffer.inputs_at(np.arange(0, buffer.size, _WATCH_EVERY)))
-            self.num_timesteps += buffer.size
-            now = now | self._clocks()
-            if keep_every and self.num_timesteps % keep_every < buffer.size:
-                path = folder / files.SNAPSHOTS / f"{self.num_timesteps}{actor.suffix}"
-                self._save_policy(path, actor.snapshot(), self._clocks())
-            if self.config.done(now) >= 1:
-                break
+        report(now)
+        with closing(self._rollouts()) as rollouts:
+            for buffer in rollouts:
+                if self.num_timesteps < self.config.imitate:
+                    self.imitate()
+                else:
+                    self._current_progress_remaining = 1 - self.config.done(now)
+                    self.train()
+                actor.watch(buffer.inputs_at(np.arange(0, buffer.size, _WATCH_EVERY)))
+                self.num_timesteps += buffer.size
+                now = now | self._clocks()
+                if keep_every and self.num_timesteps % keep_every < buffer.size:
+                    path = folder / files.SNAPSHOTS / f"{self.num_timesteps}{actor.suffix}"
+                    self._save_policy(path, actor.snapshot(), self._clocks())
+                if self.config.done(now) >= 1:
+                    break
+                report(now)
         self.pool = [*self.pool, actor.snapshot()][-self.settings.pool_size :]
         figures = self.evaluate() | self._statistics()
         self.log.append(self._clocks() | figures)
@@ -152,29 +160,45 @@ class Trainer(MaskablePPO):
         past_selves = [(self.policy.actor.player(snapshot), share / len(self.pool)) for snapshot in self.pool]
         return [(self.baselines[default_opponent(self.variant.game)], 1 - share), *past_selves]
 
-    @torch.no_grad()
+    def _rollouts(self) -> Generator[RolloutBuffer, None, None]:
+        """A round's rollouts. A second worker collects each during the update before it, with the weights as they were."""
+        ahead: Future[None] | None = None
+        with ThreadPoolExecutor(1) as collector:
+            for left in reversed(range(self.settings.round_rollouts)):
+                imitating = self.num_timesteps < self.config.imitate
+                if ahead:
+                    ahead.result()
+                    self.rollout_buffer, self._spare_buffer = self._spare_buffer, self.rollout_buffer
+                else:
+                    self.collect_rollouts(imitating)
+                if self._overlaps and left and not imitating:
+                    self.policy.prepare_to_act()
+                    ahead = collector.submit(self._fill, self._spare_buffer, imitating=False)
+                yield self.rollout_buffer
+
     def collect_rollouts(self, imitating: bool = False) -> None:  # type: ignore[override]
         """Fill the buffer with the learner's own play. For imitation it keeps the teacher's moves instead."""
-        games, buffer, policy = self.games, self.rollout_buffer, self.policy
-        policy.set_training_mode(False)
+        self.policy.prepare_to_act()
+        self._fill(self.rollout_buffer, imitating)
+
+    @torch.no_grad()
+    def _fill(self, buffer: RolloutBuffer, imitating: bool) -> None:
+        games, policy = self.games, self.policy
         for step in range(self.n_steps):
             positions = games.positions()
             inputs, movers = policy.read(positions), positions.seats % games.sides
-            log_probs, values = policy(inputs)
-            drawn = policy.sample(log_probs)
+            chance = torch.rand(len(movers), generator=policy.generator)
+            actions, buffer.log_probs[step], values = policy.act(inputs, chance)
             if self.magnet:
                 inputs[MAGNET] = self.magnet(inputs)[0].log_softmax(dim=1)
             buffer.keep(step, inputs)
-            buffer.movers[step], buffer.values[step] = movers, rotated(values.numpy(force=True), -movers)
-            buffer.log_probs[step] = log_probs.gather(1, drawn[:, None])[:, 0].numpy(force=True)
-            actions = drawn.numpy(force=True)
+            buffer.movers[step], buffer.values[step] = movers, rotated(values, -movers)
             buffer.actions[step] = self.advice() if imitating else actions
             buffer.rewards[step], buffer.ended[step], cut_off = games.play(actions)
             if len(rows := np.flatnonzero(cut_off)):  # A game that is cut off is worth what was still to come.
                 buffer.rewards[step, rows] += self.gamma * self._values(rows)
             games.restart()
         buffer.estimate_advantages(self._values())
-        self._entropy = -float((log_probs.exp() * log_probs).sum(dim=1).mean())
 
     def advice(self) -> Words:
         """The teacher's move in every row."""
@@ -184,8 +208,8 @@ class Trainer(MaskablePPO):
     def _values(self, cut_off: Words | None = None) -> Floats:
         """The critic's values of the positions at hand, by side."""
         positions = self.games.positions(cut_off)
-        values = self.policy(self.policy.read(positions))[1].numpy(force=True)
-        return rotated(values, -positions.seats % self.games.sides)
+        values = self.policy.act(self.policy.read(positions), torch.zeros(len(positions.rows)))[2]
+        return rotated(values, -positions.seats)
 
     def train(self) -> None:
         """PPO's clipped update, with the regulariser of `ActorCritic.evaluate_actions`.
@@ -200,9 +224,29 @@ class Trainer(MaskablePPO):
         self.policy.entropy_weight = settings.ent_coef * (1 - settings.ent_decay * (1 - left))
         for parameter in waiting:
             parameter.requires_grad_(False)
-        super().train()
+        if self.policy.compiled:
+            self._train_compiled(self.policy.compiled)
+        else:
+            super().train()
         for parameter in waiting:
             parameter.requires_grad_(True)
+
+    def _train_compiled(self, networks: CompiledNetworks) -> None:
+        """The same update as MaskablePPO's own."""
+        policy, buffer, figures = self.policy, self.rollout_buffer, []
+        self._update_learning_rate(policy.optimizer)
+        batch, weights = batch_of(buffer.inputs), (self.settings.clip_range, policy.entropy_weight, self.vf_coef)
+        for _ in range(self.n_epochs):
+            for rows, (actions, _, log_probs, advantages, returns) in buffer.minibatches(self.batch_size):
+                scaled = (advantages - advantages.mean()) / (advantages.std(ddof=1) + np.float32(1e-8))
+                targets = Targets(actions, log_probs, scaled, returns, *map(float, weights))
+                policy.optimizer.zero_grad()
+                figures.append(networks.differentiate(batch, rows, targets, self.max_grad_norm))
+                policy.optimizer.step()
+        value_loss, policy.entropy, approx_kl = np.mean(figures, axis=0).tolist()
+        explained = explained_variance(buffer.values.ravel(), buffer.returns.ravel())
+        for name, value in {"value_loss": value_loss, "approx_kl": approx_kl, "explained_variance": explained}.items():
+            self.logger.record(f"train/{name}", value)
 
     def imitate(self) -> None:
         """The actor learns the buffer's moves, and the critic its returns."""
@@ -241,7 +285,7 @@ class Trainer(MaskablePPO):
         """Figures of the round's games, and of its last PPO update."""
         figures, logged = self.games.statistics(), self.logger.name_to_value
         if logged:
-            figures["entropy"] = self._entropy
+            figures["entropy"] = self.policy.entropy
             figures |= {name: logged[f"train/{name}"] for name in ("value_loss", "explained_variance", "approx_kl")}
         return {name: round(float(value), 5) for name, value in figures.items() if np.isfinite(value)}
 

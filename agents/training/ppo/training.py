@@ -20,7 +20,7 @@ from cardzoo.envs.util.extras import import_extra
 from cardzoo.envs.util.files import check_outputs, resolve
 from cardzoo.envs.util.run_folder import RunFolder, open_run
 
-_WORKERS = Integer("workers", 1, "Threads for torch.", 1, 256)
+_WORKERS = Integer("workers", 1, "Threads.", 1, 256)
 
 
 @dataclass(frozen=True)
@@ -118,8 +118,9 @@ def run(
         from cardzoo.agents.training.ppo.devices import find_device, torch_threads
         from cardzoo.agents.training.ppo.trainer import Trainer
 
-        with torch_threads(threads):
-            trainer = Trainer(config, bots, init, network, find_device(device))
+        with torch_threads(1):
+            trainer = Trainer(config, bots, init, network, find_device(device), threads)
+        with torch_threads(trainer.torch_threads):
             if stored:
                 with reading(checkpoint, "checkpoint"):
                     trainer.restore(stored)
