@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cardzoo.agents.players.network.matrices import aligned, in_lines
 from cardzoo.envs.kit import Floats, Words, kernel
 from cardzoo.envs.kit.intrinsics.streaming import LINE
 from cardzoo.envs.kit.intrinsics.sums import Places, list_active, sum_panel
@@ -25,14 +26,12 @@ _PANEL = 32  # Outputs whose weights lie together. So few stay in the nearest ca
 
 def pack(layers: Sequence[Layer]) -> Packed:
     """Layers are widened with idle units, so that each input's weights fill whole cache lines."""
-    sizes, panels = np.array([len(layers[0][0]), *(-(-len(biases) // LINE) * LINE for _, biases in layers)]), []
+    sizes, panels = np.array([len(layers[0][0]), *(in_lines(len(biases)) for _, biases in layers)]), []
     for (weights, biases), inputs, width in zip(layers, sizes, sizes[1:], strict=False):
         layer = np.zeros((inputs + 1, width), np.float32)
         layer[: len(weights), : len(biases)], layer[-1, : len(biases)] = weights, biases
         panels += [layer[:, start : start + _PANEL].ravel() for start in range(0, width, _PANEL)]
-    numbers = np.empty(sum(map(len, panels)) + LINE, np.float32)
-    aligned = numbers[-numbers.ctypes.data // 4 % LINE :][: len(numbers) - LINE]
-    return np.concatenate(panels, out=aligned), sizes
+    return np.concatenate(panels, out=aligned(sum(map(len, panels)))), sizes
 
 
 def make_room(rows: int, *sizes: Words) -> Room:

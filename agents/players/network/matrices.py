@@ -22,9 +22,9 @@ def in_lines(size: int) -> int:
     return -(-size // LINE) * LINE
 
 
-def aligned_zeros(size: int, kind: DTypeLike = np.float32) -> Flat:
+def aligned(size: int, kind: DTypeLike = np.float32, make: Callable[..., Flat] = np.zeros) -> Flat:
     """32-bit words that start at a cache line."""
-    words = np.zeros(size + LINE, kind)
+    words = make(size + LINE, kind)
     return words[-words.ctypes.data // 4 % LINE :][:size]
 
 

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
+from cardzoo.agents.players.network import integers
 from cardzoo.agents.players.network.archive import Arrays, read_archive, reading, write_archive
 from cardzoo.agents.players.network.dense import ROWS_AT_ONCE, Layer, Packed, Room, make_room, pack
 from cardzoo.agents.players.network.forward import apply_dense, moves_from, play_dense
@@ -19,6 +20,7 @@ from cardzoo.envs.core.features import features_at
 from cardzoo.envs.kit import FeatureLayout, Floats, Game, Words
 from cardzoo.envs.kit.family import lineage, may_play
 
+FORMAT = 3
 Patience = Annotated[int, msgspec.Meta(ge=0, le=10**6)]
 
 
@@ -59,15 +61,16 @@ class _Header(PolicyHeader, kw_only=True):
     activation: str
     features: str | None = None
     patience: Patience = 0
+    in_integers: bool = False
 
     def __post_init__(self) -> None:
-        if self.patience and not self.features:
-            raise ValueError("only a network on features can have a patience")
+        if (self.patience or self.in_integers) and not self.features:
+            raise ValueError("only a network on features can have a patience, or play in integers")
         if self.activation not in ("relu", "tanh"):
             raise ValueError("its activation must be relu or tanh")
 
 
-_IN_HEADER = ("game", "encoding", "activation", "greedy", "training", "features", "patience")
+_IN_HEADER = ("game", "encoding", "activation", "greedy", "training", "features", "patience", "in_integers")
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +92,7 @@ class Network:
     features: str | None = None  # Their fingerprint.
     move_layers: Sequence[Layer] = ()
     patience: int = 0  # See `temperatures`.
+    in_integers: bool = False  # Whether it plays in 16-bit integers, which is quicker.
 
     @property
     def arrays(self) -> Arrays:
@@ -109,16 +113,18 @@ class Network:
             raise ValueError("the shapes of the layers for moves do not fit")
         if moves and (scaling is not None or self.activation != "relu"):
             raise ValueError("a network on features has ReLU, and no normalisation")
+        if self.in_integers and not integers.fits_integers([*layers, *moves]):
+            raise ValueError("its weights are too large for 16-bit integers")
         return replace(self, layers=layers, normalisation=scaling, move_layers=moves)
 
     def save(self, path: Path, kind: str = "policy") -> None:
         header = _Header(**{name: getattr(self, name) for name in _IN_HEADER})
         is_plain = self.normalisation is None and not self.features  # Then the first release can play it too.
-        write_archive(path, kind, header, self.arrays, format_number=1 if is_plain else 2)
+        write_archive(path, kind, header, self.arrays, format_number=1 if is_plain else 2 + self.in_integers)
 
     @staticmethod
     def load(path: Path, kind: str = "policy") -> "Network":
-        header, arrays = read_archive(path, kind, _Header)
+        header, arrays = read_archive(path, kind, _Header, newest=FORMAT)
         with reading(path, kind):
             return Network(layers=(), **{name: getattr(header, name) for name in _IN_HEADER}).with_arrays(arrays)
 
@@ -153,6 +159,10 @@ class Network:
     def _packed_moves(self) -> Packed:
         return pack(self.move_layers)
 
+    @cached_property
+    def rounded(self) -> integers.Layers:
+        return integers.rounded(self.layers, self.move_layers)
+
     def _room(self, rows: int) -> Room:
         return make_room(min(max(rows, 1), ROWS_AT_ONCE), self._packed[1])
 
@@ -163,14 +173,18 @@ class Network:
         self, game: Game, states: Words, rows: Words, keys: Words, greedy: bool, logits: Floats | None = None
     ) -> Words:
         """The move of the seat on turn in each row, and its `logits` if wanted. The game must pass `check_game`."""
-        if self.features:
+        if self.features and not self.in_integers:
             features = features_at(game, states, rows, forced=False)
             logits = np.zeros((len(rows), len(game.actions)), np.float32) if logits is None else logits
             logits[features.row, features.action] = score_moves(game, self.scorer(game), features)
             return moves_from(game, states[rows], keys, logits, greedy, self.patience)
-        room, actions = self._room(len(rows)), np.empty(len(rows), np.int64)
-        logits = np.empty((0, 0), np.float32) if logits is None else logits
-        play_dense(game)(states, rows, keys, *self._packed, self.activation == "tanh", greedy, room, actions, logits)
+        actions, logits = np.empty(len(rows), np.int64), np.empty((0, 0), np.float32) if logits is None else logits
+        if self.in_integers:
+            network, space = (self.rounded, bool(greedy), self.patience), integers.make_room(game, self.rounded)
+            integers.play_integers(game)(states, rows, keys, network, space, actions, logits)
+        else:
+            room, tanh = self._room(len(rows)), self.activation == "tanh"
+            play_dense(game)(states, rows, keys, *self._packed, tanh, greedy, room, actions, logits)
         return actions
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from cardzoo.agents.players.network.matrices import Flat, aligned_zeros, in_lines
+from cardzoo.agents.players.network.matrices import Flat, aligned, in_lines
 from cardzoo.agents.players.network.onnx_policy import MOVES, POSITION
 from cardzoo.agents.training.ppo import passes
 from cardzoo.agents.training.ppo.games import COUNTS, HIDDEN, MASKS
@@ -24,17 +24,15 @@ class CompiledNetworks:
         self._layers: list[Dense] = [layer for stack in stacks for layer in stack]
         table, signals, weights, biases = _lay_out(stacks, (CHUNK, most_moves, CHUNK), actor.shared_size)
         kind, entry = np.uint32 if bfloat16 else np.float32, len(stacks[0])
-        self._net = passes.Net(
-            table, entry, entry + len(stacks[1]), aligned_zeros(weights, kind), aligned_zeros(biases)
-        )
-        self._gradients = aligned_zeros(weights), aligned_zeros(biases)
+        self._net = passes.Net(table, entry, entry + len(stacks[1]), aligned(weights, kind), aligned(biases))
+        self._gradients = aligned(weights), aligned(biases)
         widest = int(table[:, [IN_STRIDE, OUT_STRIDE]].max())
         self._room = passes.Room(
-            *(aligned_zeros(signals) for _ in range(2)),
-            *(aligned_zeros(most_moves * widest, kind) for _ in range(2)),
-            aligned_zeros(widest),
+            *(aligned(signals) for _ in range(2)),
+            *(aligned(most_moves * widest, kind) for _ in range(2)),
+            aligned(widest),
             *(np.zeros(size, np.int64) for size in (CHUNK, CHUNK + 1, most_moves + 1)),
-            *(aligned_zeros(most_moves) for _ in range(2)),
+            *(aligned(most_moves) for _ in range(2)),
         )
 
     def refresh(self, backward: bool = False) -> None:

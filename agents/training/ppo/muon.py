@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cardzoo.agents.players.network.matrices import Flat, aligned_zeros, in_lines, network_driver
+from cardzoo.agents.players.network.matrices import Flat, aligned, in_lines, network_driver
 from cardzoo.agents.training.ppo.products import apply_matrix, apply_transposed, pair_rows
 from cardzoo.envs.kit import Floats
 
@@ -48,7 +48,7 @@ def _in_torch(tall: Tensor) -> Tensor:
 
 def _in_bfloat16(tall: Tensor) -> Tensor:
     rows, width = map(in_lines, tall.shape)
-    numbers = aligned_zeros(5 * rows * width).reshape(5, -1)
+    numbers = aligned(5 * rows * width).reshape(5, -1)
     padded = torch.from_numpy(numbers[0].reshape(rows, width))[: tall.shape[0], : tall.shape[1]].copy_(tall)
     _iterate()(*numbers[:3], *numbers[3:].view(np.uint32), np.zeros(width, np.float32))
     return padded

@@ -16,6 +16,7 @@ from torch.nn.functional import linear, pad
 from cardzoo.agents.players.network.agent import NetworkAgent, PolicyAgent
 from cardzoo.agents.players.network.archive import Arrays
 from cardzoo.agents.players.network.dense import Layer
+from cardzoo.agents.players.network.integers import LARGEST_SIGNAL, fits_integers
 from cardzoo.agents.players.network.network import Network, encoding_of
 from cardzoo.agents.players.network.onnx_policy import MOVES, OBSERVATION, POSITION
 from cardzoo.agents.training.ppo.config import copyable_network
@@ -161,7 +162,11 @@ class OwnActor(Actor):
         return PolicyAgent(self._blank.with_arrays(snapshot), greedy)
 
     def save(self, path: Path, snapshot: Arrays, greedy: bool, training: Any) -> None:
-        replace(self._blank, greedy=greedy, training=training).with_arrays(snapshot).save(path)
+        network = replace(self._blank, greedy=greedy, training=training).with_arrays(snapshot)
+        replace(network, in_integers=self.fits_integers(network)).save(path)
+
+    def fits_integers(self, network: Network) -> bool:
+        return False
 
 
 class ObservationActor(OwnActor):
@@ -200,6 +205,21 @@ class FeatureActor(OwnActor):
         self.entry = Dense(game.features.move.size, move_hidden[0])
         self.head = Stack([*move_hidden, 1])
         self.shared_size = sizes[-2] + move_hidden[-1]
+        self._sample: Inputs = {}
+
+    def watch(self, sample: Inputs) -> None:
+        super().watch(sample)
+        self._sample = sample
+
+    @torch.no_grad()
+    def fits_integers(self, network: Network) -> bool:
+        """Whether the weights do, and every signal of the latest sample with room to spare."""
+        if not self._sample or not fits_integers([*network.layers, *network.move_layers]):
+            return False
+        rows, moves = self._sample[MASKS].nonzero()[:, 0], self._sample[MOVES].float()
+        *trunk, context = self.trunk.signals(self._sample[POSITION].float())
+        *head, scores = self.head.signals((self.entry(moves) + context[rows]).relu())
+        return all(signal.abs().max() < LARGEST_SIGNAL / 2 for signal in (moves, *trunk, *head, scores / 8))
 
     def read(self, positions: Positions) -> Arrays:
         return positions.features()

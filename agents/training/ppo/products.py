@@ -1,4 +1,4 @@
-"""Products of float32 matrices, which are rounded to bfloat16 on the way if the words that they are given are uint32."""
+"""Products of float32 matrices. They are rounded to bfloat16 on the way if the spare words are uint32."""
 
 import numpy as np
 

@@ -161,7 +161,7 @@ class Trainer(MaskablePPO):
         return [(self.baselines[default_opponent(self.variant.game)], 1 - share), *past_selves]
 
     def _rollouts(self) -> Generator[RolloutBuffer, None, None]:
-        """A round's rollouts. A second worker collects each during the update before it, with the weights as they were."""
+        """A round's rollouts. A second worker collects each during the update before it, with the older weights."""
         ahead: Future[None] | None = None
         with ThreadPoolExecutor(1) as collector:
             for left in reversed(range(self.settings.round_rollouts)):

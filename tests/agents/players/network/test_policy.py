@@ -128,7 +128,7 @@ def altered(folder, header=None, **changes):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"header": {"format": 3}}, "has format 3.*Upgrade"),
+        ({"header": {"format": 4}}, "has format 4.*Upgrade"),
         ({"header": {"format": "1"}}, "Expected `int`.*format"),
         ({"header": {"kind": "checkpoint"}}, "not a policy, but a checkpoint"),
         ({"header": {"activation": "gelu"}}, "relu or tanh"),

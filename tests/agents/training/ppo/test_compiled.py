@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 import torch
 
+from cardzoo import agents
+from cardzoo.agents.players.network.network import Network
 from cardzoo.agents.training.ppo import policy
 from cardzoo.agents.training.ppo.muon import Muon
-from helpers.training import make_trainer
+from helpers.training import ROUND, TINY, make_trainer
 
 ODD_SIZES = {"width": 21, "move_width": 38, "critic_width": 90, "num_envs": 37, "n_steps": 3, "batch_size": 111}
 
@@ -67,3 +69,18 @@ def test_muon_takes_the_same_step_in_bfloat16(shape):
     sizes = torch.linalg.svdvals(steps[0].detach()) / (0.2 * max(shape) ** 0.5)
     assert 0.6 < sizes.min() <= sizes.max() < 1.3
     assert (steps[1] - steps[0]).norm() < 0.05 * steps[0].norm()
+
+
+def test_with_two_workers_a_resumed_run_ends_as_an_unbroken_one_does(tmp_path):
+    def weights(name, **keywords):
+        run = {"steps": 2 * ROUND, "seed": 1, "hyperparameters": TINY, "resume": True}
+        return Network.load(agents.train("dominoes", tmp_path / name, **run, **keywords).policy).layers[0][0]
+
+    def stop(status):
+        if status.steps > ROUND:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        weights("broken", workers=2, progress=stop)
+    assert np.array_equal(weights("broken", workers=2), weights("whole", workers=2))
+    assert not np.array_equal(weights("alone"), weights("whole", workers=2))
