@@ -21,8 +21,8 @@ from cardzoo.envs.util.names import unknown
 BUILT_IN = {
     "random": ["cardzoo.agents.players.base.RandomAgent"],
     "heuristic": ["cardzoo.agents.players.base.HeuristicAgent"],
-    "search": ["cardzoo.agents.players.search.SearchAgent", "cardzoo.agents.players.search.agent.SearchAgentV1"],
-    "ppo": ["cardzoo.agents.players.network.agent.PolicyAgent", "cardzoo.agents.players.network.agent.PolicyAgentV1"],
+    "search": [f"cardzoo.agents.players.search.agent.SearchAgent{version}" for version in ("", "V1", "V2")],
+    "ppo": [f"cardzoo.agents.players.network.agent.PolicyAgent{version}" for version in ("", "V1", "V2")],
     "nash": ["cardzoo.agents.players.nash.NashAgent"],
 }
 _PART_FILE = re.compile(r"(?i).+\.(npz|onnx)")  # A setting that names a file, as in search:policy=mine.npz.
@@ -61,8 +61,9 @@ class BuiltInSpec(AgentSpec):
 
     def make(self, **keywords: Any) -> Bot:
         given = {**self.settings, **keywords}
-        if self.name == "search" and isinstance(given.get("policy"), str | os.PathLike):
-            given["policy"] = _policy_spec(os.fspath(given["policy"]), self.number).make()
+        for key in ("policy", "opponent") if self.name == "search" else ():
+            if isinstance(given.get(key), str | os.PathLike):
+                given[key] = _policy_spec(key, os.fspath(given[key]), self.number).make()
         return _create(self.name, BUILT_IN[self.name][self.number], given)
 
     def files(self) -> Files:
@@ -135,7 +136,7 @@ class OnnxSpec(PolicySpec):
         return False
 
 
-def _policy_spec(text: str, search_version: int) -> AgentSpec:
+def _policy_spec(key: str, text: str, search_version: int) -> AgentSpec:
     """Only our code and data, since a built-in agent's spec runs nothing else.
 
     A bare name is no newer than the search, so that a stored spec plays the same in every release.
@@ -144,7 +145,7 @@ def _policy_spec(text: str, search_version: int) -> AgentSpec:
         if match := kind.PATTERN.fullmatch(text):
             newest = len(BUILT_IN.get(match[1].lower(), ())) - 1
             return kind.from_match(match, min(search_version, newest))
-    raise ValueError(f"policy must be a built-in agent, a policy file or, from Python, a bot, not {text!r:.60}.")
+    raise ValueError(f"{key} must be a built-in agent, a policy file or, from Python, a bot, not {text!r:.60}.")
 
 
 def _create(name: str, class_path: str, given: Mapping[str, Any], *arguments: Any) -> Bot:

@@ -115,6 +115,10 @@ class PolicyAgentV1(PolicyAgent):
     VERSION = 1
 
 
+class PolicyAgentV2(PolicyAgent):
+    VERSION = 2
+
+
 @cache
 def _shipped(game: Game, version: int) -> Network:
     """A version that has no file for a game plays it as the one before did."""
@@ -128,4 +132,4 @@ def _shipped(game: Game, version: int) -> Network:
 
 def plays_true_states(bot: object) -> TypeGuard[PolicyAgent]:
     """Whether `choose` may stand in for `act_batch`, so that no card need be redrawn. Not so for a user's subclass."""
-    return type(bot) in (PolicyAgent, PolicyAgentV1)
+    return type(bot) in (PolicyAgent, PolicyAgentV1, PolicyAgentV2)

@@ -37,6 +37,9 @@ class Layers(NamedTuple):
     words: Flat  # Pairs of weights, and biases.
 
 
+Player = tuple[Layers, bool, int]  # With whether it is greedy, and its patience.
+
+
 class Room(NamedTuple):
     """One thread's memory."""
 
@@ -131,16 +134,16 @@ def choose_moves(
     states: Words,
     rows: Words,
     keys: Words,
-    network: tuple[Layers, bool, int],
+    player: Player,
     room: Room,
     actions: Words,
     logits: Floats,
 ) -> None:
-    """`game` is a driver's `rules`, `featuring` and `STATE`. `network` has whether it is greedy, and its patience.
+    """`game` is a driver's `rules`, `featuring` and `STATE`.
 
     `logits` may have no columns. A row with a forced move, or with none, leaves its own as they were.
     """
-    (rules, featuring, record), (layers, greedy, patience), waiting = game, network, 0
+    (rules, featuring, record), (layers, greedy, patience), waiting = game, player, 0
     for index in range(len(rows)):
         s, first = state_at(states, rows[index], record), room.starts[waiting]
         actions[index] = 0
@@ -170,6 +173,6 @@ def choose_moves(
 
 @driver
 def play_integers(
-    states: Words, rows: Words, keys: Words, network: tuple[Layers, bool, int], room: Room, actions: Words, out: Floats
+    states: Words, rows: Words, keys: Words, player: Player, room: Room, actions: Words, out: Floats
 ) -> None:
-    choose_moves((rules, featuring, STATE), states, rows, keys, network, room, actions, out)
+    choose_moves((rules, featuring, STATE), states, rows, keys, player, room, actions, out)

@@ -180,8 +180,8 @@ class Network:
             return moves_from(game, states[rows], keys, logits, greedy, self.patience)
         actions, logits = np.empty(len(rows), np.int64), np.empty((0, 0), np.float32) if logits is None else logits
         if self.in_integers:
-            network, space = (self.rounded, bool(greedy), self.patience), integers.make_room(game, self.rounded)
-            integers.play_integers(game)(states, rows, keys, network, space, actions, logits)
+            player, space = (self.rounded, bool(greedy), self.patience), integers.make_room(game, self.rounded)
+            integers.play_integers(game)(states, rows, keys, player, space, actions, logits)
         else:
             room, tanh = self._room(len(rows)), self.activation == "tanh"
             play_dense(game)(states, rows, keys, *self._packed, tanh, greedy, room, actions, logits)

@@ -13,10 +13,10 @@ from cardzoo.agents.players.base import fixed_keys
 from cardzoo.agents.players.network.agent import NetworkAgent
 from cardzoo.agents.players.search import monte_carlo
 from cardzoo.agents.players.search.evaluators import EvaluateBatch
+from cardzoo.agents.players.search.inference import remember
 from cardzoo.agents.players.search.parameters import DEFAULT, PARAMETERS
 from cardzoo.agents.players.search.parts import Choices, Parts
 from cardzoo.agents.players.search.playouts import Playouts
-from cardzoo.agents.players.search.presets import preset_for
 from cardzoo.agents.players.search.worlds import SampleWorlds
 from cardzoo.envs import Turn, Turns
 from cardzoo.envs.core.drivers import Doubles
@@ -47,18 +47,23 @@ class SearchAgent(BuiltInAgent):
         solver: bool | str = DEFAULT,
         sampler: SampleWorlds | None = None,
         evaluator: EvaluateBatch | None = None,
+        opponent: Bot | None = None,
     ) -> None:
-        self._choices = Choices(locals())
+        self._choices = Choices(locals(), self.VERSION)
         given = self._choices.given
         self.rollouts: int | None = given["rollouts"]
         self.seeds: int = given["seeds"]
-        has_beliefs = given["beliefs"] not in ("uniform", "bidding", DEFAULT) or sampler is not None
+        has_beliefs = (
+            given["beliefs"] not in ("uniform", "bidding", DEFAULT) or sampler is not None or opponent is not None
+        )
         self.reads_history = self.VERSION > 0 or has_beliefs or (policy is not None and reads_history(policy))
 
     def check_game(self, game: Game) -> None:
         self._choices.check_game(game)
 
     def act_batch(self, turns: Turns) -> Words:
+        if self._choices.given["opponent"] is not None:
+            remember(turns)
         masks = turns.action_mask
         actions = masks.argmax(axis=1)  # Right already for a forced move, and for a game that is over.
         if len(rows := np.flatnonzero(masks.sum(axis=1) > 1)):
@@ -105,11 +110,15 @@ class SearchAgent(BuiltInAgent):
 
     def _search(self, turns: Turns) -> "_Search":
         variant = decisions_of(turns).variant
-        return _Search(turns, self._choices.parts(variant, preset_for(variant.game, self.VERSION)))
+        return _Search(turns, self._choices.parts(variant))
 
 
 class SearchAgentV1(SearchAgent):
     VERSION = 1
+
+
+class SearchAgentV2(SearchAgent):
+    VERSION = 2
 
 
 def believed_worlds(agent: SearchAgent, turn: Turn, count: int) -> Words:

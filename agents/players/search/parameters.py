@@ -51,12 +51,12 @@ class _Switch(Flag):
         return DEFAULT if isinstance(value, str) and value == DEFAULT else super().clean(value)
 
 
+_A_BOT = "a built-in agent, a policy file or, from Python, a bot"
 PARAMETERS = (
     Integer("rollouts", None, "The most playouts for one decision. None takes the game's default.", 1, 1_000_000),
     Integer("seeds", 32, "The searches that `probabilities` counts over. It does not change play.", 1, 1_000_000),
-    _Object(
-        "policy", None, "Names the favourite move.", "act", "a built-in agent, a policy file or, from Python, a bot"
-    ),
+    _Object("policy", None, "Names the favourite move.", "act", _A_BOT),
+    _Object("opponent", None, "Who is known to hold the other sides.", "act", _A_BOT),
     _Part("beliefs", DEFAULT, "What worlds are sampled by.", ("uniform", "bidding", "learnt")),
     Choice("playouts", DEFAULT, "Who moves in a playout.", (DEFAULT, "heuristic", "ppo", "policy", "random")),
     _Part("values", DEFAULT, "The network that cuts playouts short.", ("none", "learnt")),

@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 
 from cardzoo.agents.arena.bots import Bot
-from cardzoo.agents.arena.compiled_play import MOVE, POSITION, choose, noted, traced
-from cardzoo.agents.arena.loop import Arena
+from cardzoo.agents.arena.compiled_play import MOVE, POSITION, choose, heuristic_of, noted, traced
+from cardzoo.agents.arena.loop import Arena, ask
 from cardzoo.agents.players.network.agent import plays_true_states
+from cardzoo.agents.players.network.integers import Player, Room, choose_moves, make_room
 from cardzoo.agents.players.network.move_scores import Scorer, score_position
 from cardzoo.agents.players.network.network import Network
 from cardzoo.agents.players.search.evaluators import Evaluator, engine_at
 from cardzoo.agents.players.search.value import UNFINISHED, hand_is_over, hand_values, value_of
 from cardzoo.envs.core.drivers import Doubles
+from cardzoo.envs.core.engine import Engine
 from cardzoo.envs.core.faults import located
 from cardzoo.envs.core.features import describe
 from cardzoo.envs.core.transitions import checked_apply, copy_scores, reward_since
@@ -32,6 +34,8 @@ STATE: Any = None
 
 
 HORIZON = 1000  # Moves, after which a playout is given up.
+_SAME, _NETWORK, _COMPILED = range(3)  # Who moves for the other sides.
+_NO_LOGITS = np.empty((0, 0), np.float32)
 
 
 @dataclass(frozen=True)
@@ -141,26 +145,95 @@ def _play_out(
 
 
 @dataclass(frozen=True)
+class IntegerPlayouts:
+    """A network in integers moves, in one compiled loop. All the playouts advance together, and share its layers."""
+
+    variant: Variant
+    player: Player
+    depth: int
+    evaluator: Evaluator | None  # For the hands that are still on at that depth.
+    opponent: Player | str | None = None  # For the other sides: another network, "heuristic" or "random".
+
+    def evaluate(self, positions: Words, seat: int, seeds: Words) -> Doubles:
+        game, (values, earned) = self.variant.game, np.empty((2, len(positions)))
+        players = self.player, self.opponent if isinstance(self.opponent, tuple) else self.player
+        rival = _SAME if self.opponent is None else _COMPILED if isinstance(self.opponent, str) else _NETWORK
+        loop = _play_together(game, policy=heuristic_of(game) if self.opponent == "heuristic" else None)
+        room = make_room(game, players[0][0], players[1][0]), np.empty((4, len(positions)), np.int64), _NO_LOGITS
+        with located(self.variant, positions):
+            loop(positions, seat, seeds, self.depth, players, rival, *room, values, earned)
+        if self.evaluator and len(rows := np.flatnonzero(values == UNFINISHED)):
+            values[rows] = earned[rows] + self.evaluator.evaluate(positions[rows], seat, seeds[rows])
+        return values
+
+
+@driver
+def _play_together(
+    states: Words,
+    seat: int,
+    seeds: Words,
+    depth: int,
+    players: tuple[Player, Player],
+    rival: int,
+    room: Room,
+    lists: Words,
+    no_logits: Floats,
+    values: Doubles,
+    earned: Doubles,
+) -> None:
+    scores, plies_left, due, keys, moves = scratch(MAX_PLAYERS), lists[0], lists[1], lists[2], lists[3]
+    copy_scores(state_at(states, 0, STATE), scores)  # No hand is over yet, so all have the same.
+    for row in range(len(states)):
+        plies_left[row] = depth
+    unfinished = len(states) if depth else 0
+    while unfinished:
+        for is_rival in range(2):
+            count, asks = 0, is_rival == 0 or rival == _NETWORK
+            for row in range(len(states)):
+                s = state_at(states, row, STATE)
+                if plies_left[row] and is_rival == (rival != _SAME) & (s.player % s.sides != seat % s.sides):
+                    due[count], keys[count] = row, split(seeds[row], plies_left[row])
+                    count += 1
+            rows = due[: count if asks else 0]
+            choose_moves((rules, featuring, STATE), states, rows, keys, players[is_rival], room, moves, no_logits)
+            for index in range(count):
+                row, s = due[index], state_at(states, due[index], STATE)
+                checked_apply(rules, s, moves[index] if asks else choose(rules, policy, s, keys[index]))
+                plies_left[row] = 0 if hand_is_over(s, scores) else plies_left[row] - 1
+                unfinished -= plies_left[row] == 0
+    for row in range(len(states)):
+        s = state_at(states, row, STATE)
+        values[row], earned[row] = value_of(s, seat, scores), reward_since(s, seat, scores)
+
+
+@dataclass(frozen=True)
 class PolicyPlayouts:
-    """A bot moves for every seat. All the playouts advance together, so it is asked in batches."""
+    """A bot moves, or for the other sides an `opponent`. All playouts advance together, to ask them in batches."""
 
     variant: Variant
     policy: Bot
     depth: int
     evaluator: Evaluator | None  # For the hands that are still on at that depth.
+    opponent: Bot | None = None
 
     def evaluate(self, positions: Words, seat: int, seeds: Words) -> Doubles:
         self.variant.field(positions, "max_steps")[:] += self.depth  # Search never plays to run the clock down.
-        engine = engine_at(self.variant, positions, seeds)
+        engine, sides = engine_at(self.variant, positions, seeds), np.array(self.variant.sides)
         rows, scores = engine.rows, engine.field("scores").copy()
-        bot, arena, values = self.policy, Arena(engine, [self.policy], 0), np.full(len(rows), UNFINISHED)
+        arena, values = Arena(engine, []), np.full(len(rows), UNFINISHED)
         for _ in range(self.depth):
-            # All moves that are tried in a world share its seed, so that a network's own chance cancels too.
-            moves = bot.choose(engine.game, engine.states, rows, seeds[rows]) if plays_true_states(bot) else None
-            arena.step(rows, moves)
+            is_rival = (sides[engine.field("player")[rows]] != sides[seat]) & (self.opponent is not None)
+            for bot, due in ((self.policy, rows[~is_rival]), (self.opponent, rows[is_rival])):
+                if bot is not None and len(due):
+                    # All moves that are tried in a world share its seed, so that a network's own chance cancels too.
+                    arena.step(due, moves_of(bot, engine, due, seeds[due]))
             values[rows] = hand_values(self.variant, engine.states, rows, scores)[:, seat]
             if not len(rows := rows[values[rows] == UNFINISHED]):
                 return values
         if self.evaluator:
             values[rows] = arena.earned[rows, seat] + self.evaluator.evaluate(engine.states[rows], seat, seeds[rows])
         return values
+
+
+def moves_of(bot: Bot, engine: Engine, rows: Words, keys: Words) -> Words:
+    return bot.choose(engine.game, engine.states, rows, keys) if plays_true_states(bot) else ask(bot, engine, rows)

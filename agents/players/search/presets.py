@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from cardzoo.agents.arena.compiled_play import heuristic_of
-from cardzoo.agents.players.network.agent import PolicyAgentV1
+from cardzoo.agents.players.network.agent import PolicyAgent, PolicyAgentV1, PolicyAgentV2
 from cardzoo.envs.kit import Game
 from cardzoo.envs.kit.family import lineage, shipped_names
 
@@ -38,6 +38,17 @@ _V1 = {
 # The policy is near an equilibrium, and search would make it easier to exploit. So only a clear gain overrules it.
 _CAUTIOUS = _ON_PPO._replace(rollouts=200, margin=3.0, trust=0.05)
 _V1 |= dict.fromkeys(("tiny_dominoes", "small_dominoes", "tiny_eights"), _CAUTIOUS)
+_V2 = _V1 | {
+    "belote": _V1["belote"]._replace(rollouts=900),
+    "dominoes": _V1["dominoes"]._replace(rollouts=700),
+    "three_up_three_down": _V1["three_up_three_down"]._replace(rollouts=220),
+}
+_PPO = PolicyAgentV1(), PolicyAgentV1(), PolicyAgentV2()
+
+
+def ppo_of(version: int) -> PolicyAgent:
+    """What `ppo` means among the parts of that version of search."""
+    return _PPO[version]
 
 
 @cache
@@ -47,8 +58,9 @@ def preset_for(game: Game, version: int) -> Preset:
     first = next((_V0[each.name] for each in lineage(game) if each.built_in and each.name in _V0), usual)
     if game.parent:  # Belote's solver and its model of the bidding have Belote's own rules built in.
         first = first._replace(beliefs="uniform", solver=False)
-    if version and (names := [name for name in shipped_names(game) if name in _V1]):
+    on_ppo = ({}, _V1, _V2)[version]
+    if names := [name for name in shipped_names(game) if name in on_ppo]:
         with suppress(ValueError):  # A variant may have replaced the features that the policy reads.
-            PolicyAgentV1().check_game(game)
-            return _V1[names[0]]
+            ppo_of(version).check_game(game)
+            return on_ppo[names[0]]
     return first

@@ -57,10 +57,14 @@ class LearntSampler:
     def sample(self, row: int, seeds: Words) -> Words:
         variant, size = self._due.variant, max(self._pool_per_world * len(seeds), LEAST_POOL)
         pool = redrawn(variant, self._due.worlds[row, None], split_all(seeds[:1], np.arange(size)))
-        totals = weights_of(other_hands(variant, pool), self._log_odds[row]).cumsum()
-        # Evenly spaced picks repeat a world less often than independent ones.
-        picks = (np.arange(len(seeds)) + (int(seeds[0]) % 2**32 + 0.5) / 2**32) * (totals[-1] / len(seeds))
-        return pool[np.searchsorted(totals[:-1], picks)]
+        return picked(pool, weights_of(other_hands(variant, pool), self._log_odds[row]), seeds)
+
+
+def picked(pool: Words, weights: Doubles, seeds: Words) -> Words:
+    """A world for each seed, by weight. Evenly spaced picks repeat a world less often than independent ones."""
+    totals = weights.cumsum()
+    picks = (np.arange(len(seeds)) + (int(seeds[0]) % 2**32 + 0.5) / 2**32) * (totals[-1] / len(seeds))
+    return pool[np.searchsorted(totals[:-1], picks)]
 
 
 def weights_of(hands: Floats, log_odds: Floats) -> Doubles:
