@@ -107,7 +107,7 @@ def compatibility(task: nox.Session) -> None:
 
 @nox.session
 def windows(task: nox.Session) -> None:
-    """On Linux, run the tests with Windows' own Python under Wine. This needs wine and micromamba."""
+    """On Linux, run the tests with Windows' own Python under Wine. This needs wine, micromamba and binutils."""
     install(task)
     python(task, "tests/wine.py", *task.posargs)
 

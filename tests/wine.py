@@ -22,18 +22,23 @@ WINE = {
     "LC_ALL": "C.UTF-8",  # For the names of files. Windows' code page is still a legacy one.
 }
 
+# Libraries that are written in Rust take random bytes from a DLL that Wine 8 lacks. An older one has the same function.
+FORWARDER = "LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
+
 
 def run(*command, **keywords):
     return subprocess.run(list(map(str, command)), cwd=ROOT, env=os.environ | WINE, input=b"", **keywords)
 
 
 def set_up():
-    if missing := [name for name in ("wine", "micromamba") if not shutil.which(name)]:
+    if missing := [name for name in ("wine", "micromamba", "ld") if not shutil.which(name)]:
         sys.exit(f"Install {' and '.join(missing)} first.")
     if not (PYTHON / "python.exe").exists():
         where = ("--platform", "win-64", "--channel", "conda-forge", "--prefix", PYTHON)
         run("micromamba", "create", "--quiet", "--yes", *where, f"python={VERSION}", check=True)
         run("wine", "winecfg", "-v", "win10", check=True)
+    (definition := HOME / "bcryptprimitives.def").write_text(FORWARDER)
+    run("ld", "-m", "i386pep", "--dll", "-e", "0", "-o", PYTHON / "bcryptprimitives.dll", definition, check=True)
     target = ("--target", PYTHON / "Lib/site-packages", "--python-platform", "windows", "--python-version", VERSION)
     anew = ("--reinstall-package", "cardzoo")
     run(sys.executable, "-m", "uv", "--quiet", "pip", "install", *target, *anew, *PACKAGES, check=True)
