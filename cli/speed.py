@@ -10,6 +10,7 @@ import typer
 from rich.table import Table
 
 from cardzoo import envs
+from cardzoo.benchmarks.speed.baseline import baseline_in
 from cardzoo.benchmarks.speed.sections import USUAL, WITH_PEERS, WITH_TRAINING
 from cardzoo.benchmarks.speed.timing import Figure, Stopwatch
 from cardzoo.cli.shared import Json, game_name, print_json, progress, results
@@ -25,6 +26,9 @@ def speed(
     only: Annotated[
         list[str] | None, typer.Option("--only", metavar="SECTION", help=f"Run just this: {', '.join(_SECTIONS)}.")
     ] = None,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Compare only with cardzoo 0.2.0, which is installed there.")
+    ] = None,
     repeats: Annotated[int, typer.Option(min=1, max=1000, help="How often each comparison is made.")] = 15,
     seconds: Annotated[float, typer.Option(min=0.001, max=60, help="Time for each side in each repeat.")] = 0.1,
     as_json: Json = False,
@@ -35,15 +39,19 @@ def speed(
     for name in chosen:
         if name not in _SECTIONS:
             raise unknown("section", name, _SECTIONS)
+    measures = {name: _SECTIONS[name] for name in chosen}
+    if baseline is not None:
+        if only or peers or train:
+            raise ValueError("--baseline runs a section of its own, so leave out --only, --peers and --train.")
+        measures = {"baseline": baseline_in(baseline)}
     watch, machine = Stopwatch(repeats, seconds), _describe_machine()
     sections: dict[str, Any] = {}
-    for name in chosen:
-        title = str(_SECTIONS[name].__doc__)
+    for name, measure in measures.items():
         progress.print(f"Measuring: {name}")
-        figures = list(_SECTIONS[name](names, watch))
+        figures = list(measure(names, watch))
         sections[name] = [asdict(figure) | {"name": figure.name.strip(), "met": figure.met} for figure in figures]
         if not as_json:
-            results.print(_table(title, figures), "")
+            results.print(_table(str(measure.__doc__), figures), "")
     if as_json:
         print_json({"machine": machine, "warm_up_seconds": watch.warm_up_seconds, "sections": sections})
     else:

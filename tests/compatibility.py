@@ -39,6 +39,8 @@ NEIGHBOURS = {
     "RLlib": ("ray[rllib]>=2.61", []),
     "AgileRL": ("agilerl>=2.58", []),
     "an Intel Mac": ("", ["--python-platform", "x86_64-apple-darwin", "--only-binary", ":all:"]),
+    "Apple silicon": ("", ["--python-platform", "aarch64-apple-darwin", "--only-binary", ":all:"]),
+    "Windows": ("", ["--python-platform", "windows", "--only-binary", ":all:"]),
 }
 
 

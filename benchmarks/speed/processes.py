@@ -29,18 +29,19 @@ print(next(int(line.split()[1]) for line in open("/proc/self/status") if line.st
 """
 
 
-def _run(program: str, *arguments: str, **environment: str) -> float:
+def run(program: str, *arguments: str, **environment: str) -> float:
+    """The number that a Python program prints."""
     command = [sys.executable, "-P", "-c", program, *arguments]
     return float(subprocess.run(command, env=os.environ | environment, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def seconds_to_first_step(game: str, *, cold: bool = False) -> float:
     if not cold:
-        return _run(_FIRST_STEP, game)
+        return run(_FIRST_STEP, game)
     with tempfile.TemporaryDirectory() as empty_cache:
-        return _run(_FIRST_STEP, game, NUMBA_CACHE_DIR=empty_cache)
+        return run(_FIRST_STEP, game, NUMBA_CACHE_DIR=empty_cache)
 
 
 def peak_megabytes(spec: str, games: list[str]) -> float:
     """Of a process in which the agent plays the games. Linux only."""
-    return _run(_PEAK_MEMORY, spec, *games)
+    return run(_PEAK_MEMORY, spec, *games)

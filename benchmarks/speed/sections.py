@@ -67,6 +67,7 @@ def loops(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
         batches = {
             "heuristic-v0": (workloads.batch(game, choose=workloads.chosen_by("heuristic-v0")), is_belote and 1 / 4),
             "ppo-v0": (workloads.batch(game, choose=workloads.chosen_by("ppo-v0")), is_belote and 1 / 18),
+            "ppo-v2": (workloads.batch(game, choose=workloads.chosen_by("ppo-v2")), False),
             "tokens(64)": (workloads.batch(game, choose=workloads.after_tokens(64)), 1 / 3),
             f"{_LARGE_BATCH_SIZE:,} games": (workloads.batch(game, _LARGE_BATCH_SIZE), 1 / 2),
         }
@@ -87,9 +88,10 @@ def search(games: list[str], watch: Stopwatch) -> Iterator[Figure]:
     """A decision that is not forced, by search at its default budget on one core"""
     patient = Stopwatch(3, 10 * watch.seconds)  # Decisions differ widely in cost, so each repeat needs whole games.
     for game in games:
-        for spec, limit in (("search-v0", 10), ("search-v1", 20)):
-            rates = patient.race({spec: workloads.self_play(game, spec)})[spec]
-            yield figure(f"{game}, {spec}", "ms", [1000 / rate for rate in rates], at_most=limit)
+        limits = {"search-v0": 10, "search-v1": 20, "search-v2": 20}
+        rates = patient.race({spec: workloads.self_play(game, spec) for spec in limits})
+        for spec, limit in limits.items():
+            yield figure(f"{game}, {spec}", "ms", [1000 / rate for rate in rates[spec]], at_most=limit)
     watch.warm_up_seconds += patient.warm_up_seconds
     if sys.platform != "linux":
         yield skipped("memory beyond the heuristic's", "it is read on Linux only")

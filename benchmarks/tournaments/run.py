@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from cardzoo import envs
 from cardzoo.agents.arena.answers import Cause
 from cardzoo.agents.loading import Agents, check_unchanged, parse, pinned
+from cardzoo.benchmarks.tournaments.compiling import compile_games
 from cardzoo.benchmarks.tournaments.folder import FORMAT, STACKED, Folder, Header, Record, games_done, open_folder
 from cardzoo.benchmarks.tournaments.plan import Games, Groups, Plan, Settings, Stacked, make_plan
 from cardzoo.benchmarks.tournaments.play import Outcomes, Played, deals_played
@@ -173,6 +174,8 @@ class Run:
             return
         private = [folder and folder.path, *(spec.main_file for spec in plan.specs.values() if plan.settings.sandbox)]
         limits = {"sandbox": plan.settings.sandbox, "private": [path for path in private if path]}
+        if self._compute.scheduler is None:
+            compile_games(plan)
         workers = stack.enter_context(start_workers(plan, self._compute, self._header.loaded, **limits))
         workers.check()
         if folder:

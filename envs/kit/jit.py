@@ -11,6 +11,7 @@ from typing import Any, cast
 import numba
 from numba.core import serialize, types
 from numba.core.caching import NullCache
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompileResult
 from numba.core.registry import CPUDispatcher
 
@@ -40,21 +41,45 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
         return template, signature, args, kws
 
 
-class _DistinctArrays(DefinedCasts):
-    """Tells LLVM that a driver's arrays do not overlap. Otherwise each store to an observation reloads the state."""
+class _Library(JITCodeLibrary):  # type: ignore[misc]
+    """It runs LLVM's passes once. Numba's further rounds are for reference counts, which we do not have."""
 
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _KernelLibrary(_Library):
+    """Each driver gets its own copy of a kernel's LLVM code, so the kernel needs no machine code."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _KernelCompiler(DefinedCasts):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
+        self.state.library = _KernelLibrary(self.state.targetctx.codegen(), "kernel")
+        # Numba never calls this, but knows the kernel by it. Any built-in function that is unique will do.
+        self.state.targetctx.get_executable = lambda *_: [].clear
+
+
+class _DriverCompiler(DefinedCasts):
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.state.library = _Library(self.state.targetctx.codegen(), "driver")
+        self.state.library.enable_object_caching()
+        # A driver's arrays do not overlap. Unless LLVM knows that, each store to an observation reloads the state.
         self.state.flags.noalias = True
-
-
-_DRIVER_OPTIONS = {**_OPTIONS, "pipeline_class": _DistinctArrays}
 
 
 def kernel(function: Function) -> Function:
     """Mark a function as part of a game's compiled code. It may not allocate arrays, lists or strings."""
     options = {**_OPTIONS, "no_cpython_wrapper": True}
-    return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=DefinedCasts))
+    return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=_KernelCompiler))
 
 
 def inline_kernel(function: Function) -> Function:
@@ -64,7 +89,7 @@ def inline_kernel(function: Function) -> Function:
     does not name the game, so two cached games could otherwise end up sharing one copy.
     """
     options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": True}
-    return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=DefinedCasts))
+    return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=_KernelCompiler))
 
 
 def driver(function: Callable[..., Any], *, nogil: bool = True) -> Callable[..., Any]:
@@ -83,12 +108,23 @@ def driver(function: Callable[..., Any], *, nogil: bool = True) -> Callable[...,
             return bound
         name = fingerprint(bound, [constants["rules"], *filter(None, modules.values())])
         # This keeps the symbols of different games apart. The hash does not see what `action_count` reads.
-        bound.__qualname__ = f"{function.__name__}_{name}_{len(game.actions)}"
-        loop = numba.jit(nogil=nogil, **_DRIVER_OPTIONS)(bound)
-        loop._cache = _DiskCache(bound.__qualname__, constants["rules"].GAME.name)
-        return loop
+        return _cached_loop(bound, f"{name}_{len(game.actions)}", constants["rules"].GAME.name, nogil)
 
     return for_game
+
+
+def network_driver(function: Any) -> Callable[[], Any]:
+    """Like `driver`, for a loop that knows no game. So it is compiled once for all of them."""
+    if numba.config.DISABLE_JIT:
+        return lambda: function
+    return functools.cache(lambda: _cached_loop(function, fingerprint(function, []), "networks", nogil=True))
+
+
+def _cached_loop(function: FunctionType, suffix: str, folder: str, nogil: bool) -> Any:
+    function.__qualname__ = f"{function.__name__}_{suffix}"
+    loop = numba.jit(nogil=nogil, pipeline_class=_DriverCompiler, **_OPTIONS)(function)
+    loop._cache = _DiskCache(function.__qualname__, folder)
+    return loop
 
 
 def brief_driver(function: Callable[..., Any]) -> Callable[..., Any]:

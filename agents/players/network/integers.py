@@ -77,14 +77,18 @@ def rounded(trunk: Sequence[Layer], head: Sequence[Layer]) -> Layers:
 def make_room(game: Game, *networks: Layers) -> Room:
     actions, width = len(game.actions), max(int(layers.table[:, _COLUMNS].max()) for layers in networks)
     position, move = (-(-layout.size // 2) for layout in (game.features.position, game.features.move))
+    signal, sums, context = aligned(3 * (_MOVES + actions) * width, np.int32, np.empty).reshape(3, -1)
     return Room(
         np.empty(2 * position, np.float32),
         np.empty((actions, 2 * move), np.float32),
         np.empty(actions, np.int64),
         np.empty(_POSITIONS * position, np.int32),
         np.empty((_MOVES + actions) * move, np.int32),
-        *np.zeros((2, _POSITIONS + 1), np.int64),
-        *aligned(3 * (_MOVES + actions) * width, np.int32, np.empty).reshape(3, -1),
+        np.zeros(_POSITIONS + 1, np.int64),
+        np.zeros(_POSITIONS + 1, np.int64),
+        signal,
+        sums,
+        context,
         np.empty(actions, np.float32),
     )
 
@@ -100,7 +104,8 @@ def _round(numbers: Floats, words: Flat) -> None:
 def _rectify(sums: Flat, words: Flat) -> None:
     halves = words.view(np.int16)
     for index in range(len(sums)):
-        halves[index] = min(max(np.int32((sums[index] >> _WEIGHT_BITS - 1) + 1) >> 1, 0), _MOST)
+        nearest: Any = np.int32((sums[index] >> _WEIGHT_BITS - 1) + 1) >> 1
+        halves[index] = min(max(nearest, 0), _MOST)
 
 
 @kernel
@@ -166,7 +171,8 @@ def choose_moves(
             legal, step = rules.legal(s), layers.table[-1, _COLUMNS]
             for move in range(count_moves(legal)):
                 own[nth_move(legal, move)] = room.sums[(room.starts[place] + move) * step] / 2**_SUM_BITS
-            heat = np.float32((max(s.steps / patience - 1, 0) if patience else 0) + (not greedy))  # As `temperatures`.
+            late = max(s.steps / patience - 1, 0) if patience else 0
+            heat: Any = np.float32(late + (not greedy))  # As in `temperatures`.
             actions[chosen] = best_move(legal, own, heat, split(keys[chosen], s.steps))
         waiting = 0
 

@@ -27,12 +27,14 @@ class CompiledNetworks:
         self._net = passes.Net(table, entry, entry + len(stacks[1]), aligned(weights, kind), aligned(biases))
         self._gradients = aligned(weights), aligned(biases)
         widest = int(table[:, [IN_STRIDE, OUT_STRIDE]].max())
-        self._room = passes.Room(
-            *(aligned(signals) for _ in range(2)),
-            *(aligned(most_moves * widest, kind) for _ in range(2)),
-            aligned(widest),
-            *(np.zeros(size, np.int64) for size in (CHUNK, CHUNK + 1, most_moves + 1)),
-            *(aligned(most_moves) for _ in range(2)),
+        self._room = passes.Room._make(
+            (
+                *(aligned(signals) for _ in range(2)),
+                *(aligned(most_moves * widest, kind) for _ in range(2)),
+                aligned(widest),
+                *(np.zeros(size, np.int64) for size in (CHUNK, CHUNK + 1, most_moves + 1)),
+                *(aligned(most_moves) for _ in range(2)),
+            )
         )
 
     def refresh(self, backward: bool = False) -> None:
@@ -57,8 +59,8 @@ class CompiledNetworks:
         """Set the clipped gradients of PPO's loss at some rows, and give the means of its `sums`."""
         sums = np.zeros(3, np.float32)
         self.refresh(backward=True)
-        for gradients in self._gradients:
-            gradients[:] = 0
+        for totals in self._gradients:
+            totals[:] = 0
         passes.differentiate()(self._net, batch, rows, targets, self._room, self._gradients, sums)
         gradients: list[tuple[torch.Tensor, Floats]] = []
         for layer, row in zip(self._layers, self._net.table.tolist(), strict=True):
@@ -70,7 +72,7 @@ class CompiledNetworks:
         norm = sum(float(np.square(total).sum()) for _, total in gradients) ** 0.5 / len(rows)
         for parameter, total in gradients:
             parameter.grad = torch.from_numpy(total * (min(most_norm / (norm + 1e-6), 1) / len(rows)))
-        return sums / len(rows)
+        return sums / np.float32(len(rows))
 
 
 def batch_of(inputs: Inputs) -> passes.Batch:

@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cardzoo.agents.players.network.matrices import Flat, aligned, in_lines, network_driver
+from cardzoo.agents.players.network.matrices import Flat, aligned, in_lines
 from cardzoo.agents.training.ppo.products import apply_matrix, apply_transposed, pair_rows
 from cardzoo.envs.kit import Floats
+from cardzoo.envs.kit.jit import network_driver
 
 _MOMENTUM, _NEWTON_SCHULZ, _NEWTON_SCHULZ_STEPS = 0.9, (3.4445, -4.7750, 2.0315), 5
 

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cardzoo.agents.players.network.matrices import Flat, network_driver
+from cardzoo.agents.players.network.matrices import Flat
 from cardzoo.agents.training.ppo.products import apply_matrix, apply_transposed
 from cardzoo.envs.core.drivers import Flags
 from cardzoo.envs.kit import Floats, Words, inline_kernel, kernel
+from cardzoo.envs.kit.jit import network_driver
 
 # The columns of a table of layers. A stride is a size in whole cache lines. READS and WRITES are places in the signals,
 # and the next three in the weights. BACK is how many inputs need an error.

@@ -237,7 +237,7 @@ class Trainer(MaskablePPO):
         self._update_learning_rate(policy.optimizer)
         batch, weights = batch_of(buffer.inputs), (self.settings.clip_range, policy.entropy_weight, self.vf_coef)
         for _ in range(self.n_epochs):
-            for rows, (actions, _, log_probs, advantages, returns) in buffer.minibatches(self.batch_size):
+            for rows, (actions, _, log_probs, advantages, returns) in buffer.minibatches(self.settings.batch_size):
                 scaled = (advantages - advantages.mean()) / (advantages.std(ddof=1) + np.float32(1e-8))
                 targets = Targets(actions, log_probs, scaled, returns, *map(float, weights))
                 policy.optimizer.zero_grad()

@@ -26,6 +26,12 @@ def test_the_command_measures_each_section():
     assert all(figure["low"] <= figure["value"] <= figure["high"] for figure in figures)
 
 
+def test_a_baseline_that_is_not_there_is_refused(cardzoo, tmp_path):
+    """Python would else fall back on this release, and compare it with itself."""
+    status, out, err = cardzoo("speed", "--baseline", tmp_path)
+    assert (status, out) == (2, "") and "does not hold cardzoo 0.2.0" in err
+
+
 def test_the_loops_count_the_moves_that_they_make(monkeypatch):
     moves, step = [], envs.CardEnv.step
     monkeypatch.setattr(envs.CardEnv, "step", lambda env, action: (moves.append(action), step(env, action)))
