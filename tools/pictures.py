@@ -14,7 +14,7 @@ from cardzoo.envs.rendering.shapes import NIGHT
 from cardzoo.envs.replays import Replay
 
 SHEET_WIDTH = 1680
-MOST_MOVES = 40  # In an animation. It keeps all the pictures together under 3 MB.
+MOST_MOVES = 20  # In an animation. It keeps all the pictures together under 3 MB.
 
 
 class Showing(NamedTuple):

@@ -85,9 +85,9 @@ def page(browser, address, keep, request):
 
 
 def press(page, element):
-    """Where a card shows even if others overlap it. The browser refuses if anything else would get the click."""
+    """Where a card shows even if others overlap it. The browser refuses if the click would miss it, or need a scroll."""
     corner = {"position": {"x": 8, "y": 16}} if "card" in (element.get_attribute("class") or "").split() else {}
-    (element.tap if page.viewport_size == PHONE["viewport"] else element.click)(**corner)
+    (element.tap if page.viewport_size == PHONE["viewport"] else element.click)(**corner, scroll="none")
 
 
 def start(page, address, title, options):
