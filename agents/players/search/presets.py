@@ -38,10 +38,11 @@ _V1 = {
 # The policy is near an equilibrium, and search would make it easier to exploit. So only a clear gain overrules it.
 _CAUTIOUS = _ON_PPO._replace(rollouts=200, margin=3.0, trust=0.05)
 _V1 |= dict.fromkeys(("tiny_dominoes", "small_dominoes", "tiny_eights"), _CAUTIOUS)
+# Playouts in integers are faster, so the same time buys more of them. Learnt beliefs showed no gain in play.
 _V2 = _V1 | {
-    "belote": _V1["belote"]._replace(rollouts=900),
-    "dominoes": _V1["dominoes"]._replace(rollouts=700),
-    "three_up_three_down": _V1["three_up_three_down"]._replace(rollouts=220),
+    "belote": _ON_PPO._replace(rollouts=850, trust=0.008),
+    "dominoes": _ON_PPO._replace(rollouts=640, trust=0.005, values="learnt", depth=14),
+    "three_up_three_down": _ON_PPO._replace(rollouts=180, trust=0.04, values="learnt", depth=24),
 }
 _PPO = PolicyAgentV1(), PolicyAgentV1(), PolicyAgentV2()
 

@@ -139,6 +139,7 @@ RECIPES = {
 IN_GAMES: dict[str, dict[str, dict[str, Any]]] = {
     "self-play": {
         "belote": {"win_weight": 0.6, "hand_points": 100.0, "single_hands": True},
+        "crazy_eights": {"num_envs": 1024, "n_steps": 32},  # With shorter rollouts it is slow to start learning.
         "dominoes": {"hand_points": 40.0, "single_hands": True},
         "partnership_dominoes": {"hand_points": 40.0, "single_hands": True},
         "three_up_three_down": {"gae_lambda": 0.8},
