@@ -291,6 +291,6 @@ def test_the_page_works_on_a_phone_with_awkward_names():
         entrant.locator("summary").tap()
         assert "ValueError: </pre><i>long" in entrant.locator("pre").inner_text()
         entrant.get_by_role("link").tap()
-        page.locator("#player").get_by_text("forfeit").first.wait_for()
+        page.locator("#player").get_by_text("forfeit").filter(visible=True).first.wait_for()
         assert browsers.faces(page)
         browsers.assert_fits(page)

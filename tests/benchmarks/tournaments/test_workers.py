@@ -1,6 +1,7 @@
 """One seed gives the same games and standings wherever they are played."""
 
 import json
+import re
 import shutil
 import socket
 import subprocess
@@ -94,11 +95,10 @@ def test_dask_with_a_worker_killed_midway(tmp_path, cluster, in_one_process):
 
     results = benchmarks.tournament(**RUN, scheduler=cluster.scheduler_address, out=tmp_path, progress=kill_one)
     assert len(pids) == 1
-    games = figures(results)
-    for game in (*games, *in_one_process[0]):  # A traceback names the worker's copy of the file.
-        for lost in game["forfeits"] + game["errors"]:
-            lost["detail"] = lost["detail"].splitlines()[-1]
-    assert (games, (tmp_path / "records.jsonl").read_bytes()) == in_one_process
+    found = figures(results), (tmp_path / "records.jsonl").read_bytes()
+    # A traceback names the worker's copy of the file.
+    there, here = (re.sub(r'"[^"]*bots\.py', "", repr(each)) for each in (found, in_one_process))
+    assert there.split(",") == here.split(",")
 
 
 @pytest.fixture
