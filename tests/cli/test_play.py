@@ -94,7 +94,7 @@ def test_a_failing_bot_shows_none_of_its_cards(cardzoo, tmp_path, move):
 
 def test_a_move_that_is_aimed_at_a_player_names_them(cardzoo):
     out = cardzoo("play", "pec", "--seed", 2, typed=b"1\n" * 100)[1]
-    assert re.search(r"\] give ([12]) \(Give the \d to heuristic\S* #\1\)", out) and ", give " not in out
+    assert re.search(r"\] give ([12]) \(Give to heuristic\S* #\1\)", out) and ", give " not in out
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def move_control(action: str, view: View, names: Sequence[str]) -> Control:
     if action == "centre":
         return Control(f"Put the {view['in_play']} in the centre", (Spot(None, "centre"),))
     other = (seat + int(action[-1])) % len(names)
-    return Control(f"Give the {view['in_play']} to {names[other]}", (Spot(other, "pile"),))
+    return Control(f"Give to {names[other]}", (Spot(other, "pile"),))
 
 
 def why_not(spot: Spot, view: View, legal: Sequence[str]) -> str | None:

@@ -31,7 +31,7 @@ NEXT_CLICK = """() => {
     return [...wanted, ".move-buttons > *"].map(each => document.querySelector(each)).find(Boolean);
 }"""
 # A player who is never in doubt whether a click has landed need not wait for the shield against double clicks.
-HASTE = """localStorage.pace ??= "instant";
+HASTE = """if (location.protocol === "http:") localStorage.pace ??= "instant";
     (document.adoptedStyleSheets[0] = new CSSStyleSheet()).replaceSync(".shield { display: none }");"""
 SLOW_BOT = """import pathlib, time
 class Bot:
@@ -93,6 +93,7 @@ def press(page, element):
 def start(page, address, title, options):
     page.goto(address)
     page.get_by_role("link", name=title).first.click()
+    page.get_by_role("button", name="Start the game").wait_for()
     for name, value in options.items():
         field = page.locator(f"[name={name}]")
         field.select_option(value) if name == "players" else field.fill(value)
@@ -288,7 +289,9 @@ def test_a_double_click_is_one_move_and_one_new_game(page, address, keep):
 @pytest.mark.slow
 def test_a_slow_partner_is_named_and_a_reload_comes_back_by_itself(page, address, keep, root):
     (root / "go").unlink(missing_ok=True)
-    env = Table("belote", dealer=0).env
+    env = Table("belote", dealer=0).play("take S").env
+    env.step(env.legal_actions()[0])
+    assert env.agent_selection == "player_1"
     agents = [None, "random", "slow", "random"]
     seats = {"seats": [each or "human" for each in agents], "app": {"format": 1, "agents": agents}}
     envs.write_records(keep / f"{GAME_ID}.playing", [env.record() | {"notes": seats}])
