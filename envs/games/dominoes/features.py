@@ -35,6 +35,8 @@ from cardzoo.envs.kit.features import MATCH_SIZE, put_match
 from cardzoo.envs.kit.intrinsics.primitives import spare_state
 
 END_SIZE = 32
+# In how many ways k of n tiles can be put in a row, at [n, k].
+_ARRANGEMENTS = np.array([np.cumprod([1.0, *np.maximum(n - np.arange(28), 0)]) for n in range(29)])
 
 POSITION = Layout()
 HAND = POSITION.add("hand", 28, "The viewer's tiles.")
@@ -62,8 +64,11 @@ FEATURES = FeatureLayout(POSITION, MOVE, HIDDEN)
 @kernel
 def _lacks(s: State, seat: int, wanted: int) -> float:
     """The chance that the seat's opponent has none of the tiles, if every hand that play allows is as likely."""
-    unseen, fitting, hands = unseen_by(s, seat), 1.0, 1.0
-    for age in range(count(s.hands[1 - seat])):
+    unseen, held, fitting, hands = unseen_by(s, seat), count(s.hands[1 - seat]), 1.0, 1.0
+    pool = unseen & ~ruled_out(s, 1 - seat, 0)
+    if held and pool == may_hold(s, seat):  # Mostly the same is known of all its tiles.
+        return _ARRANGEMENTS[count(pool & ~wanted), held] / _ARRANGEMENTS[count(pool), held]
+    for age in range(held):
         pool = unseen & ~ruled_out(s, 1 - seat, age)
         fitting, hands = fitting * max(count(pool & ~wanted) - age, 0), hands * max(count(pool) - age, 1)
     return fitting / hands

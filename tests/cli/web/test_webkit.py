@@ -53,7 +53,8 @@ class WebKit:
         self.send(f"{self.find(selector)}/click")
 
     def text(self, selector):
-        return self.send(f"{self.find(selector)}/text", "GET")
+        self.find(selector)  # The page may draw it anew at any moment, so it is read by its selector.
+        return self.run("return document.querySelector(arguments[0]).innerText", selector)
 
 
 @pytest.fixture(scope="module")
