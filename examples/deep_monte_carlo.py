@@ -93,7 +93,7 @@ def main(rounds=600, deals=1000):
     # The outputs are values and not logits, so the policy plays the highest and does not sample.
     path = agents.export_policy(train(rounds), GAME.id, "deep_monte_carlo.onnx", greedy=True)
     # Another seed than in training gives deals that the network has never seen.
-    print(benchmarks.tournament(GAME.id, [str(path), "heuristic"], deals=deals, seed=2))
+    print(benchmarks.tournament(GAME.id, [str(path), "heuristic"], deals=deals, seed=2).to_markdown())
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
-"""Kuhn poker: a whole game added from outside the package. Try `cardzoo tournament examples/kuhn_poker.py -a random -a search`.
+"""Kuhn poker: a whole game added from outside the package.
+
+    cardzoo tournament examples/kuhn_poker.py -a random -a search
 
 Each of two players antes a chip and gets one of three cards. In turn they may check or bet a chip, and a bet is called
 or folded to. After two checks or a call the higher card takes the pot.

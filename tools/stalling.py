@@ -16,7 +16,7 @@ from cardzoo.envs.kit.state import TRUNCATED
 from cardzoo.envs.registry import make_variant
 
 GAME = "three_up_three_down"
-AGENTS = ("random", "heuristic", "ppo-v0", "ppo-v1")
+AGENTS = ("random", "heuristic", "ppo-v0", "ppo-v1", "ppo-v2")
 LONG_GAME = 150  # Moves. After so many, the bot that avoids cycles makes one move in eight at random.
 
 

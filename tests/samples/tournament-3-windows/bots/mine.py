@@ -1,0 +1,3 @@
+class Bot:
+    def act(self, turn):
+        return turn.rng.choice(turn.legal_actions)
