@@ -85,7 +85,7 @@ def page(browser, address, keep, request):
 
 
 def press(page, element):
-    """Where a card shows even if others overlap it. The browser refuses if the click would miss it, or need a scroll."""
+    """Where a card shows even if others overlap it. The browser refuses a click that misses, or needs a scroll."""
     corner = {"position": {"x": 8, "y": 16}} if "card" in (element.get_attribute("class") or "").split() else {}
     (element.tap if page.viewport_size == PHONE["viewport"] else element.click)(**corner, scroll="none")
 
