@@ -33,20 +33,22 @@ def home(tmp_path):
 def test_a_run_with_a_hanging_bot_a_program_and_two_workers_survives_a_kill(home):
     program = shlex.join([sys.executable, "-S", str(home / "program.py"), "none", str(home)])
     entrants = ["-a", f"잠꾸러기={home / 'bots.py'}:Hangs", "-a", f"program=exec:{program}"]
-    run = ["tournament", GAME, *entrants, "--players", 2, "--deals", 64, "--seed", 3, "--move-timeout", 2]
+    run = ["tournament", GAME, *entrants, "--players", 2, "--seed", 3, "--move-timeout", 2]
     run += ["--workers", 2, "--out", home / "결과"]
     outcomes = home / "결과/outcomes.jsonl"
-    with start_cardzoo(*run) as first:
+    with start_cardzoo(*run, "--deals", 2000) as first:
         wait_until(lambda: first.poll() is not None or (outcomes.exists() and outcomes.stat().st_size))
         first.kill()
     wait_for_end(home)
-    assert not benchmarks.load_results(home / "결과").complete
+    begun = benchmarks.load_results(home / "결과")
+    assert not begun.complete
 
-    done = run_cardzoo(*run, "--resume", env=os.environ | {"PYTHONIOENCODING": "cp437"})
+    deals = begun.games[0].deals + 2
+    done = run_cardzoo(*run, "--deals", deals, "--resume", env=os.environ | {"PYTHONIOENCODING": "cp437"})
     assert done.returncode == 0, done.stderr
     assert "\\uc7a0\\uafb8\\ub7ec\\uae30 forfeited" in done.stdout
     (game,) = benchmarks.load_results(home / "결과").games
-    assert len(records(home / "결과")) == 128
+    assert len(records(home / "결과")) == 2 * deals
     assert [(each.agent, each.cause) for each in game.forfeits] == [("잠꾸러기", "timeout")]
     wait_for_end(home)
 
