@@ -9,6 +9,7 @@ from cardzoo import benchmarks
 from cardzoo.agents.loading import sandbox
 from cardzoo.cli import main
 from cardzoo.envs.kit.jit import compile_log
+from helpers.browsers import BROWSERS, launched
 from helpers.systems import lacking
 
 
@@ -71,3 +72,9 @@ def cluster():
     loopback = {"host": "127.0.0.1", "processes": True, "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request):
+    with launched(request.param) as browser:
+        yield browser

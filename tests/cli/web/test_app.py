@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 import support
 from cardzoo import benchmarks, envs
 from helpers.belote_hands import HAND_THROWN_AWAY_79_TO_83, dealt_for, play_tricks
-from helpers.browsers import BROWSERS, LAPTOP, PHONE, assert_fits, faces, hidden_parts, launched, places, tab
+from helpers.browsers import LAPTOP, PHONE, assert_fits, faces, hidden_parts, places, tab
 from helpers.screens import GAMES, NEEDED, show_each
 from helpers.scripted import Table
 from helpers.web import GAME_ID, KUHN, keep_game, served
@@ -41,12 +41,6 @@ class Bot:
         return turn.legal_actions[0]
 """
 expect.set_options(timeout=120_000)
-
-
-@pytest.fixture(scope="module", params=BROWSERS)
-def browser(request):
-    with launched(request.param) as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

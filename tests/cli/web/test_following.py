@@ -12,17 +12,11 @@ from cardzoo.agents.training.ppo import checkpoint
 from cardzoo.benchmarks.sweeps.curves import read_curves
 from cardzoo.benchmarks.tournaments.folder import LAYOUT
 from cardzoo.envs.util.run_folder import open_run
-from helpers.browsers import BROWSERS, PHONE, assert_fits, launched, tab
+from helpers.browsers import PHONE, assert_fits, tab
 from helpers.web import served
 
 SAMPLES = support.ROOT / "tests/samples"
 expect.set_options(timeout=120_000)
-
-
-@pytest.fixture(scope="module", params=BROWSERS)
-def browser(request):
-    with launched(request.param) as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

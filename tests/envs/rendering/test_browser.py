@@ -11,15 +11,9 @@ from cardzoo import benchmarks, envs
 from cardzoo.benchmarks.report import charts, write_report
 from cardzoo.envs.replays import Replay
 from helpers.belote_hands import HAND_SWEPT_WITH_BELOTE, played
-from helpers.browsers import BROWSERS, PHONE, SMALL_PHONE, assert_fits, faces, hidden_parts, launched, places, tab
+from helpers.browsers import PHONE, SMALL_PHONE, assert_fits, faces, hidden_parts, places, tab
 
 expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module", params=BROWSERS)
-def browser(request):
-    with launched(request.param) as browser:
-        yield browser
 
 
 @pytest.fixture
